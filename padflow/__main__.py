@@ -1,0 +1,3 @@
+from padflow.cli import main
+
+main()

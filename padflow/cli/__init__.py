@@ -1,0 +1,29 @@
+"""The `padflow` command.
+
+Each command imports what it needs inside its function, so that `padflow --help` answers at once.
+"""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from padflow.core.errors import PadflowError
+
+# Each module has a Typer `app`, whose commands are listed in this order.
+COMMAND_MODULES = ("projects", "pipeline", "summarize", "replay", "metrics", "detect", "sharing")
+
+
+def main() -> None:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    for name in COMMAND_MODULES:
+        try:
+            app.add_typer(import_module(f"padflow.cli.{name}").app)
+        except ModuleNotFoundError:
+            continue
+    app.callback()(lambda: None)
+    try:
+        app()
+    except PadflowError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

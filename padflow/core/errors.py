@@ -1,0 +1,19 @@
+"""Errors that are meant for the user. Each names the item, the bad value and the next step."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class PadflowError(Exception):
+    """Stops the command, which prints the message without a traceback."""
+
+
+class VideoError(PadflowError):
+    """One video cannot be used. In a run it becomes a `failed` row, and the other videos go on."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest of `choices`, or else all of them."""
+    options = sorted(choices)
+    nearest = get_close_matches(word.lower(), options, n=1)
+    return f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from: {', '.join(options)}."

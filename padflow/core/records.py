@@ -1,0 +1,111 @@
+"""The records that pass between stages."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
+
+from padflow.core.keys import key_of
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Image: TypeAlias = "NDArray[Any]"
+"""Upright uint8 RGB, (height, width, 3): the one pixel convention at every boundary."""
+
+BONA_FIDE: Final = "bona_fide"
+ATTACK: Final = "attack"
+LABELS: Final = (BONA_FIDE, ATTACK)
+SPLIT_NAMES: Final = ("train", "dev", "test")
+
+RAW: Final = "raw"
+SHAM: Final = "sham"
+BITRATE: Final = "bitrate"
+
+OK: Final = "ok"
+TRUNCATED: Final = "truncated"  # the file breaks off; the frames that decoded are used
+NO_FACE: Final = "no_face"
+FAILED: Final = "failed"
+UNUSED: Final = "unused"  # in no fold of any protocol, so nothing is computed from it
+STATUSES: Final = (OK, TRUNCATED, NO_FACE, FAILED, UNUSED)
+USABLE: Final = (OK, TRUNCATED)
+
+SAMPLE_SUBJECT_PREFIX: Final = "padflow-sample-"
+
+
+class Box(NamedTuple):
+    """A rectangle in the pixels of the frame as displayed."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Source:
+    """What to decode: a video, a still or a folder of frames."""
+
+    path: Path
+    max_seconds: float | None = None
+    rotation: int | None = None
+    """Degrees clockwise that make the stored picture upright, in place of the file's own tag."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Video:
+    """A row of `store.videos`: a raw video or a variant. docs/store.md explains each column."""
+
+    video_id: str
+    path: str
+    dataset: str
+    subject: str
+    label: str
+    attack_type: str = ""
+    variant: str = RAW
+    parent_id: str | None = None
+    split: str = ""
+    width: int = 0
+    height: int = 0
+    frames: int = 0
+    bitrate_kbps: float = 0.0
+    status: str = OK
+    reason: str = ""
+    seconds: float = 0.0
+    fps: float = 0.0
+    codec: str = ""
+    size_bytes: int = 0
+    digest: str = ""
+    head_frames: int = 0
+    target_kbps: int | None = None
+    drawn: str = ""
+    rotation: int | None = None
+    boxes: str = ""
+    extra: Mapping[str, str] = field(default_factory=dict)
+    """The dataset's or the user's own columns."""
+
+    def __post_init__(self) -> None:
+        for name, allowed in (("label", LABELS), ("status", STATUSES), ("split", ("", *SPLIT_NAMES))):
+            if getattr(self, name) not in allowed:
+                raise ValueError(f"{self.path}: {name} is {getattr(self, name)!r}, not one of {allowed}")
+
+    @property
+    def usable(self) -> bool:
+        return self.status in USABLE
+
+
+def raw_video_id(dataset: str, path: str) -> str:
+    """The id of the raw video at `path`, relative to its dataset's folder. It is safe as a file name."""
+    return key_of(dataset, path)[:12]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One experiment of a protocol: the split of each raw video that takes part. Variants follow their source."""
+
+    protocol: str
+    name: str
+    splits: Mapping[str, str]
+    """video_id -> train, dev or test"""

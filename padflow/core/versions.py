@@ -1,0 +1,23 @@
+"""Every version that a stored result depends on.
+
+Each stage in `dvc.yaml` depends on a link to this file, so an upgrade makes DVC run the stages again. The store then
+recomputes only the results whose algorithm changed.
+"""
+
+PACKAGE = "0.1.0"
+
+STORE_FORMAT = 1
+
+# Raise a number whenever the same input and settings would give another result.
+ALGORITHMS = {
+    "decode": 1,
+    "encode": 1,
+    "probe": 1,
+    "bitrate": 1,
+    "simulator": 1,
+    "summary": 1,
+    "crops": 1,
+    "models": 1,
+    "evaluation": 1,
+    "report": 1,
+}

@@ -1,0 +1,51 @@
+"""What is cached of each video. Each module here is a plug-in with `create(settings, option) -> Feature`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from padflow.core import plugins
+from padflow.core.records import Box
+
+if TYPE_CHECKING:
+    from padflow.media.frames import Frame
+    from padflow.settings import Settings
+
+Emit = Callable[[Mapping[str, Any]], None]
+
+
+@dataclass(frozen=True)
+class Clip:
+    """What a feature may know of a video besides its frames. Never its label."""
+
+    seed: int
+    """from the project's seed and the video's digest"""
+    boxes: Mapping[int, Box] | None = None
+    """face boxes that the dataset supplies, by frame index from 0"""
+
+
+class Extractor(Protocol):
+    """Sees each frame of one video once, in order, and emits rows. Its memory does not grow with the video."""
+
+    def add(self, frame: Frame) -> None: ...
+
+    def finish(self) -> None: ...
+
+
+class Feature(Protocol):
+    @property
+    def columns(self) -> Mapping[str, str]:
+        """Each column's kind: `image` for uint8 RGB, or an Arrow type name such as `int32`."""
+
+    def recipe(self, clip: Clip) -> Mapping[str, Any]:
+        """As JSON values, all that decides the rows besides the video: settings, seed and versions."""
+
+    def start(self, clip: Clip, emit: Emit) -> Extractor: ...
+
+
+def load_feature(name: str, settings: Settings, project_root: Path | None = None) -> Feature:
+    """The feature `name`, which may carry an option: `summary@mean`."""
+    return plugins.find("features", name, project_root).create(settings, plugins.split_option(name)[1])

@@ -1,0 +1,41 @@
+"""The schema of `params.yaml`. `padflow.settings.file` reads and writes it."""
+
+from pydantic import Field, NonNegativeInt, field_validator
+
+from padflow.settings.bitrate import BitrateSettings
+from padflow.settings.datasets import DatasetSettings, IngestSettings, ProtocolSettings
+from padflow.settings.evaluation import EvaluationSettings
+from padflow.settings.execution import ExecutionSettings
+from padflow.settings.features import FeatureSettings
+from padflow.settings.section import Section
+from padflow.settings.simulator import PrintSettings, ReplaySettings
+from padflow.settings.training import TrainingSettings
+
+
+class VariantSettings(Section):
+    replay: ReplaySettings = ReplaySettings()
+    print: PrintSettings = PrintSettings()
+    bitrate: BitrateSettings = BitrateSettings()
+    extra: tuple[str, ...] = ()
+    """your own variant plug-ins"""
+
+
+class Settings(Section):
+    seed: NonNegativeInt = 0
+    """with a video's content, it decides every random choice"""
+    datasets: dict[str, DatasetSettings] = Field({"main": DatasetSettings()}, min_length=1)
+    ingest: IngestSettings = IngestSettings()
+    protocols: dict[str, ProtocolSettings] = Field({"main": ProtocolSettings()}, min_length=1)
+    """the experiments, by name; the first gives the report's headline"""
+    variants: VariantSettings = VariantSettings()
+    features: FeatureSettings = FeatureSettings()
+    models: tuple[str, ...] = ("summary-gru", "em")
+    """also sf, cf, df, lbp, lbp-top, sbp, sbp-top"""
+    training: TrainingSettings = TrainingSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    execution: ExecutionSettings = ExecutionSettings()
+
+    @field_validator("models")
+    @classmethod
+    def _each_once(cls, models: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name.lower() for name in models))

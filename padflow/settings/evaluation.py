@@ -1,0 +1,10 @@
+"""Settings of the evaluate stage."""
+
+from pydantic import PositiveInt
+
+from padflow.settings.section import Section
+
+
+class EvaluationSettings(Section):
+    bootstrap: PositiveInt = 1000
+    """resamples of the subjects behind each interval"""

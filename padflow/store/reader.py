@@ -1,0 +1,78 @@
+"""What `padflow.open` returns."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from padflow.core.errors import PadflowError
+from padflow.core.project import Project
+from padflow.core.records import Image
+from padflow.store import tables
+from padflow.store.feature_files import read_images
+from padflow.store.parquet import read_table
+from padflow.store.split import Split
+
+CROP_SHAPE = (64, 64, 3)
+
+
+class FeatureFile(NamedTuple):
+    path: Path
+    digest: str
+
+
+class Store:
+    """Read-only access to a project's videos and features. Tables are read once: open it again after a run."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+
+    def __repr__(self) -> str:
+        return f"padflow.open({str(self.project.root)!r})"
+
+    @cached_property
+    def videos(self) -> pd.DataFrame:
+        """A row per raw video and per variant, failed ones included."""
+        return tables.current_videos(self.project).to_pandas()
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        """One per fold of each protocol, in the order of the settings."""
+        return [Split.of(self.videos, fold) for fold in tables.read_folds(self.project / tables.FOLDS)]
+
+    def summary(self, video_id: str) -> Image:
+        """The fused summary: uint8 RGB (H, W, 3)."""
+        return self.images(video_id, "summary")[0]
+
+    def crops(self, video_id: str) -> Image:
+        """The main person's head in each frame that has one: uint8 RGB (N, 64, 64, 3)."""
+        return self.images(video_id, "crops").reshape(-1, *CROP_SHAPE)
+
+    def images(self, video_id: str, feature: str) -> Image:
+        """The pictures of any feature: uint8 RGB (N, H, W, 3)."""
+        return read_images(self.file(video_id, feature).path)
+
+    def table(self, video_id: str, feature: str, columns: list[str] | None = None) -> pd.DataFrame:
+        """A feature's rows. Name `columns` to skip the pixels."""
+        return read_table(self.file(video_id, feature).path, columns).to_pandas()
+
+    def file(self, video_id: str, feature: str) -> FeatureFile:
+        """The Parquet file of one video's feature."""
+        if found := self._files.get((video_id, feature)):
+            return found
+        rows = self.videos[self.videos["video_id"] == video_id]
+        if rows.empty:
+            raise PadflowError(f'No video has the id "{video_id}". The ids are in store.videos["video_id"].')
+        row = rows.iloc[0]
+        why = f"it is {row['status']} ({row['reason']})" if row["reason"] else "`padflow run` has not computed it"
+        raise PadflowError(f'{row["path"]} has no feature "{feature}": {why}.')
+
+    @cached_property
+    def _files(self) -> dict[tuple[str, str], FeatureFile]:
+        current = set(zip(self.videos["video_id"], self.videos["digest"], strict=True))
+        return {
+            (row["video_id"], row["feature"]): FeatureFile(self.project / row["path"], row["digest"])
+            for row in read_table(self.project / tables.FEATURE_FILES).to_pylist()
+            if (row["video_id"], row["video_digest"]) in current
+        }
