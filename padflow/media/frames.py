@@ -1,0 +1,138 @@
+"""A frame that converts only the pixels asked of it, and the mean of many."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from padflow.core.records import Box, Image
+from padflow.media.colour import Colour
+from padflow.media.geometry import Turn, cut
+
+Planes = Sequence[NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How stored planes become the displayed picture."""
+
+    width: int
+    height: int
+    """both as displayed"""
+    turn: Turn = Turn()
+    colour: Colour | None = None
+    """of three Y'CbCr planes; None for one plane of packed RGB"""
+    chroma_cell: tuple[int, int] = (1, 1)
+    """the pixels, across and down, that share a chroma sample"""
+
+    def display(self, planes: Planes) -> Image:
+        if self.colour is None:
+            rgb = planes[0] if planes[0].dtype == np.uint8 else cv2.convertScaleAbs(planes[0])
+        else:
+            luma, (across, down) = planes[0], self.chroma_cell
+            chroma = [cv2.resize(p, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST) for p in planes[1:]]
+            rgb = self.colour.to_rgb(cv2.merge([luma, *(p[: luma.shape[0], : luma.shape[1]] for p in chroma)]))
+        return self.upright(rgb)
+
+    def upright(self, stored: Image) -> Image:
+        """Make the pixels square, and turn the picture."""
+        size = self.turn.size(self.width, self.height)
+        if stored.shape[1::-1] != size:
+            shrinks = size[0] < stored.shape[1]
+            stored = cv2.resize(stored, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+        return np.ascontiguousarray(self.turn.apply(stored))
+
+
+class Frame:
+    """One picture of a clip. It holds the decoder's own planes, and stays valid while later frames are decoded."""
+
+    def __init__(self, planes: Planes, layout: Layout, index: int = 0, time_seconds: float = 0.0) -> None:
+        self.planes = planes
+        self.layout = layout
+        self.index = index
+        self.time_seconds = time_seconds
+        self.width = layout.width
+        self.height = layout.height
+        self._rgb: Image | None = None
+
+    @staticmethod
+    def from_rgb(image: Image, index: int = 0, time_seconds: float = 0.0) -> "Frame":
+        if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
+            raise ValueError(f"a frame is uint8 RGB, (height, width, 3); got {image.dtype} {image.shape}")
+        return Frame([image], Layout(image.shape[1], image.shape[0]), index, time_seconds)
+
+    def rgb(self) -> Image:
+        """The whole picture as displayed. It is cached, so do not modify it."""
+        if self._rgb is None:
+            self._rgb = self._convert()
+        return self._rgb
+
+    def _convert(self) -> Image:
+        return self.layout.display(self.planes)
+
+    def region(self, box: Box, size: tuple[int, int]) -> Image:
+        """That part of the displayed picture, area-resized to (width, height). Edges repeat outside the frame."""
+        if min(box.width, box.height, *size) <= 0:
+            raise ValueError(f"cannot cut {box} to {size}: both must have an area")
+        layout, first = self.layout, self.planes[0]
+        x, y, width, height = layout.turn.undo(box, self.width, self.height)
+        stretch = first.shape[1] / layout.turn.size(self.width, self.height)[0]
+        box, size = Box(x * stretch, y, width * stretch, height), layout.turn.size(*size)
+        part = cut(first, box, size)
+        if layout.colour is not None:
+            chroma = [cut(plane, box, size, layout.chroma_cell) for plane in self.planes[1:]]
+            part = layout.colour.to_rgb(cv2.merge([part, *chroma]))
+        return layout.turn.apply(part)
+
+
+class FrameMean:
+    """The mean of frames of one displayed size, summed as integers on their own planes and converted once."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._sums: dict[tuple[Layout, tuple[int, ...]], _PlaneSums] = {}  # one, unless the colour tags change
+
+    def add(self, frame: Frame) -> None:
+        kind = (frame.layout, frame.planes[0].shape)
+        if kind not in self._sums:
+            self._sums[kind] = _PlaneSums(frame)
+        self._sums[kind].add(frame.planes)
+        self.count += 1
+
+    def result(self) -> Image:
+        if not self.count:
+            raise ValueError("the mean of no frames")
+        means = [(layout.display(sums.mean()), sums.count) for (layout, _), sums in self._sums.items()]
+        if len(means) == 1:
+            return means[0][0]
+        return cv2.convertScaleAbs(np.sum([mean * np.float32(count / self.count) for mean, count in means], axis=0))
+
+
+class _PlaneSums:
+    """16-bit running sums, which cost half the memory traffic of 32-bit ones, carried over before they overflow."""
+
+    def __init__(self, frame: Frame) -> None:
+        bits = frame.layout.colour.bits if frame.layout.colour else 8
+        self.count = 0
+        self._capacity = 0xFFFF // (2**bits - 1)
+        self._recent = [np.zeros(plane.shape, np.uint16) for plane in frame.planes]
+        self._carried: list[NDArray[np.uint64]] = []
+
+    def add(self, planes: Planes) -> None:
+        if self.count and self.count % self._capacity == 0:
+            self._carried = self._carried or [np.zeros(recent.shape, np.uint64) for recent in self._recent]
+            for carried, recent in zip(self._carried, self._recent, strict=True):
+                carried += recent
+                recent.fill(0)
+        for recent, plane in zip(self._recent, planes, strict=True):
+            np.add(recent, plane, out=recent)
+        self.count += 1
+
+    def mean(self) -> Planes:
+        means = [recent.astype(np.float32) for recent in self._recent]
+        for mean, carried in zip(means, self._carried, strict=False):
+            mean += carried
+        return [np.divide(mean, self.count, out=mean) for mean in means]

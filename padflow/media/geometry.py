@@ -1,0 +1,103 @@
+"""Where stored pixels land on the display, and how to cut a part out of them."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from padflow.core.records import Box
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One of the eight ways to lay a picture down: first mirror the stored one, then swap its axes."""
+
+    flip_x: bool = False
+    flip_y: bool = False
+    swap: bool = False
+
+    @classmethod
+    def clockwise(cls, degrees: int) -> "Turn":
+        if degrees % 90:
+            raise ValueError(f"rotation is {degrees}, not a multiple of 90")
+        quarters = degrees // 90 % 4
+        return cls(flip_x=quarters in (2, 3), flip_y=quarters in (1, 2), swap=quarters in (1, 3))
+
+    @classmethod
+    def from_display_matrix(cls, matrix: NDArray[np.int32]) -> "Turn":
+        """FFmpeg's matrix shows the stored point (x, y) at (a x + c y, b x + d y). Other angles take the nearest."""
+        a, b, _, c, d = matrix[:5].tolist()
+        if abs(b) > abs(a):
+            return cls(flip_x=b < 0, flip_y=c < 0, swap=True)
+        return cls(flip_x=a < 0, flip_y=d < 0)
+
+    def size(self, width: int, height: int) -> tuple[int, int]:
+        return (height, width) if self.swap else (width, height)
+
+    def apply(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        if self.flip_x or self.flip_y:
+            pixels = cv2.flip(pixels, -1 if self.flip_x and self.flip_y else int(self.flip_x))
+        return cv2.transpose(pixels) if self.swap else pixels
+
+    def undo(self, box: Box, width: int, height: int) -> Box:
+        """Where a box of the turned picture, which is `width` by `height`, lay before the turn."""
+        x, y, box_width, box_height = (box.y, box.x, box.height, box.width) if self.swap else box
+        width, height = self.size(width, height)
+        return Box(
+            width - x - box_width if self.flip_x else x,
+            height - y - box_height if self.flip_y else y,
+            box_width,
+            box_height,
+        )
+
+
+def cut(pixels: NDArray[Any], box: Box, size: tuple[int, int], cell: tuple[int, int] = (1, 1)) -> NDArray[Any]:
+    """The part under `box`, averaged down to `size`, with the edges repeated outside.
+
+    Each sample covers `cell` units of the box's coordinates, as a chroma sample covers 2x2 pixels.
+
+    OpenCV's area filter is fast only when it halves. So this halves until at most 4 samples are left to an output
+    pixel on each axis, places the box to a fraction of a pixel with a bilinear warp, and halves once more.
+    """
+    across = _Axis(box.x, box.width, size[0], pixels.shape[1], cell[0])
+    down = _Axis(box.y, box.height, size[1], pixels.shape[0], cell[1])
+    part = pixels[down.start : down.stop, across.start : across.stop]
+    if down.padding or across.padding:
+        part = cv2.copyMakeBorder(part, 0, down.padding, 0, across.padding, cv2.BORDER_REPLICATE)
+    if across.repeat > 1 or down.repeat > 1:
+        part = cv2.resize(part, None, fx=across.repeat, fy=down.repeat, interpolation=cv2.INTER_NEAREST)
+    for step in range(max(across.halvings, down.halvings)):
+        smaller = (part.shape[1] >> (step < across.halvings), part.shape[0] >> (step < down.halvings))
+        part = cv2.resize(part, smaller, interpolation=cv2.INTER_AREA)
+    part = cv2.warpAffine(
+        part,
+        np.array([[across.pitch, 0, across.first], [0, down.pitch, down.first]]),
+        (across.count, down.count),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    return part if (across.count, down.count) == size else cv2.resize(part, size, interpolation=cv2.INTER_AREA)
+
+
+class _Axis:
+    """The plan of `cut` along one axis."""
+
+    def __init__(self, origin: float, length: float, outputs: int, samples: int, cell: int) -> None:
+        origin, length = origin / cell, length / cell
+        shrink = length / outputs
+        self.halvings = math.ceil(math.log2(shrink / 4)) if shrink > 4 else 0
+        self.halvings = min(self.halvings, samples.bit_length())  # a box far larger than the picture
+        self.repeat = cell if shrink < 1 else 1  # enlarged chroma stays blocky, as in a whole converted frame
+        step = 1 << self.halvings
+        self.start = min(max(math.floor(origin) - step, 0), samples - 1)
+        wanted = min(max(math.ceil(origin + length) + step, self.start + 1), samples) - self.start
+        end = self.start + wanted + -wanted % step
+        self.stop = min(end, samples)
+        self.padding = end - self.stop
+        self.count = outputs * 2 if shrink > 2 else outputs
+        zoom = self.repeat / step
+        self.pitch = length / self.count * zoom
+        self.first = (origin - self.start) * zoom + self.pitch / 2 - 0.5

@@ -1,0 +1,76 @@
+"""Stills, and folders of them that stand for a video."""
+
+import re
+import warnings
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+
+from padflow.core.errors import VideoError
+from padflow.core.keys import is_hidden
+from padflow.core.records import Image, Source
+from padflow.media import limits
+from padflow.media.geometry import Turn
+from padflow.media.suffixes import STILL_SUFFIXES
+
+FPS = 25.0
+"""A folder of frames records no rate."""
+
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "AVIF")  # not EPS, for one, which would start Ghostscript
+
+
+def is_stills(path: Path) -> bool:
+    return path.suffix.lower() in STILL_SUFFIXES or path.is_dir()
+
+
+def files_of(source: Source) -> list[Path]:
+    """The still itself, or the part used of a folder's frames, with frame2 before frame10."""
+    if not source.path.is_dir():
+        return [source.path]
+    try:
+        files = [
+            file
+            for file in source.path.iterdir()
+            if file.suffix.lower() in STILL_SUFFIXES and not is_hidden(file.name) and file.is_file()
+        ]
+    except OSError as error:
+        raise VideoError(f"cannot be read: {error.strerror}") from error
+    if not files:
+        raise VideoError("is a folder with no pictures in it")
+    files.sort(key=_natural_order)
+    if source.max_seconds is not None:
+        files = [file for index, file in enumerate(files) if not index or index / FPS < source.max_seconds]
+    limits.check_length(len(files), len(files) / FPS)
+    return files
+
+
+def _natural_order(file: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"(\d+)", file.stem.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], file.name
+
+
+def read_still(file: Path, rotation: int | None = None) -> tuple[Image, str]:
+    """The upright picture and the name of its format. `rotation` takes the place of the EXIF tag."""
+    try:
+        if not file.stat().st_size:
+            raise VideoError("is empty (0 bytes)")
+        with warnings.catch_warnings(action="ignore"), PIL.Image.open(file, formats=_FORMATS) as picture:
+            limits.check_size(*picture.size)
+            if rotation is None:
+                PIL.ImageOps.exif_transpose(picture, in_place=True)
+            return Turn.clockwise(rotation or 0).apply(_rgb(picture)), str(picture.format).lower()
+    except PIL.Image.DecompressionBombError as error:
+        raise VideoError(f"its picture is above the limit of {limits.SIZE_LIMIT}. Scale it down.") from error
+    except PIL.UnidentifiedImageError as error:
+        raise VideoError("is not a picture, or its header is damaged") from error
+    except (OSError, SyntaxError, ValueError) as error:  # Pillow raises each of these on damaged files
+        reason = getattr(error, "strerror", None)
+        raise VideoError(f"cannot be read: {reason}" if reason else f"is a damaged picture: {error}") from error
+
+
+def _rgb(picture: PIL.Image.Image) -> Image:
+    if picture.mode.startswith("I"):  # 16-bit grey, which Pillow's own conversion would clip at 255
+        picture = PIL.Image.fromarray(np.rint(np.asarray(picture) / 257).clip(0, 255).astype(np.uint8))
+    return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))
