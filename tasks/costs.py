@@ -1,12 +1,81 @@
-"""Rough costs of work, for progress bars, time-outs and estimates."""
+"""Rough costs of work, for progress bars, time-outs and estimates. docs/speed.md says how well they hold."""
 
-from padflow.core.records import Video
+from collections.abc import Iterable
+from dataclasses import dataclass
 
-# Seconds on one core per billion pixels of video.
-SIMULATE = 40.0
-COMPRESS = 15.0
-EXTRACT = 6.0
+from padflow.core.records import ATTACK, Video
+from padflow.settings import Settings
 
 
-def gigapixels(video: Video) -> float:
-    return video.width * video.height * video.frames / 1e9
+@dataclass(frozen=True)
+class Cost:
+    """Seconds on one core."""
+
+    per_video: float
+    per_frame: float
+    per_gigapixel: float
+
+    def seconds(self, video: Video) -> float:
+        return self.per_video + self.per_frame * video.frames + self.per_gigapixel * _pixels(video) / 1e9
+
+
+SIMULATE = Cost(0.1, 0.002, 20.0)
+COMPRESS = Cost(0.05, 0.001, 6.0)
+EXTRACT = Cost(0.05, 0.001, 4.0)
+TRAIN_SECONDS = 120.0  # per model, fold and seed
+
+SIMULATED_BYTES_PER_PIXEL = 0.02
+FEATURE_BYTES_PER_VIDEO = 130_000
+FEATURE_BYTES_PER_FRAME = 11_000
+DVC_COPIES = 2  # the workspace and DVC's cache
+
+TIME_UNITS = ((86400, "days"), (3600, "h"), (60, "min"))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    core_seconds: float = 0.0
+    disk_bytes: float = 0.0
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.core_seconds + other.core_seconds, self.disk_bytes + other.disk_bytes)
+
+    def __mul__(self, times: float) -> "Estimate":
+        return Estimate(self.core_seconds * times, self.disk_bytes * times)
+
+    def describe(self, workers: int) -> str:
+        seconds = self.core_seconds / workers
+        unit, name = next((pair for pair in TIME_UNITS if seconds >= 2 * pair[0]), (1, "s"))
+        time = f"{max(1, round(seconds / unit))} {name}"
+        size = f"{self.disk_bytes / 1e9:.1f} GB" if self.disk_bytes >= 1e9 else f"{self.disk_bytes / 1e6:.0f} MB"
+        return f"about {time} on {workers} core{'s' * (workers > 1)} and {size} of disk"
+
+
+def of_features(video: Video) -> Estimate:
+    size = FEATURE_BYTES_PER_VIDEO + FEATURE_BYTES_PER_FRAME * video.frames
+    return Estimate(EXTRACT.seconds(video), DVC_COPIES * size)
+
+
+def of_raw_videos(videos: Iterable[Video], settings: Settings) -> Estimate:
+    """The variants and features of raw videos that have none yet."""
+    videos = [video for video in videos if video.usable]
+    variants = settings.variants
+    real_attacks = any(video.label == ATTACK for video in videos)
+    total = Estimate()
+    for video in videos:
+        features = of_features(video)
+        simulated = 0 if video.label == ATTACK else 2 * (variants.replay.per_video + variants.print.per_video)
+        clip = Estimate(SIMULATE.seconds(video), DVC_COPIES * SIMULATED_BYTES_PER_PIXEL * _pixels(video))
+        total += features + (clip + features) * simulated
+        for kbps in variants.bitrate.kbps if video.split in variants.bitrate.splits else ():
+            copy = Estimate(COMPRESS.seconds(video), DVC_COPIES * kbps * 125 * video.seconds)
+            total += (copy + features) * (1 if real_attacks else 1 + simulated)
+    return total
+
+
+def of_training(settings: Settings, folds: int) -> Estimate:
+    return Estimate(TRAIN_SECONDS * len(settings.models) * settings.training.seeds * folds)
+
+
+def _pixels(video: Video) -> int:
+    return video.width * video.height * video.frames

@@ -38,8 +38,8 @@ def features(work: Workbench) -> Steps[Publication]:
         keys[video.video_id] = own
         if missing := {name: key for name, key in own.items() if key not in work.ledger}:
             call = partial(extract, work.settings, work.project, work.source(video), clip, missing)
-            seconds = costs.EXTRACT * costs.gigapixels(video)
-            jobs.append(Job(name=video.path, keys=list(missing.values()), call=call, seconds=seconds))
+            seconds = costs.EXTRACT.seconds(video)
+            jobs.append(Job(name=video.path, keys=list(missing.values()), call=call, seconds=seconds, video=video))
     yield jobs
 
     rows, files = [], []

@@ -31,6 +31,8 @@ class Job:
     """gives a result per key; a `partial` of a module's function, so that it can go to another process"""
     seconds: float = 1.0
     """a rough cost on one core, which weighs the progress bar and lengthens the time-out"""
+    video: Video | None = None
+    """the video that it reads; the results are dropped if that file is no longer the one that was ingested"""
     per_video: bool = True
     """True: it runs in a worker process, beside others, and if it fails its results carry the error.
     False: it runs alone in the main process, with every core and the GPU, and if it fails the run stops."""
@@ -70,3 +72,10 @@ class Workbench:
         """All that decides a video's decoded frames, for a key."""
         max_seconds = self.settings.ingest.max_seconds if video.variant == RAW else None
         return [video.digest, max_seconds, video.rotation, ALGORITHMS["decode"]]
+
+    def is_as_ingested(self, video: Video) -> bool:
+        """Whether the video's file still has the bytes that its row describes."""
+        try:
+            return self.digests.of(self.source(video).path) == video.digest
+        except OSError:
+            return False

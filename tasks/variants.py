@@ -48,7 +48,7 @@ def _in_bitrate_study(
     return [v for v in raw if v.video_id in tested] + [v for v in simulated if v.parent_id in tested_by_simulation]
 
 
-def _make(work: Workbench, names: Sequence[str], parents: Sequence[Video], cost: float) -> Steps[list[Video]]:
+def _make(work: Workbench, names: Sequence[str], parents: Sequence[Video], cost: costs.Cost) -> Steps[list[Video]]:
     jobs, wanted = [], []
     for name in names:
         variant = _load(name, work.settings, work.project)
@@ -58,8 +58,8 @@ def _make(work: Workbench, names: Sequence[str], parents: Sequence[Video], cost:
             wanted += [(parent, plan, key) for key, plan in plans.items()]
             if missing := {key: plan for key, plan in plans.items() if key not in work.ledger}:
                 call = partial(_render, name, work.settings, work.project, work.source(parent), missing)
-                seconds = cost * costs.gigapixels(parent) * len(missing)
-                jobs.append(Job(name=parent.path, keys=list(missing), call=call, seconds=seconds))
+                seconds = cost.seconds(parent) * len(missing)
+                jobs.append(Job(name=parent.path, keys=list(missing), call=call, seconds=seconds, video=parent))
     yield jobs
     return [_row(parent, plan, work.ledger[key]) for parent, plan, key in wanted]
 

@@ -1,6 +1,9 @@
 """Errors that are meant for the user. Each names the item, the bad value and the next step."""
 
-from collections.abc import Iterable
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -17,3 +20,16 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     options = sorted(choices)
     nearest = get_close_matches(word.lower(), options, n=1)
     return f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from: {', '.join(options)}."
+
+
+@contextmanager
+def clear_when_disk_is_full() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise PadflowError(
+            f"The disk is full: {os.strerror(error.errno)}. What was finished is kept. "
+            "Free some space and run again; `padflow status` says how much is needed."
+        ) from None

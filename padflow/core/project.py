@@ -11,6 +11,7 @@ STAGES = ("ingest", "variants", "features", "train", "evaluate", "report")
 
 # Paths relative to the project. A stage owns its folders: it deletes whatever it did not put there.
 MANIFEST = "store/manifest"
+THUMBNAILS = "store/thumbnails"
 VARIANTS = "store/variants"
 CLIPS = "store/clips"
 FEATURES = "store/features"
@@ -26,7 +27,7 @@ PLOTS = "reports/plots"
 TABLES = "reports/tables"
 
 FOLDERS = {
-    "ingest": (MANIFEST,),
+    "ingest": (MANIFEST, THUMBNAILS),
     "variants": (VARIANTS, CLIPS),
     "features": (FEATURES,),
     "train": (MODELS,),

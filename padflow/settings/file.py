@@ -25,10 +25,10 @@ def validate(document: Any, origin: str) -> Settings:
         raise PadflowError("\n".join(_describe(problem, origin) for problem in error.errors())) from None
 
 
-def parse_yaml(content: bytes | str, origin: str) -> Any:
+def parse_yaml(content: bytes | str, origin: str, *, keep_comments: bool = False) -> Any:
     """YAML 1.2, as DVC reads it."""
     try:
-        return YAML(typ="safe").load(content)
+        return YAML(typ="rt" if keep_comments else "safe").load(content)
     except YAMLError as error:
         raise PadflowError(f"{origin} is not valid YAML: {error}") from None
 
@@ -50,11 +50,21 @@ def with_overrides(settings: Settings, assignments: Iterable[str]) -> Settings:
     return validate(document, "--set")
 
 
-def render(settings: Settings, sections: Iterable[str] = Settings.model_fields) -> str:
+def render(settings: Settings) -> str:
     """The text of `params.yaml`, with every key written out so that `dvc exp run -S` can change it."""
-    document = _commented(settings, settings.recipe())
-    for name in set(document) - set(sections):
-        del document[name]
+    return yaml_text(document_of(settings))
+
+
+def document_of(settings: Settings) -> CommentedMap:
+    return _commented(settings, settings.recipe())
+
+
+def read_document(path: Path) -> CommentedMap:
+    """A YAML file with its comments, to be changed and written back."""
+    return parse_yaml(path.read_bytes(), path.name, keep_comments=True) or CommentedMap()
+
+
+def yaml_text(document: Any) -> str:
     yaml, text = YAML(), io.StringIO()
     yaml.width = 1000
     yaml.representer.add_representer(type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "null"))

@@ -1,0 +1,140 @@
+"""The files that describe a project to DVC and git, kept in step with its settings."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from padflow.core import project as paths
+from padflow.core import versions
+from padflow.core.files import atomic, write_if_changed
+from padflow.core.project import Project
+from padflow.settings import Settings
+from padflow.settings.file import document_of, read_document, yaml_text
+
+VERSIONS_LINK = ".padflow/versions"
+
+# The settings that each stage reads.
+PARAMS = {
+    "ingest": ["seed", "datasets", "ingest", "protocols", "features.detector"],
+    "variants": ["seed", "ingest", "variants"],
+    "features": ["seed", "ingest", "features", "models"],
+    "train": ["seed", "models", "training"],
+    "evaluate": ["seed", "models", "training", "evaluation"],
+    "report": [name for name in Settings.model_fields if name != "execution"],
+}
+DEPS = {
+    "ingest": [],
+    "variants": [paths.MANIFEST, VERSIONS_LINK],
+    "features": [paths.VARIANTS, VERSIONS_LINK],
+    "train": [paths.MANIFEST, paths.FEATURES, VERSIONS_LINK],
+    "evaluate": [paths.MANIFEST, paths.FEATURES, paths.MODELS, VERSIONS_LINK],
+    "report": [paths.FEATURES, paths.MODELS, paths.SCORES, VERSIONS_LINK],
+}
+FILES = {
+    "ingest": [paths.SPLITS, VERSIONS_LINK],
+    "report": [paths.REPORT_PAGE, paths.GALLERY_PAGE],
+}
+NOT_PUSHED = (paths.THUMBNAILS, paths.CLIPS, paths.GALLERY_PAGE)  # whole frames of people
+NOT_CACHED = (paths.SPLITS, VERSIONS_LINK)
+
+HEADER = """\
+# padflow keeps the `deps` of its own stages in step with params.yaml, and leaves anything that you add alone.
+# persist: true   the store, not DVC, decides which video is recomputed
+# push: false     variant videos and pictures of people stay on this machine
+# .padflow/versions links to the installed padflow's version numbers, so an upgrade makes the stages stale.
+"""
+DATA_DVC = """\
+# cache: false makes DVC record the raw videos' hash, but never copy, upload or remove them.
+outs:
+- path: data
+  cache: false
+  hash: md5
+"""
+GIT_IGNORED = ("__pycache__/", "/.padflow/", "/data/", "/store/*", f"!/{paths.SPLITS}", "/reports/*")
+GIT_IGNORED += ("!/reports/.gitkeep", f"!/{paths.METRICS}")
+DVC_IGNORED = ("__pycache__", ".draft-*", ".DS_Store", "._*")
+
+
+def pipeline(project: Project, settings: Settings) -> dict[str, Any]:
+    """The content of `dvc.yaml`."""
+    stages: dict[str, Any] = {}
+    for stage in paths.STAGES:
+        stages[stage] = {
+            "cmd": f"padflow {stage}",
+            "deps": _deps(project, settings, stage),
+            "params": list(PARAMS[stage]),
+            "outs": [{path: _options(path)} for path in (*paths.FOLDERS[stage], *FILES.get(stage, ()))],
+        }
+    stages["evaluate"]["metrics"] = [{paths.METRICS: {"cache": False, "persist": True}}]
+    plots = {
+        "roc": {"x": "attacks_accepted", "y": "bona_fide_accepted"},
+        "bitrate": {"x": "achieved_kbps", "y": "auc"},
+        "training": {"x": "step", "y": "dev_loss"},
+    }
+    drawn = [{f"{paths.PLOTS}/{name}.csv": {"template": "scatter", **axes}} for name, axes in plots.items()]
+    return {"stages": stages, "plots": drawn}
+
+
+def sync(project: Project, settings: Settings) -> None:
+    """Bring the project's own files in step with its settings and with the installed padflow."""
+    _link_versions(project)
+    _add_missing_settings(project, settings)
+    inside = [Path(folder) for folder in _dataset_folders(project, settings)]
+    ignored = [f"/{folder}/" for folder in inside if not folder.is_absolute() and ".." not in folder.parts]
+    _add_lines(project / ".gitignore", [*GIT_IGNORED, *ignored])
+    _add_lines(project / ".dvcignore", DVC_IGNORED)
+
+    path, wanted = project / "dvc.yaml", pipeline(project, settings)
+    if not path.exists():
+        write_if_changed(path, (HEADER + yaml_text(wanted)).encode())
+        return
+    document = read_document(path)
+    stages = {name: stage for name, stage in document.get("stages", {}).items() if name in wanted["stages"]}
+    if outdated := [name for name, stage in stages.items() if stage.get("deps") != wanted["stages"][name]["deps"]]:
+        for name in outdated:
+            stages[name]["deps"] = wanted["stages"][name]["deps"]
+        write_if_changed(path, yaml_text(document).encode())
+
+
+def _deps(project: Project, settings: Settings, stage: str) -> list[str]:
+    own = _dataset_folders(project, settings) if stage == "ingest" else DEPS[stage]
+    return [*own, *(["plugins"] if stage != "report" and (project / "plugins").is_dir() else [])]
+
+
+def _dataset_folders(project: Project, settings: Settings) -> list[str]:
+    folders = (Path(dataset.path).expanduser() for dataset in settings.datasets.values())
+    relative = (path.relative_to(project.root) if path.is_relative_to(project.root) else path for path in folders)
+    return list(dict.fromkeys(path.as_posix() for path in relative))
+
+
+def _options(path: str) -> dict[str, bool]:
+    options = {"persist": True}
+    if path in NOT_PUSHED:
+        options["push"] = False
+    if path in NOT_CACHED:
+        options["cache"] = False
+    return options
+
+
+def _link_versions(project: Project) -> None:
+    link, target = project / VERSIONS_LINK, Path(versions.__file__).resolve()
+    if link.resolve() != target:
+        with atomic(link) as draft:
+            draft.symlink_to(target)
+
+
+def _add_missing_settings(project: Project, settings: Settings) -> None:
+    """DVC refuses a stage whose parameters are not in the file, so write out the defaults that were left out."""
+    document = read_document(project.params)
+    missing = [name for name in PARAMS["report"] if document.get(name) is None]
+    if missing or "detector" not in document["features"]:
+        defaults = document_of(settings)
+        document.update({name: defaults[name] for name in missing})
+        document["features"].setdefault("detector", settings.features.detector)
+        write_if_changed(project.params, yaml_text(document).encode())
+
+
+def _add_lines(path: Path, lines: Iterable[str]) -> None:
+    present = path.read_text().splitlines() if path.exists() else []
+    if missing := [line for line in dict.fromkeys(lines) if line not in present]:
+        write_if_changed(path, "\n".join([*present, *missing, ""]).encode())

@@ -1,0 +1,61 @@
+"""Making a new project."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from padflow.core.errors import PadflowError
+from padflow.core.files import write_if_changed
+from padflow.core.project import Project
+from padflow.datasets import list_videos, recognise
+from padflow.flows import dvc_files, versioning
+from padflow.flows.checks import check_names
+from padflow.media.faces import resolve_detector
+from padflow.settings import Settings
+from padflow.settings.file import render, with_overrides
+
+
+def init_project(folder: Path, *, data: Path | None = None, assignments: Sequence[str] = ()) -> Project:
+    """Make a project with its git and DVC repositories. Nothing is written unless the settings and data are sound."""
+    project = Project(folder.expanduser().resolve())
+    for name in ("params.yaml", "dvc.yaml"):
+        if (project / name).exists():
+            raise PadflowError(f"{project.root} already has a {name}. Choose another folder.")
+    if not shutil.which("git"):
+        raise PadflowError("A project needs git, which is not on PATH. Install it and try again.")
+    for name in ("store", "reports/plots", "reports/tables"):
+        if any((project / name).glob("*")):
+            raise PadflowError(f"{project / name} is not empty, and padflow would replace it. Choose another folder.")
+
+    settings = with_overrides(Settings(), [*_data_assignments(project, data), *assignments])
+    settings = with_overrides(
+        settings, [f"features.detector={json.dumps(resolve_detector(settings.features.detector))}"]
+    )
+    check_names(project, settings)
+    if data:
+        list_videos(project, settings)
+
+    for name in ("data", "store", "reports"):
+        (project / name).mkdir(parents=True, exist_ok=True)
+    if not (project / ".git").exists():
+        subprocess.run(["git", "init", "--quiet"], cwd=project.root, check=True)
+    versioning.create_repository(project)
+    write_if_changed(project / "data.dvc", dvc_files.DATA_DVC.encode())
+    write_if_changed(project.params, render(settings).encode())
+    dvc_files.sync(project, settings)
+    return project
+
+
+def _data_assignments(project: Project, data: Path | None) -> list[str]:
+    if data is None:
+        return []
+    folder = data.expanduser().resolve()
+    if not folder.is_dir():
+        raise PadflowError(f"--data {data} is not a folder.")
+    path = folder.relative_to(project.root) if folder.is_relative_to(project.root) else folder
+    return [
+        f"datasets.main.kind={recognise(folder)}",
+        f"datasets.main.path={json.dumps(str(path), ensure_ascii=False)}",
+    ]

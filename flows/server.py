@@ -1,0 +1,115 @@
+"""The Prefect server that a run talks to: the user's own if one is configured, or else a temporary one.
+
+The temporary one is Prefect's, with its usual database, but runs on a thread here. Left to itself Prefect starts it as
+a process with no password, which takes twice as long and outlives a run that is killed.
+"""
+
+import contextvars
+import gc
+import os
+import secrets
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from padflow.core.errors import PadflowError
+from padflow.core.files import atomic
+
+SQLITE = "sqlite+aiosqlite:///"
+
+
+@contextmanager
+def prefect_server() -> Iterator[None]:
+    with _without_garbage_collection():
+        from prefect.settings import get_current_settings
+    if url := get_current_settings().api.url:
+        _check_reachable(url)
+        yield
+    else:
+        with local_server(temporary=True):
+            yield
+
+
+@contextmanager
+def local_server(*, temporary: bool, port: int = 0) -> Iterator[tuple[str, str]]:
+    """Serve on loopback behind a new password, and yield (address, `user:password`). Only a lasting server schedules."""
+    with _without_garbage_collection():
+        import uvicorn
+        from prefect import settings
+        from prefect.events.worker import EventsWorker
+        from prefect.logging.handlers import APILogWorker
+        from prefect.server.api.server import create_app
+
+    _create_database(settings.PREFECT_SERVER_DATABASE_CONNECTION_URL.value())
+    listener = socket.create_server(("127.0.0.1", port))
+    address, password = f"http://127.0.0.1:{listener.getsockname()[1]}", f"padflow:{secrets.token_urlsafe(16)}"
+    updates = {
+        settings.PREFECT_API_URL: f"{address}/api",
+        settings.PREFECT_API_AUTH_STRING: password,
+        settings.PREFECT_SERVER_API_AUTH_STRING: password,
+        settings.PREFECT_SERVER_CORS_ALLOWED_ORIGINS: address,
+        settings.PREFECT_SERVER_ANALYTICS_ENABLED: False,
+        settings.PREFECT_SERVER_REGISTER_BLOCKS_ON_START: False,
+        settings.PREFECT_SERVER_UI_API_URL: f"{address}/api",
+    }
+    with listener, settings.temporary_settings(updates):
+        with _without_garbage_collection():
+            server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=temporary), log_level="error", lifespan="on"))
+            thread = threading.Thread(target=contextvars.copy_context().run, args=(server.run, [listener]), daemon=True)
+            thread.start()
+            while not server.started:
+                if not thread.is_alive():
+                    raise PadflowError("Prefect's server did not start; its message is above.")
+                time.sleep(0.01)
+        try:
+            yield address, password
+        finally:
+            APILogWorker.drain_all(timeout=5)
+            EventsWorker.drain_all(timeout=5)
+            server.should_exit = True
+            thread.join(timeout=10)
+
+
+def _create_database(url: str) -> None:
+    """Make Prefect's database under another name first: one whose creation was killed cannot be opened again."""
+    path = Path(url.removeprefix(SQLITE))
+    if not url.startswith(SQLITE) or not path.is_absolute() or path.exists():
+        return
+    with FileLock(path.with_name("padflow.lock")):
+        if not path.exists():
+            with atomic(path) as draft:
+                code = "from prefect.server.database.alembic_commands import alembic_upgrade; alembic_upgrade()"
+                urls = dict.fromkeys(
+                    ["PREFECT_SERVER_DATABASE_CONNECTION_URL", "PREFECT_API_DATABASE_CONNECTION_URL"],
+                    f"{SQLITE}{draft}",
+                )
+                subprocess.run([sys.executable, "-c", code], env=os.environ | urls, check=True)
+
+
+def _check_reachable(url: str) -> None:
+    from prefect import get_client
+
+    with get_client(sync_client=True) as client:
+        if error := client.api_healthcheck():
+            raise PadflowError(
+                f"The Prefect server at {url} does not answer ({error}). Start it, or unset PREFECT_API_URL "
+                "in the environment and in your Prefect profile so that padflow uses a temporary one."
+            )
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Prefect's imports make only objects that last; collecting among them is a sixth of the start-up time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

@@ -1,0 +1,108 @@
+"""What a run would do, and why. Nothing in the store is changed."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from typing import Any
+
+from padflow.core.errors import PadflowError, VideoError
+from padflow.core.project import STAGES, Project
+from padflow.core.records import Video
+from padflow.datasets import list_videos
+from padflow.flows import outlook
+from padflow.flows.checks import check_names
+from padflow.flows.run import describe_problems, problems_of
+from padflow.flows.stepping import rounds_of
+from padflow.media.probe import probe
+from padflow.settings import Settings
+from padflow.settings.file import load_settings, parse_yaml
+from padflow.store import tables
+from padflow.store.digests import Digests
+from padflow.store.ledger import Ledger
+from padflow.store.parquet import DamagedFileError
+from padflow.tasks import costs
+from padflow.tasks.stage import Job, Workbench
+
+MOST_PROBED = 40  # the estimate for more new videos is scaled up from this many
+MOST_NAMED = 3
+
+
+def status(project: Project, workers: int) -> Iterator[str]:
+    settings, digests = load_settings(project.params), Digests(project)
+    check_names(project, settings)
+    first_stale, estimate = "", costs.Estimate()
+    for stage in STAGES:
+        changed = list(_changed_settings(project, settings, stage))
+        if first_stale:
+            yield f"{stage:<9} waits for {first_stale}" + "".join(f"; {change}" for change in changed)
+            continue
+        work = Workbench(project, settings, Ledger(project, stage, digests), digests)
+        try:
+            jobs = next(rounds_of(stage, work))
+        except StopIteration as end:
+            if work.ledger.is_published(end.value.tables):
+                yield f"{stage:<9} up to date"
+                continue
+            jobs = []
+        except PadflowError as error:
+            first_stale = stage
+            yield f"{stage:<9} cannot run: {error}"
+            continue
+        first_stale, estimate = stage, _estimate(stage, work, jobs)
+        reasons = [*changed, *(_changed_videos(work) if stage == "ingest" else _counted("to compute", jobs))]
+        yield f"{stage:<9} stale: {'; '.join(reasons) or 'its tables need writing again'}"
+    digests.save()
+    if estimate.core_seconds:
+        yield f"A run would take {outlook.describe(project, estimate, workers)}."
+    with suppress(DamagedFileError):
+        yield from describe_problems(problems_of(project))
+
+
+def _changed_settings(project: Project, settings: Settings, stage: str) -> Iterator[str]:
+    """Against the values that `dvc.lock` has for the stage."""
+    with suppress(OSError, KeyError, TypeError):
+        locked = parse_yaml((project / "dvc.lock").read_bytes(), "dvc.lock")["stages"][stage]["params"]["params.yaml"]
+        now = dict(_flatten(settings.recipe()))
+        yield from (f"{key} was {old}, is {now.get(key)}" for key, old in _flatten(locked) if now.get(key) != old)
+
+
+def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        yield from _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(f"{prefix}{key}", value)]
+
+
+def _changed_videos(work: Workbench) -> Iterator[str]:
+    known: dict[str, Video] = {}
+    with suppress(DamagedFileError):
+        known = {video.video_id: video for video in tables.read_videos(work.project / tables.RAW_VIDEOS)}
+    listed = {video.video_id: video for video in list_videos(work.project, work.settings).videos}
+    kept = [video for video in known.values() if video.digest and video.video_id in listed]
+    yield from _counted("new", [video for key, video in listed.items() if key not in known])
+    yield from _counted("changed", [video for video in kept if not work.is_as_ingested(video)])
+    yield from _counted("removed", [video for key, video in known.items() if key not in listed])
+
+
+def _counted(what: str, items: Sequence[Video | Job]) -> Iterator[str]:
+    if names := [item.name if isinstance(item, Job) else item.path for item in items]:
+        yield f"{len(names)} {what} ({', '.join(names[:MOST_NAMED])}{', ...' * (len(names) > MOST_NAMED)})"
+
+
+def _estimate(stage: str, work: Workbench, jobs: Sequence[Job]) -> costs.Estimate:
+    videos = list({job.video.video_id: job.video for job in jobs if job.video}.values())
+    if stage == "ingest":
+        sample = videos[:: len(videos) // MOST_PROBED + 1]
+        own = costs.of_raw_videos(_probed(work, sample), work.settings) * (len(videos) / max(1, len(sample)))
+    elif stage == "variants":
+        own = costs.of_raw_videos(videos, work.settings)
+    elif stage == "features":
+        own = sum(map(costs.of_features, videos), costs.Estimate())
+    else:
+        return costs.Estimate(sum(job.seconds for job in jobs))
+    return own + outlook.training(work.project, work.settings)
+
+
+def _probed(work: Workbench, videos: Sequence[Video]) -> Iterator[Video]:
+    for number, video in enumerate(videos):
+        with suppress(VideoError):
+            split = video.split or ("test" if number % 5 == 0 else "train")  # one in five, until ingest decides
+            yield replace(video, **asdict(probe(work.source(video))), split=split)

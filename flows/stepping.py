@@ -1,0 +1,77 @@
+"""Stepping through the stages, without Prefect: whoever iterates runs the jobs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+
+from padflow.core.project import Project
+from padflow.flows.display import listening, progress_bar, say
+from padflow.flows.outlook import outlook
+from padflow.settings import Settings
+from padflow.store.digests import Digests
+from padflow.store.ledger import Ledger, Result
+from padflow.tasks.stage import Job, Publication, Steps, Workbench
+from padflow.tasks.workers import failure
+
+
+@dataclass(frozen=True)
+class Round:
+    """Jobs that a stage waits for."""
+
+    stage: str
+    work: Workbench
+    jobs: Sequence[Job]
+
+    def record(self, job: Job, results: Sequence[Result]) -> None:
+        if job.video and not self.work.is_as_ingested(job.video):
+            results = failure(job, "the file changed or went missing after ingest. `padflow run` takes it up again")
+        for key, result in zip(job.keys, results, strict=True):
+            self.work.ledger.record(key, result)
+
+
+@dataclass
+class Tally:
+    """What a run has done so far."""
+
+    jobs: dict[str, int] = field(default_factory=dict)
+    """how many each finished stage ran"""
+    unsettled: bool = False
+    """whether the next run has something to try again"""
+
+
+def rounds_of(stage: str, work: Workbench) -> Steps[Publication]:
+    """A stage's non-empty lists of jobs. Equal videos under two names share one job."""
+    steps = getattr(import_module(f"padflow.tasks.{stage}"), stage)(work)
+    while True:
+        try:
+            jobs = next(steps)
+        except StopIteration as end:
+            return end.value
+        if jobs:
+            yield list({tuple(job.keys): job for job in jobs}.values())
+
+
+def advance(project: Project, settings: Settings, stages: Sequence[str], tally: Tally, workers: int) -> Iterator[Round]:
+    """Yield each round of jobs, and publish each stage once its jobs are recorded."""
+    digests = Digests(project)
+    for stage in stages:
+        work = Workbench(project, settings, Ledger(project, stage, digests), digests)
+        steps, count = rounds_of(stage, work), 0
+        try:
+            while True:
+                with progress_bar(f"{stage}: checking") as move, listening(move):
+                    jobs = next(steps)
+                digests.save()
+                count += len(jobs)
+                yield Round(stage, work, jobs)
+        except StopIteration as end:
+            publication: Publication = end.value
+        work.ledger.publish(publication.tables)
+        digests.save()
+        tally.jobs[stage] = count
+        tally.unsettled |= bool(work.ledger.to_retry)
+        say(f"{stage}: " + (f"{count} job{'s' * (count > 1)} done" if count else "nothing to compute"))
+        for notice in publication.notices:
+            say(f"  {notice}")
+        if stage == "ingest" and count:
+            say(f"  The rest of a run will take {outlook(project, settings, workers)}.")

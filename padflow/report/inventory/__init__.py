@@ -1,0 +1,73 @@
+"""What ingest found, shown before any heavy work: counts, problems and a contact sheet."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from padflow.core.records import FAILED, LABELS, SPLIT_NAMES, TRUNCATED, Video
+
+
+class Look(NamedTuple):
+    thumbnail: str
+    """relative to the project"""
+    has_face: bool
+
+
+class Problem(NamedTuple):
+    kind: str
+    video: Video
+    detail: str
+
+
+@dataclass(frozen=True)
+class Inventory:
+    videos: Sequence[Video]
+    looks: Mapping[str, Look]
+    """by video_id, for the videos that could be read"""
+    notices: Sequence[str]
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        found = []
+        first_with: dict[str, Video] = {}
+        for video in self.videos:
+            if video.status in (FAILED, TRUNCATED):
+                found.append(Problem(video.status, video, video.reason))
+            if video.status == FAILED:
+                continue
+            if (original := first_with.setdefault(video.digest, video)) is not video:
+                where = f"{original.dataset}/{original.path} ({original.label}, {original.split or original.status})"
+                found.append(Problem("duplicate", video, f"the same bytes as {where}"))
+            if not self.looks[video.video_id].has_face:
+                found.append(Problem("no face", video, "none in the frames sampled; a later stage checks every frame"))
+        return found
+
+    def summary(self) -> str:
+        kinds = Counter(problem.kind for problem in self.problems)
+        problems = ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items())) or "no problems"
+        return f"Videos: {len(self.videos)}, subjects: {len(self._by_subject)}; {problems}."
+
+    def page(self, *, cost: str) -> str:
+        """A page for `reports/`. It links to the thumbnails, so it holds no face itself."""
+        pages = Environment(loader=PackageLoader(__name__, ""), autoescape=True, undefined=StrictUndefined)
+        return pages.get_template("page.html").render(
+            inventory=self,
+            cost=cost,
+            subjects=self._by_subject,
+            counts=Counter((video.dataset, video.split, video.label) for video in self.videos if video.usable),
+            datasets=list(dict.fromkeys(video.dataset for video in self.videos)),
+            splits=SPLIT_NAMES,
+            labels=LABELS,
+            troubled={problem.video.video_id: problem.kind for problem in self.problems},
+        )
+
+    @cached_property
+    def _by_subject(self) -> dict[tuple[str, str], list[Video]]:
+        groups = defaultdict(list)
+        for video in self.videos:
+            groups[video.dataset, video.subject].append(video)
+        return dict(sorted(groups.items()))
