@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from padflow.core import plugins
 from padflow.core.records import Box
+from padflow.media.faces import anchor_detector
 
 if TYPE_CHECKING:
     from padflow.media.frames import Frame
@@ -48,4 +49,9 @@ class Feature(Protocol):
 
 def load_feature(name: str, settings: Settings, project_root: Path | None = None) -> Feature:
     """The feature `name`, which may carry an option: `summary@mean`."""
+    # `create` is not told where the project is, so a detector's path is made absolute for it.
+    features = settings.features.model_copy(
+        update={"detector": anchor_detector(settings.features.detector, project_root)}
+    )
+    settings = settings.model_copy(update={"features": features})
     return plugins.find("features", name, project_root).create(settings, plugins.split_option(name)[1])

@@ -1,0 +1,79 @@
+"""The main person's head in each frame that has one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from padflow.core.errors import PadflowError
+from padflow.core.keys import key_of
+from padflow.core.versions import ALGORITHMS
+from padflow.features import Clip, Emit
+from padflow.features.tracking import Tracker
+from padflow.media.faces import detector_id, load_detector
+from padflow.media.frames import Frame
+
+if TYPE_CHECKING:
+    from padflow.settings import Settings
+
+
+def create(settings: Settings, option: str) -> Crops:
+    if option:
+        raise PadflowError(f'crops has no option "{option}". Write crops.')
+    return Crops(settings.features.detector)
+
+
+@dataclass(frozen=True)
+class Crops:
+    detector: str
+
+    @property
+    def columns(self) -> Mapping[str, str]:
+        measures = ("x", "y", "size", "face_px", "confidence", "eye_distance_px", "roll_degrees")
+        return {
+            "frame": "int32",
+            "time_seconds": "float64",
+            **dict.fromkeys(measures, "float32"),
+            "box_source": "string",
+            "pixels": "image",
+        }
+
+    def recipe(self, clip: Clip) -> Mapping[str, Any]:
+        boxes = key_of(sorted(clip.boxes.items())) if clip.boxes else None
+        return {"detector": self._detector_id, "boxes": boxes, "version": ALGORITHMS["crops"]}
+
+    def start(self, clip: Clip, emit: Emit) -> _Extractor:
+        return _Extractor(Tracker(load_detector(self.detector)), clip, emit)
+
+    @cached_property
+    def _detector_id(self) -> str:
+        return detector_id(self.detector)
+
+
+class _Extractor:
+    def __init__(self, tracker: Tracker, clip: Clip, emit: Emit) -> None:
+        self._tracker, self._boxes, self._emit = tracker, clip.boxes or {}, emit
+
+    def add(self, frame: Frame) -> None:
+        box = self._boxes.get(frame.index)
+        for head in self._tracker.update(frame, [box] if box else []):
+            self._emit(
+                {
+                    "frame": frame.index,
+                    "time_seconds": frame.time_seconds,
+                    "x": head.square.x,
+                    "y": head.square.y,
+                    "size": head.square.width,
+                    "face_px": head.face.size,
+                    "confidence": head.face.confidence,
+                    "eye_distance_px": head.face.eye_distance_px,
+                    "roll_degrees": head.face.roll_degrees,
+                    "box_source": head.box_source,
+                    "pixels": head.pixels,
+                }
+            )
+
+    def finish(self) -> None:
+        """Nothing is held back: each row depends only on the frames up to its own."""

@@ -1,0 +1,84 @@
+"""Following heads through frames, for the store and for live video alike. Nothing here looks at a later frame."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+
+from padflow.core.records import Box
+from padflow.features.tracking.geometry import CROP_PX, HEAD_SCALE, same_face
+from padflow.features.tracking.scan import Scan, search_effort
+from padflow.features.tracking.supplied import Vetting
+from padflow.features.tracking.track import Head, Track
+from padflow.media.faces import Detector, Face
+from padflow.media.frames import Frame
+
+__all__ = ["CROP_PX", "HEAD_SCALE", "Head", "Tracker"]
+
+NEWCOMERS_EVERY = 15
+FORGET_AFTER = 60
+"""Frames without a sighting that end a track. The main person's, once established, never ends."""
+
+
+class Tracker:
+    """Follows the main person, who is the largest face in the first frame with any, and optionally everyone else.
+
+    Each track decides from the frames and its own past alone, so the main person's heads are the same either way.
+    Time is counted in frames handed in.
+    """
+
+    def __init__(self, detector: Detector, *, everyone: bool = False) -> None:
+        self._detector, self._everyone = detector, everyone
+        self._vetting = Vetting()
+        self._numbers = count()
+        self._main: Track | None = None
+        self._others: list[Track] = []
+        self._frames = 0
+        self._frames_without_main = 0
+
+    @property
+    def tracks(self) -> list[int]:
+        """The numbers of the tracks that have not ended, in view or not. No number is used twice."""
+        return [track.number for track in (self._main, *self._others) if track]
+
+    def update(self, frame: Frame, boxes: Sequence[Box] = ()) -> list[Head]:
+        """The heads in the next frame, the main person's first. `boxes` are face boxes that the caller already has.
+
+        A track looks back at the frame in which it was last seen, so do not reuse a frame's pixels for another.
+        """
+        scan = Scan(frame, self._detector)
+        supplied = self._vetting.passed(scan, boxes)
+        heads = [head] if (head := self._follow_main(scan, supplied)) else []
+        if self._everyone:
+            self._follow_others(scan, supplied, heads)
+        self._frames += 1
+        return heads
+
+    def _follow_main(self, scan: Scan, supplied: list[Face]) -> Head | None:
+        if self._main and not self._main.doubtful:
+            return self._main.follow(scan, supplied)
+        # What was seen only for a moment may have been no face, and must not keep a real one out.
+        self._main = None
+        faces = supplied or scan.largest(search_effort(self._frames_without_main))
+        self._frames_without_main = 0 if faces else self._frames_without_main + 1
+        if not faces:
+            return None
+        self._main = Track(next(self._numbers), scan, max(faces, key=lambda face: face.size), supplied, main=True)
+        return self._main.head
+
+    def _follow_others(self, scan: Scan, supplied: list[Face], heads: list[Head]) -> None:
+        kept = []
+        for track in self._others:
+            head = track.follow(scan, supplied)
+            twice = head and head.in_view and any(h.in_view and same_face(h.face, head.face, 0.25) for h in heads)
+            if not twice and not track.doubtful and track.missing < FORGET_AFTER:  # of two on one face, the older stays
+                kept.append(track)
+                heads += [head] if head else []
+        self._others = kept
+        effort = search_effort(self._frames, NEWCOMERS_EVERY)
+        for face in sorted(supplied or scan.everywhere(effort), key=lambda face: -face.size):
+            if any(same_face(head.face, face) for head in heads):
+                continue
+            if confirmed := face if supplied else scan.confirmed(face):
+                self._others.append(Track(next(self._numbers), scan, confirmed, supplied, main=False))
+                heads.append(self._others[-1].head)

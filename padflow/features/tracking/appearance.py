@@ -1,0 +1,54 @@
+"""What a face looks like: enough to follow it between detections, and to tell it from its neighbours."""
+
+from typing import Any, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from padflow.core.records import Image
+from padflow.features.tracking.geometry import CROP_PX, square
+from padflow.media.faces import Face, Point
+from padflow.media.frames import Frame
+
+Look: TypeAlias = NDArray[Any]
+"""A tiny picture of a face and its hair, with mean 0 and length 1, so that exposure does not count."""
+
+LOOK_PX = 12
+LOOK_SCALE = 1.2
+MARGIN_PX = CROP_PX // 4
+UNCHANGED = 0.85
+"""The correlation under which a face may have turned, gone or been covered, so that the detector must look."""
+
+
+def look_of(frame: Frame, face: Face) -> Look:
+    look = frame.region(square(face.centre, LOOK_SCALE * face.size), (LOOK_PX, LOOK_PX)).ravel().astype(np.float64)
+    look -= look.mean()
+    return look / max(float(np.linalg.norm(look)), 1e-9)
+
+
+def likeness(a: Look, b: Look) -> float:
+    """Their correlation, up to 1."""
+    return float(a @ b)
+
+
+class Template:
+    """The middle of a crop, to be found again in later ones."""
+
+    def __init__(self, crop: Image) -> None:
+        self._middle = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY)[MARGIN_PX:-MARGIN_PX, MARGIN_PX:-MARGIN_PX]
+        self._flat = self._middle.min() == self._middle.max()  # OpenCV finds a flat template everywhere
+
+    def shift_in(self, crop: Image) -> Point | None:
+        """How far it has moved, in crop pixels. None if it has changed or left."""
+        scores = cv2.matchTemplate(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY), self._middle, cv2.TM_CCOEFF_NORMED)
+        _, best, _, (x, y) = cv2.minMaxLoc(scores)
+        if self._flat or best < UNCHANGED or not (0 < x < 2 * MARGIN_PX and 0 < y < 2 * MARGIN_PX):
+            return None
+        across, down = _peak(*scores[y, x - 1 : x + 2].tolist()), _peak(*scores[y - 1 : y + 2, x].tolist())
+        return x + across - MARGIN_PX, y + down - MARGIN_PX
+
+
+def _peak(before: float, at: float, after: float) -> float:
+    """The top of the parabola through three neighbours, relative to the middle one."""
+    return (after - before) / max(2 * (2 * at - before - after), 1e-9)

@@ -1,0 +1,83 @@
+"""Where the detector looks in one frame. Its cost is the area that it is shown, so each look is as small as will do."""
+
+from padflow.core.records import Box
+from padflow.features.tracking.geometry import same_face, square
+from padflow.media.faces import Detector, Face
+from padflow.media.frames import Frame
+
+FACE_PX = 48
+"""The size at which a window shows the face that it is cut around."""
+CLOSE, WIDE = 2.0, 10 / 3
+"""The sides of the two windows, in face sizes: 96 and 160 px. YuNet pads its input to a multiple of 32."""
+SEARCH_PX = (256, 512, 1024)
+"""The frame's longer side at each level of a search."""
+SMALLEST_PX = 20
+"""of a face that YuNet finds reliably"""
+SURE = 0.75
+"""The confidence that makes a face a person. A face that is already followed needs only the detector's minimum."""
+
+
+def search_effort(frames_waited: int, every: int = 5) -> int:
+    """How many levels to search now. Each costs four times the last, so it comes that much less often, or more."""
+    return sum(frames_waited % (every * rarity) == 0 for rarity in (1, 6, 24))
+
+
+class Scan:
+    """The detector's answers about one frame. Tracks share them, but get the same answer whoever asked first."""
+
+    def __init__(self, frame: Frame, detector: Detector) -> None:
+        self.frame, self._detector = frame, detector
+        self._answers: dict[tuple[Box, int, int], list[Face]] = {}
+
+    def around(self, face: Face, span: float = CLOSE) -> list[Face]:
+        side = round(span * FACE_PX)
+        return self._detect(square(face.centre, span * face.size), side, side)
+
+    def confirmed(self, face: Face) -> Face | None:
+        """The face as a close look measures it, if the detector is then sure of it."""
+        return next((seen for seen in self.around(face) if seen.confidence >= SURE and same_face(seen, face)), None)
+
+    def everywhere(self, effort: int) -> list[Face]:
+        """The faces of the first `effort` levels, each once."""
+        faces: list[Face] = []
+        for level in range(effort):
+            faces += [new for new in self._level(level) if not any(same_face(new, known) for known in faces)]
+        return faces
+
+    def largest(self, effort: int) -> list[Face]:
+        """The confirmed faces of the coarsest level that has any. Finer levels could add only smaller ones."""
+        for level in range(effort):
+            if faces := [seen for face in self._level(level) if (seen := self.confirmed(face))]:
+                return faces
+        return self._filling() if effort else []
+
+    def peers(self, face: Face) -> list[Face]:
+        """The faces of the coarsest level that shows one of this size."""
+        shrunk = face.size / max(self.frame.width, self.frame.height)
+        return self._level(sum(shrunk * side < SMALLEST_PX for side in SEARCH_PX[:-1]))
+
+    def _filling(self) -> list[Face]:
+        """A face that the frame's edges cut is found only with a margin around the frame."""
+        whole = Face(Box(0, 0, self.frame.width, self.frame.height))
+        return [seen for face in self.around(whole) if (seen := self.confirmed(face))]
+
+    def _level(self, level: int) -> list[Face]:
+        width, height = self.frame.width, self.frame.height
+        longer = max(width, height)
+        if level and SEARCH_PX[level - 1] >= longer:  # the last level already showed every pixel
+            return self._level(level - 1)
+        scale = min(SEARCH_PX[level] / longer, 2)
+        across, down = max(round(width * scale), 1), max(round(height * scale), 1)
+        return self._detect(Box(0, 0, across / scale, down / scale), across, down)
+
+    def _detect(self, window: Box, across: int, down: int) -> list[Face]:
+        if (window, across, down) not in self._answers:
+            found = self._detector.detect(self.frame.region(window, (across, down)))
+            faces = (face.mapped(window.width / across, window.x, window.y) for face in found)
+            self._answers[window, across, down] = [face for face in faces if self.holds(face)]
+        return self._answers[window, across, down]
+
+    def holds(self, face: Face) -> bool:
+        """Whether the box has an area, and its centre in the frame."""
+        x, y = face.centre
+        return min(face.box.width, face.box.height) >= 2 and 0 <= x < self.frame.width and 0 <= y < self.frame.height

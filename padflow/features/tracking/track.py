@@ -1,0 +1,134 @@
+"""One person through time: detect now and then, match the picture in between, and hold the square steady."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from padflow.core.records import Box, Image
+from padflow.features.tracking.appearance import Template
+from padflow.features.tracking.geometry import CROP_PX, HEAD_SCALE, square
+from padflow.features.tracking.identity import BRIEF_FRAMES, Identity
+from padflow.features.tracking.scan import WIDE, Scan, search_effort
+from padflow.media.faces import Face
+
+BoxSource = Literal["detector", "tracked", "bridged", "supplied"]
+
+DETECT_EVERY = 8
+BRIDGE_FRAMES = 12
+ESTABLISHED_FRAMES = 5
+PLACE_SLACK, SIZE_SLACK = 0.025, 0.05
+"""The square ignores a change of up to this share of its side, which is about the detector's jitter."""
+LAG = 0.04
+"""The share of its side by which a crop may trail the face before it is cut again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    track: int
+    main: bool
+    square: Box
+    """what `pixels` shows; it may reach outside the frame"""
+    face: Face
+    """with the confidence and eyes that the detector last gave"""
+    box_source: BoxSource
+    pixels: Image
+
+    @property
+    def in_view(self) -> bool:
+        return self.box_source != "bridged"
+
+
+class Track:
+    def __init__(self, number: int, scan: Scan, face: Face, supplied: Sequence[Face], *, main: bool) -> None:
+        self.number, self._main = number, main
+        self.missing = 0
+        """frames since the face was last in view"""
+        self._frames, self._frames_in_view = 0, 1
+        self._identity = Identity(scan, face)
+        self._face, self._square = face, square(face.centre, HEAD_SCALE * face.size)
+        self.head = self._sighted(scan, face, "supplied" if supplied else "detector")
+        """of the last sighting, from which the template was cut"""
+
+    @property
+    def doubtful(self) -> bool:
+        """Seen for a moment, and gone since for longer."""
+        return self._frames_in_view < ESTABLISHED_FRAMES <= self.missing
+
+    def follow(self, scan: Scan, supplied: Sequence[Face]) -> Head | None:
+        self._frames += 1
+        if face := self._pick(scan, supplied):
+            head = self.head = self._sighted(scan, face, "supplied")
+        elif matched := self._matched(scan):
+            head = matched
+        elif face := self._detected(scan):
+            head = self.head = self._sighted(scan, face, "detector")
+        else:
+            self.missing += 1
+            return self._bridged(scan)
+        self.missing = 0
+        self._frames_in_view += 1
+        return head
+
+    def _pick(self, scan: Scan, faces: Sequence[Face]) -> Face | None:
+        return self._identity.pick(scan, faces, self._face, self.missing, self._frames) if faces else None
+
+    def _detected(self, scan: Scan) -> Face | None:
+        effort = search_effort(self.missing)
+        if (self.missing <= BRIEF_FRAMES or effort) and (face := self._pick(scan, scan.around(self._face))):
+            return face
+        if self.missing <= BRIDGE_FRAMES and (face := self._pick(scan, scan.around(self._face, WIDE))):
+            return face
+        if not self.missing:  # most misses last a frame or two, and do not earn the finest search
+            effort = 1
+        return self._pick(scan, [seen for face in scan.everywhere(effort) if (seen := scan.confirmed(face))])
+
+    def _sighted(self, scan: Scan, face: Face, source: BoxSource) -> Head:
+        if face.eyes is None:  # a supplied box, between two checks
+            last = self._face
+            scale = face.size / last.size
+            carried = last.mapped(
+                scale, *(new - scale * old for new, old in zip(face.centre, last.centre, strict=True))
+            )
+            face = replace(carried, box=face.box)
+        self._face, self._sighted_at = face, self._frames
+        side = _dragged(self._square.width, HEAD_SCALE * face.size, SIZE_SLACK * self._square.width)
+        self._square = self._square_on(face, side)
+        head = self._head(scan, source)
+        self._template = Template(head.pixels)
+        return head
+
+    def _matched(self, scan: Scan) -> Head | None:
+        """The crop itself shows how the face has moved, so that most frames are cut once and never detected in."""
+        if self.missing or self._frames - self._sighted_at >= DETECT_EVERY:
+            return None
+        cut, anchor = self._head(scan, "tracked"), self.head
+        if (shift := self._template.shift_in(cut.pixels)) is None:
+            return None
+        x, y, side, _ = cut.square
+        dx, dy = x - anchor.square.x + shift[0] * side / CROP_PX, y - anchor.square.y + shift[1] * side / CROP_PX
+        self._face = anchor.face.mapped(1, dx, dy)
+        self._square = self._square_on(self._face, side)
+        if math.dist(self._square[:2], (x, y)) > LAG * side:
+            return self._head(scan, "tracked")
+        return replace(cut, face=self._face)
+
+    def _bridged(self, scan: Scan) -> Head | None:
+        if self.missing > BRIDGE_FRAMES or not self._identity.resembles(scan, self._face):
+            return None
+        return replace(self._head(scan, "bridged"), face=Face(self._face.box))
+
+    def _square_on(self, face: Face, side: float) -> Box:
+        (x, y), (to_x, to_y) = Face(self._square).centre, face.centre
+        return square((_dragged(x, to_x, PLACE_SLACK * side), _dragged(y, to_y, PLACE_SLACK * side)), side)
+
+    def _head(self, scan: Scan, source: BoxSource) -> Head:
+        pixels = scan.frame.region(self._square, (CROP_PX, CROP_PX))
+        return Head(self.number, self._main, self._square, self._face, source, pixels)
+
+
+def _dragged(value: float, target: float, slack: float) -> float:
+    """`value`, moved no further than it takes to be within `slack` of `target`."""
+    return min(max(value, target - slack), target + slack)

@@ -1,0 +1,181 @@
+"""The face detector: YuNet, from the yuface package, the model hub or an ONNX file."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol
+
+from padflow.core.errors import PadflowError
+from padflow.core.keys import digest_of
+from padflow.core.records import Box, Image
+
+AUTO, YUFACE, HUB = "auto", "yuface", "hub"
+HUB_REPOSITORY = "opencv/face_detection_yunet"
+HUB_FILE = "face_detection_yunet_2023mar.onnx"
+HUB_DIGEST = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
+MIN_CONFIDENCE = 0.5
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    box: Box
+    confidence: float = math.nan
+    eyes: tuple[Point, Point] | None = None
+    """the person's right eye, then the left: in an upright picture, from left to right"""
+
+    @property
+    def size(self) -> float:
+        return max(self.box.width, self.box.height)
+
+    @property
+    def centre(self) -> Point:
+        return self.box.x + self.box.width / 2, self.box.y + self.box.height / 2
+
+    @property
+    def eye_distance_px(self) -> float:
+        return math.dist(*self.eyes) if self.eyes else math.nan
+
+    @property
+    def roll_degrees(self) -> float:
+        """The slope of the line between the eyes, clockwise as displayed."""
+        if not self.eyes:
+            return math.nan
+        (x0, y0), (x1, y1) = self.eyes
+        return math.degrees(math.atan2(y1 - y0, x1 - x0))
+
+    def mapped(self, scale: float, dx: float, dy: float) -> Face:
+        """This face with each point scaled, then shifted."""
+
+        def moved(point: Point) -> Point:
+            return point[0] * scale + dx, point[1] * scale + dy
+
+        x, y, width, height = self.box
+        eyes = (moved(self.eyes[0]), moved(self.eyes[1])) if self.eyes else None
+        return Face(Box(*moved((x, y)), width * scale, height * scale), self.confidence, eyes)
+
+
+class Detector(Protocol):
+    def detect(self, rgb: Image) -> list[Face]:
+        """The faces in a picture, most confident first. Time and memory grow with its area: shrink it first."""
+
+
+def resolve_detector(choice: str) -> str:
+    """`auto` is yuface where that is installed, and the hub elsewhere."""
+    if choice != AUTO:
+        return choice
+    return YUFACE if find_spec(YUFACE) else HUB
+
+
+def anchor_detector(choice: str, project_root: Path | None) -> str:
+    """The same choice in a form that holds in any working folder."""
+    if choice in (AUTO, YUFACE, HUB):
+        return resolve_detector(choice)
+    return str(((project_root or Path()) / Path(choice).expanduser()).absolute())
+
+
+def detector_id(choice: str, project_root: Path | None = None) -> str:
+    """What names the detector in a key: a version or a file's digest. It loads and downloads nothing."""
+    choice = _available(anchor_detector(choice, project_root))
+    if choice == YUFACE:
+        return f"yuface {version(YUFACE)}"
+    return f"onnx {HUB_DIGEST if choice == HUB else digest_of(Path(choice))}"
+
+
+@cache
+def load_detector(choice: str, project_root: Path | None = None) -> Detector:
+    """The detector, on one thread: videos run side by side. One instance serves one thread at a time."""
+    import cv2
+
+    cv2.setNumThreads(1)
+    choice = _available(anchor_detector(choice, project_root))
+    if choice == YUFACE:
+        return _Yuface()
+    return _OnnxFile(_download() if choice == HUB else Path(choice))
+
+
+def _available(choice: str) -> str:
+    if choice == YUFACE and not find_spec(YUFACE):
+        raise PadflowError(
+            "features.detector is yuface, which is not installed. It exists for Python up to 3.11 on x86-64 Linux "
+            f"and Windows. Install it, or set features.detector to hub or to the path of {HUB_FILE}."
+        )
+    if choice not in (YUFACE, HUB) and not Path(choice).is_file():
+        raise PadflowError(
+            f"features.detector: there is no file {choice}. Write auto, yuface, hub or the path of {HUB_FILE}."
+        )
+    return choice
+
+
+def _download() -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    advice = (
+        f"Get {HUB_FILE} from https://huggingface.co/{HUB_REPOSITORY} on any machine, "
+        "and set features.detector to its path."
+    )
+    cached = try_to_load_from_cache(HUB_REPOSITORY, HUB_FILE)
+    try:
+        path = Path(cached if isinstance(cached, str) else hf_hub_download(HUB_REPOSITORY, HUB_FILE))
+    except Exception as error:  # the hub's errors share no base class with those of its HTTP client
+        raise PadflowError(f"The face detector could not be downloaded ({type(error).__name__}). {advice}") from error
+    if digest_of(path) != HUB_DIGEST:
+        raise PadflowError(f"{path} is not the face detector that padflow was built for. {advice}")
+    return path
+
+
+def _bgr(rgb: Image) -> Image:
+    """A contiguous copy. yuface ignores strides, and finds nothing in a view of a larger picture."""
+    import cv2
+
+    return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+
+
+class _Yuface:
+    def __init__(self) -> None:
+        # The public `yuface.detect` only filters this one's rows, and warns about pictures over 960 px.
+        from threadpoolctl import ThreadpoolController
+        from yuface.yuface import detect
+
+        self._detect = detect
+        self._openmp = ThreadpoolController().select(user_api="openmp")
+
+    def detect(self, rgb: Image) -> list[Face]:
+        with self._openmp.limit(limits=1):  # OpenMP keeps its limit per calling thread, so set it each time
+            rows = self._detect(_bgr(rgb))
+        faces = []
+        # Rows are int16, whatever the package's docs say: per cent, box, five landmarks and one unset value.
+        for percent, *truncated in rows[:, :9].tolist():
+            x, y, width, height, x0, y0, x1, y1 = (value + 0.5 for value in truncated)
+            if percent >= 100 * MIN_CONFIDENCE:
+                faces.append(Face(Box(x, y, width, height), percent / 100, ((x0, y0), (x1, y1))))
+        return faces
+
+
+class _OnnxFile:
+    def __init__(self, path: Path) -> None:
+        import cv2
+        import numpy as np
+
+        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # OpenCV 5 warns of its own defaults
+        try:
+            self._network = cv2.FaceDetectorYN.create(str(path), "", (32, 32), MIN_CONFIDENCE)
+            self.detect(np.zeros((32, 32, 3), np.uint8))
+        except cv2.error as error:
+            raise PadflowError(f"features.detector: {path} is not a YuNet model. Use {HUB_FILE}.") from error
+        finally:
+            cv2.utils.logging.setLogLevel(level)
+
+    def detect(self, rgb: Image) -> list[Face]:
+        self._network.setInputSize((rgb.shape[1], rgb.shape[0]))
+        rows = self._network.detect(_bgr(rgb))[1]
+        return [
+            Face(Box(x, y, width, height), confidence, ((x0, y0), (x1, y1)))
+            for x, y, width, height, x0, y0, x1, y1, *_, confidence in ([] if rows is None else rows.tolist())
+        ]
