@@ -39,7 +39,7 @@ def prefect_server() -> Iterator[None]:
 
 @contextmanager
 def local_server(*, temporary: bool, port: int = 0) -> Iterator[tuple[str, str]]:
-    """Serve on loopback behind a new password, and yield (address, `user:password`). Only a lasting server schedules."""
+    """Serve on loopback behind a new password, and yield (address, `user:password`). Only a lasting one schedules."""
     with _without_garbage_collection():
         import uvicorn
         from prefect import settings

@@ -8,7 +8,7 @@ from functools import partial
 import pyarrow as pa
 
 from padflow.core import plugins
-from padflow.core.keys import key_of, seed_of
+from padflow.core.keys import key_of, owned_name, seed_of
 from padflow.core.project import FEATURES, Project
 from padflow.core.records import FAILED, NO_FACE, TRUNCATED, Source, Video
 from padflow.datasets import read_boxes
@@ -31,13 +31,15 @@ def features(work: Workbench) -> Steps[Publication]:
         name: (load_feature(name, work.settings, root), plugins.code_key(plugins.find("features", name, root)))
         for name in feature_names(work.project, work.settings)
     }
+    digests = {video.video_id: video.digest for video in videos}
     jobs, keys = [], {}
     for video in (video for video in videos if video.usable):
         clip = _clip(work, video)
         own = {n: key_of(work.source_recipe(video), n, f.recipe(clip), code) for n, (f, code) in wanted.items()}
         keys[video.video_id] = own
         if missing := {name: key for name, key in own.items() if key not in work.ledger}:
-            call = partial(extract, work.settings, work.project, work.source(video), clip, missing)
+            stems = {name: owned_name(digests[video.raw_id], key) for name, key in missing.items()}
+            call = partial(extract, work.settings, work.project, work.source(video), clip, stems)
             seconds = costs.EXTRACT.seconds(video)
             jobs.append(Job(name=video.path, keys=list(missing.values()), call=call, seconds=seconds, video=video))
     yield jobs
@@ -64,9 +66,9 @@ def feature_names(project: Project, settings: Settings) -> list[str]:
     return sorted({"summary", "crops", *for_models, *settings.features.extra})
 
 
-def extract(settings: Settings, project: Project, source: Source, clip: Clip, keys: Mapping[str, str]) -> list[Result]:
-    """Write a file for each feature in `keys`, from one pass over the frames."""
-    paths = {name: f"{FEATURES}/{name}/{key}.parquet" for name, key in keys.items()}
+def extract(settings: Settings, project: Project, source: Source, clip: Clip, stems: Mapping[str, str]) -> list[Result]:
+    """Write a file for each feature in `stems`, from one pass over the frames."""
+    paths = {name: f"{FEATURES}/{name}/{stem}.parquet" for name, stem in stems.items()}
     decoding = Decoding(source)
     with ExitStack() as stack:
         writers, extractors = {}, []

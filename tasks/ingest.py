@@ -7,7 +7,7 @@ from functools import partial
 
 from padflow.core.errors import PadflowError
 from padflow.core.files import write_if_changed
-from padflow.core.keys import key_of
+from padflow.core.keys import key_of, owned_name
 from padflow.core.progress import report_progress
 from padflow.core.project import INVENTORY_PAGE, SPLITS, THUMBNAILS, Project
 from padflow.core.records import FAILED, Source, Video
@@ -36,7 +36,13 @@ def ingest(work: Workbench) -> Steps[Publication]:
     keys = {video.video_id: key_of(work.source_recipe(video), versions) for video in videos if video.usable}
     look_at = partial(_look_at, project, settings.features.detector)
     yield [
-        Job(name=video.path, keys=[key], call=partial(look_at, work.source(video), key), seconds=0.05, video=video)
+        Job(
+            name=video.path,
+            keys=[key],
+            call=partial(look_at, work.source(video), f"{THUMBNAILS}/{owned_name(video.digest, key)}.jpg"),
+            seconds=0.05,
+            video=video,
+        )
         for video in videos
         if (key := keys.get(video.video_id)) and key not in work.ledger
     ]
@@ -79,9 +85,8 @@ def _hashed(work: Workbench, videos: Sequence[Video]) -> list[Video]:
     return done
 
 
-def _look_at(project: Project, detector: str, source: Source, key: str) -> list[Result]:
+def _look_at(project: Project, detector: str, source: Source, thumbnail: str) -> list[Result]:
     facts = probe(source)
     seen = glance(source, load_detector(detector, project.root))
-    path = f"{THUMBNAILS}/{key}.jpg"
-    write_if_changed(project / path, jpeg_bytes(seen.thumbnail))
-    return [Result({"probe": asdict(facts), "has_face": seen.has_face}, [path])]
+    write_if_changed(project / thumbnail, jpeg_bytes(seen.thumbnail))
+    return [Result({"probe": asdict(facts), "has_face": seen.has_face}, [thumbnail])]

@@ -1,14 +1,14 @@
 """Variants: simulated attacks with their shams, then bitrate copies of whatever is tested."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
 
 from padflow.core import plugins
 from padflow.core.files import atomic
-from padflow.core.keys import key_of
+from padflow.core.keys import key_of, owned_name
 from padflow.core.project import CLIPS, Project
 from padflow.core.records import ATTACK, BITRATE, FAILED, OK, Fold, Source, Video
 from padflow.media.probe import probe
@@ -25,9 +25,10 @@ SIMULATORS = ("replay", "print")
 def variants(work: Workbench) -> Steps[Publication]:
     raw = tables.read_videos(work.project / tables.RAW_VIDEOS)
     folds = tables.read_folds(work.project / tables.FOLDS)
-    simulated = yield from _make(work, [*SIMULATORS, *work.settings.variants.extra], raw, costs.SIMULATE)
+    owners = {video.video_id: video.digest for video in raw}
+    simulated = yield from _make(work, [*SIMULATORS, *work.settings.variants.extra], raw, owners, costs.SIMULATE)
     studied = _in_bitrate_study(raw, simulated, folds, work.settings.variants.bitrate.splits)
-    compressed = yield from _make(work, [BITRATE], studied, costs.COMPRESS)
+    compressed = yield from _make(work, [BITRATE], studied, owners, costs.COMPRESS)
     table = tables.videos_bytes([*raw, *simulated, *compressed], upstream=work.project / tables.RAW_VIDEOS)
     return Publication({tables.ALL_VIDEOS: table})
 
@@ -48,7 +49,9 @@ def _in_bitrate_study(
     return [v for v in raw if v.video_id in tested] + [v for v in simulated if v.parent_id in tested_by_simulation]
 
 
-def _make(work: Workbench, names: Sequence[str], parents: Sequence[Video], cost: costs.Cost) -> Steps[list[Video]]:
+def _make(
+    work: Workbench, names: Sequence[str], parents: Sequence[Video], owners: Mapping[str, str], cost: costs.Cost
+) -> Steps[list[Video]]:
     jobs, wanted = [], []
     for name in names:
         variant = _load(name, work.settings, work.project)
@@ -57,7 +60,9 @@ def _make(work: Workbench, names: Sequence[str], parents: Sequence[Video], cost:
             plans = {key_of(work.source_recipe(parent), plan.recipe, code): plan for plan in variant.plan(parent)}
             wanted += [(parent, plan, key) for key, plan in plans.items()]
             if missing := {key: plan for key, plan in plans.items() if key not in work.ledger}:
-                call = partial(_render, name, work.settings, work.project, work.source(parent), missing)
+                owner = owners[parent.raw_id]
+                outputs = {f"{CLIPS}/{owned_name(owner, key)}{plan.suffix}": plan for key, plan in missing.items()}
+                call = partial(_render, name, work.settings, work.project, work.source(parent), outputs)
                 seconds = cost.seconds(parent) * len(missing)
                 jobs.append(Job(name=parent.path, keys=list(missing), call=call, seconds=seconds, video=parent))
     yield jobs
@@ -69,12 +74,12 @@ def _load(name: str, settings: Settings, project: Project) -> Variant:
 
 
 def _render(name: str, settings: Settings, project: Project, source: Source, plans: dict[str, Planned]) -> list[Result]:
-    paths = [f"{CLIPS}/{key}{plan.suffix}" for key, plan in plans.items()]
+    """`plans` has each one's path."""
     with ExitStack() as stack:
-        drafts = [stack.enter_context(atomic(project / path)) for path in paths]
+        drafts = [stack.enter_context(atomic(project / path)) for path in plans]
         rendered = _load(name, settings, project).render(source, list(zip(plans.values(), drafts, strict=True)))
     results = []
-    for path, made in zip(paths, rendered, strict=True):
+    for path, made in zip(plans, rendered, strict=True):
         drawn = json.dumps(made.drawn, sort_keys=True) if made.drawn else ""
         facts = asdict(probe(Source(project / path))) | {"drawn": drawn, "reason": made.remark}
         results.append(Result(facts, [path]))

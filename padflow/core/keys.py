@@ -4,6 +4,8 @@ import hashlib
 import json
 from pathlib import Path
 
+OWNER_LENGTH = 16
+
 
 def key_of(*parts: object) -> str:
     """A name for the result that these JSON values determine."""
@@ -13,6 +15,11 @@ def key_of(*parts: object) -> str:
 def seed_of(*parts: object) -> int:
     """A 32-bit seed from JSON values, usually the project's seed, a video's digest and a purpose."""
     return int(key_of(*parts)[:8], 16)
+
+
+def owned_name(raw_digest: str, key: str) -> str:
+    """The stem of a file made from one raw video. It starts with that video's digest, so `forget` can find it."""
+    return f"{raw_digest[:OWNER_LENGTH]}_{key}"
 
 
 def is_hidden(name: str) -> bool:

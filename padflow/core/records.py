@@ -95,6 +95,11 @@ class Video:
     def usable(self) -> bool:
         return self.status in USABLE
 
+    @property
+    def raw_id(self) -> str:
+        """The id of the raw video that this is, or comes from. A variant's id is its parent's plus `-<tag>`."""
+        return self.video_id.partition("-")[0]
+
 
 def raw_video_id(dataset: str, path: str) -> str:
     """The id of the raw video at `path`, relative to its dataset's folder. It is safe as a file name."""

@@ -54,5 +54,5 @@ class Split:
 
 
 def raw_ids(videos: pd.DataFrame) -> pd.Series:
-    """For each row, the id of the raw video that it comes from. A variant's id is its parent's plus `-<tag>`."""
+    """`Video.raw_id` of each row."""
     return videos["video_id"].str.replace(r"-.*", "", regex=True)
