@@ -1,10 +1,60 @@
-"""Settings of the train stage."""
+"""Settings of the train stage. A model's key covers only the parts that it uses."""
 
-from pydantic import PositiveInt
+from typing import Literal
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 from padflow.settings.section import Section
+
+
+class CropNetworkSettings(Section):
+    channels: tuple[PositiveInt, PositiveInt] = (32, 64)
+    """of the two blocks"""
+    hidden: PositiveInt = 64
+    """units of the first dense layer"""
+    learning_rate: PositiveFloat = 1e-4
+    batch_size: int = Field(12, ge=2)
+    epochs: PositiveFloat = 6
+    """at most; an epoch draws as many inputs as the videos have crops, counting 50 to 150 a video"""
+    patience: PositiveInt = 8
+    """checks on dev without a better checkpoint before training stops"""
+    augment: bool = True
+    """brightness, contrast and noise"""
+
+
+class SummaryGruSettings(Section):
+    backbone: str = "timm/densenet201.tv_in1k"
+    """a timm model on the Hugging Face hub, or the absolute path of a folder with its files"""
+    hidden: PositiveInt = 500
+    learning_rate: PositiveFloat = 1e-4
+    batch_size: int = Field(32, ge=2)
+    epochs: PositiveFloat = 100
+    """at most; an epoch draws as many inputs as there are videos, and at least 128"""
+    patience: PositiveInt = 5
+    """checks on dev without a better checkpoint before training stops"""
+    augmented_views: NonNegativeInt = 3
+    """rotated and shifted copies of each training summary"""
+
+
+class SvmSettings(Section):
+    penalties: tuple[PositiveFloat, ...] = Field((1.0, 10.0, 100.0), min_length=1)
+    """values of C; dev chooses one"""
+    inputs_per_video: PositiveInt = 16
+    max_inputs: int = Field(6000, ge=2, le=30_000)
+    """in all; memory grows with its square, and is 0.3 GB at 6000"""
 
 
 class TrainingSettings(Section):
     seeds: PositiveInt = 1
     """how many times each model is trained, from different seeds"""
+    max_steps: PositiveInt = 100_000
+    """no network trains for longer, whatever its epochs"""
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
+    """auto is cuda where there is one; changing it trains nothing again"""
+    precision: Literal["auto", "float32"] = "auto"
+    """auto trains the crop networks in bfloat16 where the hardware has it; scoring is always float32"""
+    crop_networks: CropNetworkSettings = CropNetworkSettings()
+    """sf, cf, df and em"""
+    summary_gru: SummaryGruSettings = SummaryGruSettings()
+    svm: SvmSettings = SvmSettings()
+    """lbp, lbp-top, sbp and sbp-top"""

@@ -1,8 +1,9 @@
 """What `padflow.open` returns."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -13,6 +14,9 @@ from padflow.store import tables
 from padflow.store.feature_files import read_images
 from padflow.store.parquet import read_table
 from padflow.store.split import Split
+
+if TYPE_CHECKING:
+    from padflow.store.torch_dataset import PictureDataset
 
 CROP_SHAPE = (64, 64, 3)
 
@@ -56,6 +60,23 @@ class Store:
     def table(self, video_id: str, feature: str, columns: list[str] | None = None) -> pd.DataFrame:
         """A feature's rows. Name `columns` to skip the pixels."""
         return read_table(self.file(video_id, feature).path, columns).to_pandas()
+
+    def torch_dataset(
+        self,
+        split: str = "train",
+        feature: str = "crops",
+        *,
+        protocol: str | None = None,
+        fold: str | int | None = None,
+        transform: Callable[[Image], Any] | None = None,
+    ) -> "PictureDataset":
+        """(picture, label) for every picture of the rows that count in a split; label 1 is bona fide.
+
+        A picture is float32 (3, H, W) from 0 to 1, or whatever `transform` makes of uint8 RGB (H, W, 3).
+        """
+        from padflow.store.torch_dataset import PictureDataset, find_fold
+
+        return PictureDataset(self, find_fold(self.splits, protocol, fold), split, feature, transform)
 
     def file(self, video_id: str, feature: str) -> FeatureFile:
         """The Parquet file of one video's feature."""

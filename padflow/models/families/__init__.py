@@ -1,0 +1,1 @@
+"""Base classes that leave a plug-in only its own idea to state."""

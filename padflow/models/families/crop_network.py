@@ -1,0 +1,102 @@
+"""Models that are a torch network on sliding windows of pictures."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from padflow.models import Model, Network
+from padflow.models.learning.augment import relight
+from padflow.models.learning.checks import DEV_WINDOWS_PER_VIDEO
+from padflow.models.serving.decisions import Sliding
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from padflow.models.learning.records import Fitted, Training
+    from padflow.models.networks.loop import Batch
+    from padflow.settings import Settings
+
+# Neighbouring frames say much the same, so a long video earns no longer a training, and a still earns more than a step.
+CROPS_COUNTED = (50, 150)
+CHECKS = 20
+STEPS_BETWEEN_CHECKS = (10, 2000)
+DEV_VIDEOS_PER_BATCH = 4
+
+
+class CropNetwork(Model):
+    """A subclass gives `build`, and `scheme` if a window is more than one picture."""
+
+    scheme: Sliding = Sliding()
+    picture_shape = (64, 64, 3)
+    seconds_per_video = 1.2
+
+    def __init__(self, settings: Settings) -> None:
+        self.shared = settings.training
+        self.settings = settings.training.crop_networks
+
+    @abstractmethod
+    def build(self) -> nn.Module:
+        """An untrained network from inputs to logits (batch, 2) or (batch, members, 2). Class 1 is bona fide."""
+
+    def augment(self, window: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
+        return relight(window, rng) if self.settings.augment else window
+
+    def recipe(self) -> Mapping[str, Any]:
+        return {**self.settings.recipe(), "max_steps": self.shared.max_steps, "precision": self.shared.precision}
+
+    def fit(self, training: Training) -> Fitted:
+        from padflow.models.networks.loop import Course, train_network
+
+        train, dev, settings = training.train, training.dev, self.settings
+
+        def draw(rng: np.random.Generator) -> Batch:
+            videos = train.draw(rng, settings.batch_size)
+            windows = [self.augment(train.random_window(video, self.scheme, rng), rng) for video in videos]
+            return [self.prepare(np.stack(windows))], videos
+
+        def dev_batches() -> Iterator[Batch]:
+            for first in range(0, len(dev), DEV_VIDEOS_PER_BATCH):
+                videos = np.arange(first, min(first + DEV_VIDEOS_PER_BATCH, len(dev)))
+                windows = [dev.spread_windows(video, self.scheme, DEV_WINDOWS_PER_VIDEO) for video in videos]
+                yield [self.prepare(np.concatenate(windows))], videos.repeat([len(own) for own in windows])
+
+        inputs = settings.epochs * train.lengths.clip(*CROPS_COUNTED).sum()
+        steps = min(math.ceil(inputs / settings.batch_size), self.shared.max_steps)
+        course = Course(
+            draw=draw,
+            dev_batches=dev_batches,
+            steps=steps,
+            check_every=int(np.clip(math.ceil(steps / CHECKS), *STEPS_BETWEEN_CHECKS)),
+            patience=settings.patience,
+            learning_rate=settings.learning_rate,
+            device=self.shared.device,
+            allow_bfloat16=self.shared.precision == "auto",
+        )
+        return train_network(self.build, course, training)
+
+    def load(self, folder: Path) -> Network:
+        from padflow.models.networks.trained import serve
+
+        return serve(self._trained(folder), self.shared.device)
+
+    def export_onnx(self, folder: Path, path: Path) -> None:
+        import torch
+
+        from padflow.models.networks.trained import export
+
+        example = self.prepare(np.zeros((2, len(self.scheme.offsets), *self.picture_shape), np.uint8))
+        export(self._trained(folder), torch.from_numpy(example), 0, path)
+
+    def _trained(self, folder: Path) -> nn.Module:
+        from padflow.models.networks.trained import read_weights
+
+        network = self.build()
+        network.load_state_dict(read_weights(folder))
+        return network

@@ -1,0 +1,1 @@
+"""What training shares among models, short of torch: examples, augmentation, checks on dev, embeddings."""

@@ -1,0 +1,35 @@
+"""The two papers' augmentations."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from padflow.core.records import Image
+
+# (brightness, contrast, variance of the noise): the crop itself and the paper's six copies of it.
+CROP_CHANGES = ((0, 1, 0), (50, 1, 0), (-50, 1, 0), (0, 2, 0), (0, 0.5, 0), (0, 1, 50), (0, 1, 100))
+MAX_DEGREES = 20
+MAX_SHIFT_PX = 3
+
+
+def relight(window: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
+    """One of CROP_CHANGES, for all the crops of a window. Contrast is about the window's mean."""
+    brightness, contrast, variance = CROP_CHANGES[rng.integers(len(CROP_CHANGES))]
+    values = window.astype(np.float32)
+    if contrast != 1:
+        values = (values - values.mean()) * contrast + values.mean()
+    if variance:
+        values += variance**0.5 * rng.standard_normal(window.shape, np.float32)
+    return (values + (brightness + 0.5)).clip(0, 255).astype(np.uint8)
+
+
+def turn_and_shift(picture: Image, seed: int) -> Image:
+    """Mirrored at the edges, because black corners would appear in training only."""
+    import cv2
+
+    rng = np.random.default_rng(seed)
+    height, width, _ = picture.shape
+    matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), rng.uniform(-MAX_DEGREES, MAX_DEGREES), 1)
+    matrix[:, 2] += rng.uniform(-MAX_SHIFT_PX, MAX_SHIFT_PX, 2)
+    return cv2.warpAffine(picture, matrix, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT_101)

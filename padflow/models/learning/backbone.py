@@ -1,0 +1,82 @@
+"""A frozen, pretrained timm network, from the model hub or from a folder."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from padflow.core.errors import PadflowError
+from padflow.core.keys import digest_of
+from padflow.core.records import Image
+from padflow.models.learning.augment import turn_and_shift
+
+if TYPE_CHECKING:
+    from padflow.models.networks.frozen import Frozen
+
+FILES = ("config.json", "model.safetensors")
+ADVICE = f"set training.summary_gru.backbone to the absolute path of a folder with its {' and '.join(FILES)}"
+
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Backbone:
+    source: str
+    """a repository on the hub, or the absolute path of a folder"""
+    augmented_views: int = 0
+    """how many changed copies of each training picture are embedded too"""
+    device: str = "auto"
+    seconds_per_picture: float = 0.1
+
+    @cached_property
+    def identity(self) -> list[str]:
+        """For a key. A folder counts by its content."""
+        return [digest_of(self._folder / name) for name in FILES] if self._is_local else [self.source]
+
+    def augment(self, picture: Image, seed: int) -> Image:
+        return turn_and_shift(picture, seed)
+
+    def embed(self, pictures: NDArray[Any]) -> NDArray[Any]:
+        """uint8 (..., height, width, 3) to float32 (..., size). One at a time, so that none depends on its batch."""
+        from padflow.models.networks.hardware import infer
+
+        network = self.network()
+        rows = [infer(network, picture[None])[0] for picture in pictures.reshape(-1, *pictures.shape[-3:])]
+        return np.reshape(np.array(rows, np.float32), (*pictures.shape[:-3], network.size))
+
+    def network(self) -> Frozen:
+        from padflow.models.networks.frozen import load_frozen
+
+        with _loading:
+            return load_frozen(self._folder, tuple(self.identity), self.device)
+
+    @property
+    def _is_local(self) -> bool:
+        return Path(self.source).expanduser().is_absolute()
+
+    @cached_property
+    def _folder(self) -> Path:
+        """Where its files are. The hub is asked only for those that are not in its cache on this machine."""
+        if self._is_local:
+            folder = Path(self.source).expanduser()
+            if missing := [name for name in FILES if not (folder / name).is_file()]:
+                raise PadflowError(f"The backbone's folder {folder} has no {missing[0]}. Put it there, or {ADVICE}.")
+            return folder
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        try:
+            cached = {name: try_to_load_from_cache(self.source, name) for name in FILES}
+            paths = [path if isinstance(path, str) else hf_hub_download(self.source, n) for n, path in cached.items()]
+        except Exception as error:  # the hub's client, its HTTP library and the disk each raise their own
+            cause = str(error).strip().partition("\n")[0]
+            raise PadflowError(
+                f'The backbone "{self.source}" could not be downloaded from the Hugging Face hub: {cause}\n'
+                f"Check the name and the network and run again, or {ADVICE}, or take summary-gru out of `models`."
+            ) from None
+        return Path(paths[0]).parent

@@ -1,0 +1,36 @@
+"""Using the machine's cores in ways that `--workers` has no part in, so that it cannot change a result."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+from padflow.core.progress import report_progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MAX_THREADS = 8  # these networks and batches are too small to keep more busy
+
+
+@cache
+def threads() -> int:
+    """The physical cores that this process may use, or OMP_NUM_THREADS where the user has set it."""
+    from joblib import cpu_count
+
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return (int(asked) if asked.isdigit() else 0) or min(cpu_count(only_physical_cores=True), MAX_THREADS)
+
+
+def side_by_side(call: Callable[[T], R], items: Sequence[T], progress: tuple[float, float] = (0, 1)) -> list[R]:
+    """`call` on each item, a thread a core, while the job's progress moves between these two fractions."""
+    results: list[R] = []
+    with ThreadPoolExecutor(threads()) as pool:
+        try:
+            for result in pool.map(call, items):
+                results.append(result)
+                report_progress(progress[0] + (progress[1] - progress[0]) * len(results) / len(items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+    return results

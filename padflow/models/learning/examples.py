@@ -1,0 +1,49 @@
+"""The videos of train or dev, and how inputs are drawn from them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from padflow.models.learning.records import Example
+from padflow.models.serving.decisions import Sliding
+
+
+class Examples:
+    """`examples[i]` is video i's pictures, uint8 (N, height, width, 3), read from disk as they are used.
+
+    For a model with a backbone it is their embeddings, float32 (N, views, size), where view 0 is not augmented.
+    Videos are in the order of their digests. One with no pictures is left out.
+    """
+
+    def __init__(self, videos: Sequence[Example], arrays: Sequence[NDArray[Any]]) -> None:
+        self.videos = [video for video, array in zip(videos, arrays, strict=True) if len(array)]
+        self._arrays = [array for array in arrays if len(array)]
+        self.lengths = np.array([len(array) for array in self._arrays])
+        self.labels = np.array([video.bona_fide for video in self.videos], np.int64)
+        """1 for bona fide, 0 for attack"""
+        self._classes = [np.flatnonzero(self.labels == label) for label in (0, 1)]
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def __getitem__(self, video: int) -> NDArray[Any]:
+        return self._arrays[video]
+
+    def __iter__(self) -> Iterator[NDArray[Any]]:
+        return iter(self._arrays)
+
+    def draw(self, rng: np.random.Generator, count: int) -> NDArray[Any]:
+        """Indices of videos: the classes take turns, and within one every video is as likely, whatever its length."""
+        labels = (np.arange(count) + rng.integers(2)) % 2
+        return np.array([self._classes[label][rng.integers(len(self._classes[label]))] for label in labels])
+
+    def random_window(self, video: int, scheme: Sliding, rng: np.random.Generator) -> NDArray[Any]:
+        return scheme.window(self[video], int(rng.integers(scheme.starts(self.lengths[video]))))
+
+    def spread_windows(self, video: int, scheme: Sliding, count: int) -> NDArray[Any]:
+        """Up to `count` different windows, evenly spaced."""
+        starts = scheme.starts(self.lengths[video])
+        count = min(count, starts)
+        return np.stack([scheme.window(self[video], (2 * i + 1) * starts // (2 * count)) for i in range(count)])

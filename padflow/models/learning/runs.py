@@ -1,0 +1,143 @@
+"""A run: one model, trained on one fold from one seed."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from padflow.core import plugins
+from padflow.core.errors import PadflowError
+from padflow.core.keys import key_of, seed_of
+from padflow.core.project import MODELS, Project
+from padflow.core.records import ATTACK, BONA_FIDE, LABELS, RAW, USABLE
+from padflow.core.versions import ALGORITHMS
+from padflow.models import Model, load_model
+from padflow.models.learning.embeddings import Embeddings, Wanted
+from padflow.models.learning.examples import Examples
+from padflow.models.learning.records import Example, Fitted, Training
+from padflow.store.pack import pack, stream_images
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from padflow.settings import Settings
+    from padflow.store.reader import Store
+    from padflow.store.split import Split
+
+Inputs = Sequence[tuple[Example, Path]]
+"""Videos with their feature files, in the order of their digests."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    name: str
+    model: Model
+    code: str
+    """stands for the version of a plug-in from outside"""
+    split: Split
+    project_seed: int
+    seed: int
+    """which of `training.seeds` it is, from 0"""
+    train: Inputs
+    dev: Inputs
+
+    @cached_property
+    def key(self) -> str:
+        """Of content alone: no name of a fold, subject or file is in it, and nothing of test."""
+        examples = [[example for example, _ in inputs] for inputs in (self.train, self.dev)]
+        backbone = self.model.backbone and [self.model.backbone.identity, self.model.backbone.augmented_views]
+        recipe = [self.name, self.code, self.model.recipe(), backbone, ALGORITHMS["models"]]
+        return key_of(recipe, self.project_seed, self.seed, examples)
+
+    @property
+    def folder(self) -> str:
+        return f"{MODELS}/{plugins.split_option(self.name)[0]}/{self.key}"
+
+    def wanted(self, *, train: bool) -> list[Wanted]:
+        """The embeddings that it needs of train, or else of dev."""
+        views = self.model.backbone.augmented_views if self.model.backbone and train else 0
+        return [Wanted(e.digest, e.feature_digest, path, views) for e, path in (self.train if train else self.dev)]
+
+
+def plan_runs(store: Store, settings: Settings, splits: Sequence[Split]) -> Iterator[Run]:
+    """By model, then fold, then seed. A fold that cannot be learned from is refused."""
+    root = store.project.root
+    digests = dict(zip(store.videos["video_id"], store.videos["digest"], strict=True))
+    for name in settings.models:
+        model, code = load_model(name, settings, root), plugins.code_key(plugins.find("models", name, root))
+        for split in splits:
+            train, dev = (_inputs(store, model, split, part, digests) for part in ("train", "dev"))
+            for seed in range(settings.training.seeds):
+                yield Run(name, model, code, split, settings.seed, seed, train, dev)
+
+
+def fit(run: Run, project: Project, folder: Path, checkpoint: Path) -> Fitted:
+    """Train into `folder`, going on from `checkpoint` if a killed run left one."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    train, dev = _examples(run, project, train=True), _examples(run, project, train=False)
+    seed = seed_of(run.project_seed, "training", run.seed)
+    fitted = run.model.fit(Training(train=train, dev=dev, seed=seed, folder=folder, checkpoint=checkpoint))
+    checkpoint.unlink(missing_ok=True)
+    return fitted
+
+
+def _examples(run: Run, project: Project, *, train: bool) -> Examples:
+    inputs, model = run.train if train else run.dev, run.model
+    if model.backbone:
+        wanted = run.wanted(train=train)
+        embeddings = Embeddings(model.backbone, model.feature, run.project_seed, MODELS, wanted)
+        arrays = pack(embeddings.read(project, wanted), project.scratch).arrays
+    else:
+        arrays = pack((stream_images(path) for _, path in inputs), project.scratch).arrays
+    examples = Examples([example for example, _ in inputs], arrays)
+    if len(set(examples.labels)) < len(LABELS):
+        raise PadflowError(
+            f'{run.name} cannot be trained: the feature "{model.feature}" has pictures of only one class, or none, in '
+            f"the {'train' if train else 'dev'} split. Check that the feature emits rows for these videos."
+        )
+    return examples
+
+
+def _inputs(store: Store, model: Model, split: Split, part: str, digests: Mapping[str, str]) -> Inputs:
+    rows = model.learns_from(split, part)
+    usable = rows[rows["status"].isin(USABLE)]
+    if set(usable["label"]) != set(LABELS):
+        where = f'The {part} split of protocol "{split.protocol}" (fold "{split.fold}")'
+        raise PadflowError(f"{where} {_what_is_lacking(split.rows(part), rows, usable)}")
+    inputs = []
+    columns = (usable[name].tolist() for name in ("video_id", "digest", "label", "variant", "parent_id"))
+    for video_id, digest, label, variant, parent_id in zip(*columns, strict=True):
+        file = store.file(video_id, model.feature)
+        example = Example(digest, label == BONA_FIDE, variant, digests.get(parent_id, ""), file.digest)
+        inputs.append((example, file.path))
+    return sorted(inputs, key=lambda pair: pair[0])
+
+
+def _what_is_lacking(everything: pd.DataFrame, counted: pd.DataFrame, usable: pd.DataFrame) -> str:
+    raw = everything[everything["variant"] == RAW]
+    if raw.empty:
+        return (
+            "has no videos, so there are too few subjects. Train, dev and test each need their own: add videos of "
+            "more people, or set `models: []` to build the dataset without training."
+        )
+    if not (raw["label"] == BONA_FIDE).any():
+        return "has only attacks, and a model needs both classes. Add bona fide videos of its subjects."
+    lacking = next(label for label in (ATTACK, BONA_FIDE) if label not in set(usable["label"]))
+    lost = counted[counted["label"] == lacking]
+    if lost.empty and raw["status"].isin(USABLE).any():
+        return (
+            "has only bona fide videos, and a model needs both classes. Add attack videos of its subjects, or set "
+            "variants.replay.per_video to 1 or more to simulate them."
+        )
+    lost, kind = (raw, "video") if lost.empty else (lost, f"{lacking} video")
+    first = lost.iloc[0]
+    return (
+        f"has no usable {kind}: of its {len(lost)}, {first['path']} is {first['status']} ({first['reason']}). "
+        "Replace these videos or add more subjects; `padflow status` lists them."
+    )

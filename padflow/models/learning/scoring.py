@@ -1,0 +1,47 @@
+"""A trained model's decisions on stored features."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from padflow.core.errors import PadflowError
+from padflow.core.project import SCORES, Project
+from padflow.models import Model
+from padflow.models.learning.cores import side_by_side
+from padflow.models.learning.embeddings import Embeddings, Wanted
+from padflow.models.serving.decisions import Decision, decide
+from padflow.store.pack import stream_images
+from padflow.store.parquet import read_table
+
+
+def decide_on_videos(model: Model, folder: Path, project: Project, videos: Sequence[Wanted]) -> list[list[Decision]]:
+    """Each video is taken alone, one window at a time, so no score depends on another video or on a batch."""
+    predict = model.predictor(model.load(folder))
+    rows: list[Iterable[NDArray[Any]]]
+    if model.backbone:
+        embeddings = Embeddings(model.backbone, model.feature, 0, SCORES, videos)
+        rows = [views[:, 0] for views in embeddings.read(project, videos)]
+    else:
+        rows = [stream_images(video.path) for video in videos]
+
+    def decide_on(number: int) -> list[Decision]:
+        decisions = decide(model.scheme, predict, zip(rows[number], _frames_seen(videos[number].path), strict=True))
+        if wrong := [score for _, score in decisions if not 0 <= score <= 1]:
+            raise PadflowError(
+                f"{type(model).__name__} gave the score {wrong[0]}. Make its network return probabilities, from 0 to 1."
+            )
+        return decisions
+
+    return side_by_side(decide_on, range(len(videos)))
+
+
+def _frames_seen(path: Path) -> Iterable[int]:
+    """For each row of a feature, how many frames of the video have gone by once it is complete."""
+    table = read_table(path, ["frame", "first_frame", "frames", "pixels_height"])
+    if "frame" in table.column_names:
+        return (table["frame"].to_numpy() + 1).tolist()
+    if {"first_frame", "frames"} <= set(table.column_names):
+        return (table["first_frame"].to_numpy() + table["frames"].to_numpy()).tolist()
+    return range(1, len(table) + 1)

@@ -1,0 +1,58 @@
+"""All that training needs to go on after a kill as if there had been none."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from padflow.core.files import atomic
+from padflow.models.learning.records import Check
+from padflow.models.networks.trained import snapshot
+
+
+@dataclass
+class State:
+    network: nn.Module
+    optimizer: torch.optim.Optimizer
+    history: list[Check] = field(default_factory=list)
+    best: dict[str, Tensor] = field(default_factory=dict)
+    """the weights at the best check so far"""
+
+    @property
+    def step(self) -> int:
+        return self.history[-1].step if self.history else 0
+
+    @property
+    def checks_since_best(self) -> int:
+        merits = [check.merit for check in self.history]
+        return len(merits) - 1 - merits.index(max(merits)) if merits else 0
+
+    def save(self, path: Path) -> None:
+        groups = {"weights": self.network.state_dict(), "best": self.best}
+        groups |= {f"adam:{name}": self.optimizer.state.get(p, {}) for name, p in self.network.named_parameters()}
+        tensors = {f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()}
+        with atomic(path) as draft:
+            draft.write_bytes(save(snapshot(tensors), {"history": json.dumps(self.history)}))
+
+    def restore(self, path: Path) -> None:
+        """Does nothing if there is no readable checkpoint."""
+        groups: dict[str, dict[str, Tensor]] = {}
+        try:
+            with safe_open(path, "pt") as file:
+                history = json.loads(file.metadata()["history"])
+                for key in file.keys():  # noqa: SIM118 (it is no dict)
+                    group, _, name = key.partition("/")
+                    groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+        except (OSError, SafetensorError):
+            return
+        self.history, self.best = [Check(*check) for check in history], groups["best"]
+        self.network.load_state_dict(groups["weights"])
+        for name, parameter in self.network.named_parameters():
+            for part, tensor in groups.get(f"adam:{name}", {}).items():
+                # Fused Adam walks through memory, so its moments must be laid out as their parameter is.
+                like = tensor.to(parameter.device) if part == "step" else torch.empty_like(parameter).copy_(tensor)
+                self.optimizer.state[parameter][part] = like

@@ -1,0 +1,43 @@
+"""A pretrained timm network without its classifier."""
+
+from functools import lru_cache
+from pathlib import Path
+
+import timm
+import torch
+from safetensors import SafetensorError
+from torch import Tensor, nn
+
+from padflow.core.errors import PadflowError
+from padflow.models.networks.hardware import pick_device, place
+
+
+class Frozen(nn.Module):
+    """uint8 RGB (batch, height, width, 3) to pooled features (batch, size)."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        network = timm.create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
+        config = timm.data.resolve_model_data_config(network)
+        self.size: int = vars(network).get("head_hidden_size") or vars(network)["num_features"]
+        self.network = network
+        self.register_buffer("mean", torch.tensor(config["mean"]) * 255)
+        self.register_buffer("deviation", torch.tensor(config["std"]) * 255)
+        self.requires_grad_(False).eval()
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return self.network(((pictures.float() - self.mean) / self.deviation).permute(0, 3, 1, 2))
+
+
+@lru_cache(maxsize=1)
+def load_frozen(folder: Path, identity: tuple[str, ...], device: str) -> Frozen:
+    """`identity` only tells the cache when the folder's content has changed."""
+    try:
+        network = Frozen(folder)
+    except (SafetensorError, RuntimeError, ValueError, KeyError) as error:
+        raise PadflowError(f"{folder} does not hold a timm model ({error}). Fetch its files again.") from None
+    place(network, pick_device(device))
+    return network

@@ -1,0 +1,80 @@
+"""A trained network: its file, its probabilities and its ONNX form."""
+
+import logging
+import warnings
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from padflow.core.files import atomic, write_if_changed
+from padflow.models import ONNX_INPUT, ONNX_OPSET, ONNX_OUTPUT, Network
+from padflow.models.networks.hardware import infer, pick_device, place
+
+WEIGHTS = "weights.safetensors"
+
+
+def probability(logits: Tensor) -> Tensor:
+    """Of bona fide, from logits (batch, 2) or (batch, members, 2).
+
+    The median of the members' probabilities is also their majority vote, at any threshold.
+    """
+    probabilities = logits.float().softmax(-1)[..., 1]
+    return probabilities if logits.ndim == 2 else probabilities.sort(dim=1).values[:, logits.shape[1] // 2]
+
+
+class Probability(nn.Module):
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+        self.eval()
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return probability(self.network(inputs))
+
+
+def snapshot(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Copies that safetensors can write."""
+    return {name: t.detach().to("cpu", copy=True).contiguous() for name, t in tensors.items()}
+
+
+def write_weights(folder: Path, weights: Mapping[str, Tensor]) -> None:
+    write_if_changed(folder / WEIGHTS, save(dict(weights)))
+
+
+def read_weights(folder: Path) -> dict[str, Tensor]:
+    return load_file(folder / WEIGHTS)
+
+
+def serve(network: nn.Module, device: str) -> Network:
+    place(network, pick_device(device))
+    return partial(infer, Probability(network))
+
+
+def export(network: nn.Module, example: Tensor, free_axis: int, path: Path) -> None:
+    """`free_axis` of the input may have any length. In `example` it is at least 2, or torch would fix it."""
+    log = logging.getLogger("torch.onnx")
+    level = log.level
+    log.setLevel(logging.ERROR)  # the exporter's remarks are about torch's own internals
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            program = torch.onnx.export(
+                Probability(network).cpu(),
+                (example,),
+                input_names=[ONNX_INPUT],
+                output_names=[ONNX_OUTPUT],
+                dynamic_shapes=({free_axis: "count"},),
+                opset_version=ONNX_OPSET,
+                dynamo=True,
+                verbose=False,
+            )
+    finally:
+        log.setLevel(level)
+    assert program is not None
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()  # stack traces, with this machine's paths
+    with atomic(path) as draft:
+        program.save(draft, external_data=False)

@@ -1,0 +1,69 @@
+"""Shuffled reading of features, which Parquet cannot do fast: an uncompressed copy on disk, mapped into memory."""
+
+import mmap
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from padflow.core.records import Image
+from padflow.store.feature_files import PIXELS, ROWS_PER_GROUP
+from padflow.store.parquet import read_table
+
+Layout = list[tuple[int, tuple[int, ...], str]]
+"""For each array: its offset in the file, its shape and its type."""
+
+
+class Pack:
+    """`pack.arrays[i]` is read from disk as it is used, so a pack may be larger than memory.
+
+    Its file has no name. The system frees it with the last array, even after a kill, so no copy of a face stays behind.
+    """
+
+    def __init__(self, file: IO[bytes], layout: Layout) -> None:
+        self.file, self.layout = file, layout
+        is_empty = not any(shape[0] for _, shape, _ in layout)
+        data = b"" if is_empty else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self.arrays: list[NDArray[Any]] = [np.ndarray(shape, kind, data, offset) for offset, shape, kind in layout]
+
+    def __del__(self) -> None:
+        self.file.close()
+
+
+def pack(groups: Iterable[Iterable[NDArray[Any]]], scratch: Path) -> Pack:
+    """Stack each group's rows, which have one shape, into an array."""
+    scratch.mkdir(parents=True, exist_ok=True)
+    file = tempfile.TemporaryFile(dir=scratch, buffering=1 << 20)  # noqa: SIM115 (the pack closes it)
+    layout: Layout = []
+    try:
+        for rows in groups:
+            offset, count, shape, kind = file.tell(), 0, (), "uint8"
+            for row in rows:
+                if count and row.shape != shape:
+                    raise ValueError(f"the pictures of one video differ in size: {shape} and {row.shape}")
+                file.write(np.ascontiguousarray(row).data)
+                count, shape, kind = count + 1, row.shape, row.dtype.str
+            layout.append((offset, (count, *shape), kind))
+        file.flush()
+    except BaseException:
+        file.close()
+        raise
+    return Pack(file, layout)
+
+
+def stream_images(path: Path) -> Iterator[Image]:
+    """A feature file's pictures, read-only, in memory that does not grow with the video."""
+    columns = [PIXELS, f"{PIXELS}_height", f"{PIXELS}_width"]
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            for batch in file.iter_batches(ROWS_PER_GROUP, columns=columns, use_threads=False):
+                for pixels, height, width in zip(batch[0], batch[1].to_pylist(), batch[2].to_pylist(), strict=True):
+                    yield np.frombuffer(pixels.as_buffer(), np.uint8).reshape(height, width, 3)
+    except (OSError, ValueError, pa.ArrowException):
+        read_table(path, columns)  # raises the store's own error, which says how to mend the file
+        raise

@@ -1,0 +1,91 @@
+"""A split's pictures for a PyTorch `DataLoader`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from multiprocessing import context, reduction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from padflow.core.errors import PadflowError, clear_when_disk_is_full, suggest
+from padflow.core.records import BONA_FIDE, SPLIT_NAMES, USABLE, Image
+from padflow.store.pack import Pack, pack, stream_images
+
+if TYPE_CHECKING:
+    from padflow.store.reader import Store
+    from padflow.store.split import Split
+
+
+class PictureDataset(torch.utils.data.Dataset[tuple[Any, int]]):
+    """Item i is (picture, label), where 1 is bona fide and 0 is attack.
+
+    `videos` has the rows that the pictures come from, and `videos.iloc[video_index[i]]` is item i's.
+    """
+
+    def __init__(
+        self, store: Store, fold: Split, split: str, feature: str, transform: Callable[[Image], Any] | None
+    ) -> None:
+        if split not in SPLIT_NAMES:
+            raise PadflowError(f'"{split}" is not a split. {suggest(str(split), SPLIT_NAMES)}')
+        rows = fold.counted(split)
+        self.videos = rows[rows["status"].isin(USABLE)].sort_values("digest", kind="stable").reset_index(drop=True)
+        self.transform = transform or as_tensor
+        self._paths = [store.file(video_id, feature).path for video_id in self.videos["video_id"]]
+        self._scratch = store.project.scratch
+        self._pack = self._fill()
+        lengths = np.array([len(array) for array in self._pack.arrays], np.int64)
+        self._firsts = np.cumsum(lengths) - lengths
+        self.video_index = np.repeat(np.arange(len(lengths)), lengths)
+        self.labels = (self.videos["label"] == BONA_FIDE).to_numpy(np.int64)[self.video_index]
+
+    def __len__(self) -> int:
+        return len(self.video_index)
+
+    def __getitem__(self, index: int) -> tuple[Any, int]:
+        index = range(len(self))[index]
+        video = self.video_index[index]
+        return self.transform(self._pack.arrays[video][index - self._firsts[video]].copy()), int(self.labels[index])
+
+    @property
+    def weights(self) -> NDArray[Any]:
+        """For a `WeightedRandomSampler` under which classes weigh the same, and so do the videos of a class."""
+        by_video = 1 / np.bincount(self.video_index)[self.video_index]
+        return by_video / np.bincount(self.labels, by_video)[self.labels]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker that is being started is handed the open file. Any other copy packs its own."""
+        if os.name == "posix" and context.get_spawning_popen():
+            return {**vars(self), "_pack": (reduction.DupFd(self._pack.file.fileno()), self._pack.layout)}
+        return {**vars(self), "_pack": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        handed = state["_pack"]
+        self._pack = Pack(os.fdopen(handed[0].detach(), "rb"), handed[1]) if handed else self._fill()
+
+    def _fill(self) -> Pack:
+        with clear_when_disk_is_full():
+            return pack(map(stream_images, self._paths), self._scratch)
+
+
+def as_tensor(picture: Image) -> torch.Tensor:
+    """float32 (3, height, width), from 0 to 1."""
+    return torch.from_numpy(np.divide(picture.transpose(2, 0, 1), np.float32(255), order="C"))
+
+
+def find_fold(splits: list[Split], protocol: str | None, fold: str | int | None) -> Split:
+    """The first protocol and its first fold, unless named. A whole number counts the folds from 0."""
+    protocols = list(dict.fromkeys(split.protocol for split in splits))
+    protocol = protocols[0] if protocol is None else protocol
+    if protocol not in protocols:
+        raise PadflowError(f'There is no protocol "{protocol}". {suggest(protocol, protocols)}')
+    folds = [split for split in splits if split.protocol == protocol]
+    for number, split in enumerate(folds):
+        if fold in (None, number, split.fold):
+            return split
+    names = ", ".join(f'"{split.fold}"' for split in folds)
+    raise PadflowError(f'Protocol "{protocol}" has no fold {fold!r}. Give 0 to {len(folds) - 1}, or one of: {names}.')

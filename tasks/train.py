@@ -1,0 +1,93 @@
+"""Train: a run for each model, fold and seed. Nothing of test is read."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from padflow.core.project import MODELS, Project
+from padflow.models.learning.records import Check
+from padflow.models.learning.runs import Run, fit, plan_runs
+from padflow.settings import Settings
+from padflow.store.ledger import Result
+from padflow.store.parquet import table_bytes
+from padflow.store.reader import Store
+from padflow.store.split import Split
+from padflow.tasks.embed import embed
+from padflow.tasks.stage import Job, Publication, Steps, Workbench
+
+RUNS = f"{MODELS}/runs.parquet"
+HISTORY = f"{MODELS}/history.parquet"
+
+RUN_COLUMNS = {"model": pa.string(), "protocol": pa.string(), "fold": pa.string(), "seed": pa.int64()}
+COUNTS = dict.fromkeys(["train_videos", "dev_videos", "parameters"], pa.int64())
+RUNS_SCHEMA = pa.schema(RUN_COLUMNS | {"folder": pa.string(), "simulated": pa.bool_()} | COUNTS)
+HISTORY_SCHEMA = pa.schema(RUN_COLUMNS | dict.fromkeys(Check._fields, pa.float64()) | {"step": pa.int64()})
+
+
+def train(work: Workbench) -> Steps[Publication]:
+    store = Store(work.project)
+    runs = list(plan_runs(store, work.settings, store.splits))
+    embedded = [run for run in runs if run.model.backbone and run.seed == 0]
+    yield from embed(work, MODELS, ((run.model, run.wanted(train=t)) for run in embedded for t in (True, False)))
+    missing = {run.key: run for run in runs if run.key not in work.ledger}  # folds with equal inputs share a run
+    yield [
+        Job(
+            name=title(run),
+            keys=[key],
+            call=partial(_train, run, work.project, frozenset(missing)),
+            seconds=1 + run.model.seconds_per_video * len(run.train),
+            per_video=False,
+        )
+        for key, run in missing.items()
+    ]
+
+    rows, history, notices = [], [], []
+    for run in runs:
+        facts, names = work.ledger[run.key].facts, names_of(run)
+        sizes = {"train_videos": len(run.train), "dev_videos": len(run.dev), "parameters": facts["parameters"]}
+        rows.append({**names, "folder": run.folder, "simulated": run.split.is_simulated("train"), **sizes})
+        checks = [Check(*check) for check in facts["history"]]
+        history += [names | check._asdict() for check in checks]
+        notices += _if_worse_than_chance(title(run), checks)
+    tables = {RUNS: pa.Table.from_pylist(rows, RUNS_SCHEMA), HISTORY: pa.Table.from_pylist(history, HISTORY_SCHEMA)}
+    return Publication({path: table_bytes(table) for path, table in tables.items()}, notices)
+
+
+def train_once(name: str, settings: Settings, store: Store, split: Split, folder: Path) -> None:
+    """Train one model on any split into `folder`, outside the ledger. Cached embeddings are used, and none is added."""
+    run = next(plan_runs(store, settings.model_copy(update={"models": (name,)}), [split]))
+    fit(run, store.project, folder, _checkpoint(store.project, run.key))
+
+
+def names_of(run: Run) -> dict[str, str | int]:
+    return {"model": run.name, "protocol": run.split.protocol, "fold": run.split.fold, "seed": run.seed}
+
+
+def title(run: Run) -> str:
+    return f"{run.name} ({run.split.protocol}, fold {run.split.fold}, seed {run.seed})"
+
+
+def _train(run: Run, project: Project, planned: Collection[str]) -> list[Result]:
+    checkpoint = _checkpoint(project, run.key)
+    for path in checkpoint.parent.glob("*"):  # drafts, and those of runs that are no longer wanted
+        if path.stem not in planned:
+            path.unlink()
+    fitted = fit(run, project, project / run.folder, checkpoint)
+    files = sorted(path for path in (project / run.folder).rglob("*") if path.is_file())
+    history = [[int(step), *map(float, figures)] for step, *figures in fitted.history]
+    facts = {"parameters": int(fitted.parameters), "history": history}
+    return [Result(facts, [path.relative_to(project.root).as_posix() for path in files])]
+
+
+def _checkpoint(project: Project, key: str) -> Path:
+    return project.scratch / "checkpoints" / f"{key}.safetensors"
+
+
+def _if_worse_than_chance(name: str, checks: Sequence[Check]) -> Iterator[str]:
+    if checks and (auc := max(check.dev_auc for check in checks)) < 0.5:
+        yield (
+            f"{name} never did better on dev than AUC {auc:.2f}, worse than chance. Its scores are not flipped. "
+            "Check that train and dev are labelled the same way round; if they are, add subjects."
+        )
