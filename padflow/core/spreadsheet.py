@@ -1,0 +1,122 @@
+"""Tables as people save them from a spreadsheet, and text that is safe to open in one."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from padflow.core.errors import PadflowError
+
+SEPARATORS = ",;\t|"
+MAX_TITLE_ROWS = 50
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+class Row(dict[str, str]):
+    """The cells by column, as text without outer spaces. `line` counts from 1, as an editor does."""
+
+    __slots__ = ("line",)
+    line: int
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: list[str]
+    """as `column_name` spells them"""
+    rows: list[Row]
+    separator: str
+
+
+def column_name(heading: str) -> str:
+    """`Attack Type` and `attack-type` are both `attack_type`."""
+    return re.sub(r"[\s_-]+", "_", heading.replace("\ufeff", "").strip().lower())
+
+
+def read_sheet(path: Path, required: Sequence[str], *, aliases: Mapping[str, str] | None = None) -> Sheet:
+    try:
+        return parse_sheet(path.read_bytes(), required, origin=path.name, aliases=aliases)
+    except OSError as error:
+        raise PadflowError(f"{path} cannot be read: {error.strerror}.") from None
+
+
+def parse_sheet(
+    content: bytes, required: Sequence[str], *, origin: str, aliases: Mapping[str, str] | None = None
+) -> Sheet:
+    """The table under the first row that names every `required` column. Empty rows are left out.
+
+    `aliases` maps other headings to a column's name; they apply only where the table lacks that column.
+    """
+    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1.0).best()
+    if decoded is None or content.startswith(b"PK\x03\x04"):
+        raise PadflowError(f'{origin} is not a text file. In your spreadsheet, save it as "CSV UTF-8".')
+    text = str(decoded)
+    separator, start, columns = _find_header(text, required, aliases or {}, origin)
+    named = [name for name in columns if name]
+    if twice := sorted({name for name in named if named.count(name) > 1}):
+        raise PadflowError(f'{origin} line {start}: two columns are called "{twice[0]}". Rename one of them.')
+    rows, header = [], []
+    for line, cells in _records(text, separator, origin):
+        if line == start:
+            header = cells
+        if line <= start or cells == header:  # tables that were joined repeat their header
+            continue
+        if any(cells[len(columns) :]):
+            raise PadflowError(
+                f"{origin} line {line} has {len(cells)} cells, but the header has {len(columns)}. "
+                f"Put quotes around a value that contains {separator!r}."
+            )
+        row = Row(zip(columns, cells + [""] * len(columns), strict=False))
+        row.pop("", None)  # such as the index that pandas writes
+        row.line = line
+        rows.append(row)
+    return Sheet(named, rows, separator)
+
+
+def as_text(cell: str) -> str:
+    """A cell that a spreadsheet shows and never computes. Removing one leading apostrophe undoes it."""
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _records(text: str, separator: str, origin: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for record in reader:
+            if any(cells := [cell.strip() for cell in record]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise PadflowError(f"{origin} line {line} is not valid CSV ({error}). Check its quotes.") from None
+
+
+def _find_header(
+    text: str, required: Sequence[str], aliases: Mapping[str, str], origin: str
+) -> tuple[str, int, list[str]]:
+    candidates = [
+        (separator, line, _columns(cells, aliases))
+        for separator in SEPARATORS
+        for line, cells in islice(_records(text, separator, origin, strict=False), MAX_TITLE_ROWS + 1)
+    ]
+    wanted = ", ".join(required)
+    if not candidates:
+        raise PadflowError(f"{origin} is empty. It needs a header with the columns {wanted}.")
+    best = max(candidates, key=lambda found: (sum(name in found[2] for name in required), -found[1], len(found[2])))
+    if missing := [name for name in required if name not in best[2]]:
+        raise PadflowError(
+            f'{origin} has no column "{missing[0]}". It needs a header with the columns {wanted}; '
+            f"line {best[1]} has: {', '.join(best[2])[:200]}."
+        )
+    return best
+
+
+def _columns(headings: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
+    names = [column_name(heading) for heading in headings]
+    for alias, name in aliases.items():
+        if alias in names and name not in names:
+            names[names.index(alias)] = name
+    return names

@@ -1,0 +1,213 @@
+"""Turns each dataset's entries into checked `Video` rows. What holds for every kind of dataset is here."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, fields, replace
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from padflow.core import plugins
+from padflow.core.errors import PadflowError
+from padflow.core.project import Project
+from padflow.core.records import ATTACK, FAILED, OK, Box, Video, raw_video_id
+from padflow.datasets.listing.names import composed, folded, require_file_names, some
+from padflow.datasets.listing.plugin import Dataset, Entry, WithBoxes, load_dataset
+from padflow.datasets.listing.tree import Tree, is_still, is_video, looks_like_media
+from padflow.settings import Settings
+from padflow.settings.datasets import DatasetSettings
+
+# The manifest's columns, and those of the tables that are joined to it.
+RESERVED_COLUMNS = frozenset({f.name for f in fields(Video)} | {"model", "protocol", "fold", "seed", "score", "frame"})
+BOX_FALLBACK = "box_fallback"
+
+
+@dataclass(frozen=True)
+class Listing:
+    videos: list[Video]
+    """sorted by dataset and path"""
+    notices: list[str]
+
+
+def list_videos(project: Project, settings: Settings) -> Listing:
+    """The raw videos of every dataset. No video is opened, and the project need not exist yet."""
+    require_file_names("datasets", settings.datasets)
+    videos, notices = [], []
+    for name, own in sorted(settings.datasets.items()):
+        _require_apart(project, name, project / own.path)
+        dataset = load_dataset(own, project.root)
+        tree = Tree(name, project / own.path)
+        videos += _videos(dataset, tree, own)
+        notices += tree.notices
+    return Listing(videos, notices + _shared_subjects(videos))
+
+
+def read_boxes(project: Project, settings: Settings, video: Video) -> Mapping[int, Box] | None:
+    """The dataset's own face boxes for a raw video or a plain copy of one. Some frames may have none."""
+    if not video.boxes:
+        return None
+    own = settings.datasets[video.dataset]
+    dataset, path = load_dataset(own, project.root), project / own.path / video.boxes
+    try:
+        return _boxes_in(path, dataset) or None
+    except OSError as error:
+        raise PadflowError(f"The box file {path} cannot be read: {error.strerror}. Run ingest again.") from None
+
+
+def recognise(folder: Path) -> str:
+    """The kind of the research set that most of the videos in `folder` are named after, or else `folder`."""
+    default = DatasetSettings()
+    tree = Tree("main", Path(folder))
+    if any(path.lower() == default.table for path in tree.files):
+        return default.kind
+    videos = [path for path in tree.files if is_video(path)]
+    for kind in plugins.built_in("datasets"):
+        knows = getattr(load_dataset(DatasetSettings(kind=kind)), "knows", None)
+        if knows and 2 * sum(map(knows, videos)) > len(videos):
+            return kind
+    return default.kind
+
+
+def _require_apart(project: Project, name: str, root: Path) -> None:
+    real = Path(os.path.realpath(root))
+    for output in ("store", "reports"):
+        owned = (project / output).resolve()
+        if real.is_relative_to(owned) or owned.is_relative_to(real):
+            raise PadflowError(
+                f'Dataset "{name}": its folder {real} overlaps {owned}, where padflow writes and deletes files. '
+                "Keep the videos in a folder of their own, such as data/, or make the project somewhere else."
+            )
+
+
+def _videos(dataset: Dataset, tree: Tree, settings: DatasetSettings) -> list[Video]:
+    entries = sorted(dataset.entries(tree), key=lambda entry: entry.path)
+    if not entries:
+        raise tree.error(f"{tree.root} holds no video. Mount its disk, add videos, or correct its path.")
+    subjects = _one_spelling({entry.subject for entry in entries}, "subjects", tree)
+    types = _one_spelling({entry.attack_type for entry in entries}, "attack types", tree)
+    entries = [replace(e, subject=subjects[e.subject], attack_type=types[e.attack_type]) for e in entries]
+    entries = _rotated(entries, tree, settings.rotations)
+    if settings.boxes == "dataset":
+        entries = _with_boxes(entries, tree, dataset)
+    else:
+        entries = [replace(entry, boxes="") if entry.boxes else entry for entry in entries]
+    videos: dict[str, Video] = {}
+    for entry in entries:
+        video = _video(entry, tree)
+        if videos.setdefault(video.video_id, video) is not video:
+            raise tree.error(f"{entry.path} occurs twice, perhaps with its accents encoded in two ways. Remove one.")
+    if not any(video.usable for video in videos.values()):
+        raise tree.error(
+            f"none of its {len(entries)} videos is there, such as {tree.root / entries[0].path}. "
+            "Mount the disk, or give paths relative to the dataset's folder."
+        )
+    _notify_unused(tree, {entry.path for entry in entries})
+    return list(videos.values())
+
+
+def _video(entry: Entry, tree: Tree) -> Video:
+    path = PurePosixPath(entry.path)
+    if path.is_absolute() or ".." in path.parts:
+        raise tree.error(f"{entry.path} is outside its folder. Put the file, or a link to it, under {tree.root}.")
+    if not entry.subject:
+        raise tree.error(f"{entry.path} has no subject. Every video needs one, to keep a person in one split.")
+    present = os.path.exists(os.path.join(tree.root, entry.path))  # noqa: PTH110, PTH118 (never raises, and is quick)
+    try:
+        return Video(
+            video_id=raw_video_id(tree.name, composed(entry.path)),
+            path=entry.path,
+            dataset=tree.name,
+            subject=entry.subject,
+            label=entry.label,
+            attack_type=entry.attack_type if entry.label == ATTACK else "",
+            split=entry.split,
+            rotation=entry.rotation,
+            boxes=entry.boxes,
+            status=OK if present else FAILED,
+            reason="" if present else "the file is missing",
+            extra={_own_column(name, entry, tree): str(value) for name, value in entry.extra.items()},
+        )
+    except ValueError as error:
+        raise tree.error(f"{error}.") from None
+
+
+def _own_column(name: str, entry: Entry, tree: Tree) -> str:
+    if name not in RESERVED_COLUMNS:
+        return name
+    if f"own_{name}" in entry.extra:
+        raise tree.error(f'padflow has a column "{name}" too, and "own_{name}" is taken. Rename one of the two.')
+    return f"own_{name}"
+
+
+def _one_spelling(names: Set[str], what: str, tree: Tree) -> dict[str, str]:
+    """Merge names that differ only by case or spacing: taking two people for one cannot leak, but the reverse can."""
+    spellings = defaultdict(set)
+    for name in names:
+        spellings[folded(str(name))].add(" ".join(composed(str(name)).split()))
+    if merged := sorted(" = ".join(sorted(alike)) for alike in spellings.values() if len(alike) > 1):
+        tree.notify(f"{what} that differ only by case or spacing count as one: {some(merged)}.")
+    return {name: min(spellings[folded(str(name))]) for name in names}
+
+
+def _rotated(entries: list[Entry], tree: Tree, rotations: Mapping[str, int]) -> list[Entry]:
+    # In the order of length, so that the longest pattern wins however the file orders them.
+    for pattern in sorted(rotations, key=lambda pattern: (len(pattern), pattern)):
+        wanted = composed(pattern)
+        hits = {e.path for e in entries if (path := composed(e.path)) == wanted or fnmatchcase(path, wanted)}
+        if not hits:
+            tree.notify(f'"{pattern}" under datasets.{tree.name}.rotations matches no video.')
+        entries = [replace(entry, rotation=rotations[pattern]) if entry.path in hits else entry for entry in entries]
+    return entries
+
+
+def _with_boxes(entries: Sequence[Entry], tree: Tree, dataset: Dataset) -> list[Entry]:
+    """Leave to the detector each video whose box file is of no use, and record why."""
+    if not isinstance(dataset, WithBoxes):
+        raise tree.error(f"its kind supplies no face boxes. Set datasets.{tree.name}.boxes to detector.")
+    checked, fallbacks = [], defaultdict(list)
+    for entry in entries:
+        try:
+            problem = "no box file"
+            if entry.boxes:
+                problem = "" if _boxes_in(tree.root / entry.boxes, dataset) else "no box in the box file"
+        except OSError:
+            problem = "an unreadable box file"
+        if problem:
+            fallbacks[problem].append(entry.path)
+        checked.append(replace(entry, boxes="", extra={**entry.extra, BOX_FALLBACK: problem}) if problem else entry)
+    for problem, paths in sorted(fallbacks.items()):
+        tree.notify(f"the detector finds the faces in videos with {problem}: {some(paths)}.")
+    return checked
+
+
+def _boxes_in(path: Path, dataset: Dataset) -> Mapping[int, Box]:
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    return dataset.boxes(text) if isinstance(dataset, WithBoxes) else {}
+
+
+def _notify_unused(tree: Tree, used: set[str]) -> None:
+    unused = [
+        path
+        for path in tree.files
+        if path not in used
+        and path not in tree.ignored
+        and looks_like_media(path)
+        and not (is_still(path) and path.rpartition("/")[0] in used)
+    ]
+    if unused:
+        tree.notify(
+            f"not used, because its layout or table does not name them or their format is not read: {some(unused)}."
+        )
+
+
+def _shared_subjects(videos: Sequence[Video]) -> list[str]:
+    homes = defaultdict(set)
+    for dataset, subject in {(video.dataset, video.subject) for video in videos}:
+        homes[folded(subject)].add(dataset)
+    shared = sorted(subject for subject, datasets in homes.items() if len(datasets) > 1)
+    if not shared:
+        return []
+    return [
+        f"Subjects of different datasets count as different people, even with the same name: {some(shared)}. "
+        "If they are the same people, list their videos in one dataset."
+    ]

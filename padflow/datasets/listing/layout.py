@@ -1,0 +1,140 @@
+"""A folder dataset that its folders describe: `[<split>/]<label>/<subject>/.../<file>`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from padflow.core.errors import PadflowError
+from padflow.core.records import BONA_FIDE
+from padflow.core.spreadsheet import read_sheet
+from padflow.datasets.listing.names import SPLIT_WORDS, folded, label_words, some, word
+from padflow.datasets.listing.plugin import Entry
+from padflow.datasets.listing.table import ALIASES
+from padflow.datasets.listing.tree import Tree, is_still, is_video, suffix
+from padflow.settings.datasets import DatasetSettings
+
+MIN_FRAMES = 3
+_CAMERA_NAME = re.compile(r"IMG[_-]|_?DSC|PXL_|DCIM|GOPR")
+_NOT_A_PERSON = re.compile(
+    r"(print|printed|replay|mask|photo|screen|display|paper|video)(attack)?s?|train|training|(session|day|camera)\d+"
+)
+
+
+class _Place(NamedTuple):
+    split: str
+    label: str
+    below: list[str]
+    """the rest of the path: the subject first, if there is one"""
+
+
+def entries_by_layout(tree: Tree, settings: DatasetSettings) -> list[Entry]:
+    labels = label_words(settings.labels)
+    media = [path for path in tree.files if is_video(path) or is_still(path)]
+    places = {path: place for path in media if (place := _place(path, labels, settings.default_label))}
+    if media and not places:
+        raise tree.error(_how_to_describe(tree, media))
+    places = _with_frame_folders(places, tree, settings)
+    if settings.subjects == "given":
+        _require_subjects(places, tree)
+    return [
+        Entry(path=path, subject=below[0] if settings.subjects == "given" else path, label=label, split=split)
+        for path, (split, label, below) in places.items()
+    ]
+
+
+def _place(path: str, labels: Mapping[str, str], default_label: str | None) -> _Place | None:
+    *folders, name = path.split("/")
+    split = SPLIT_WORDS[word(folders.pop(0))] if folders and word(folders[0]) in SPLIT_WORDS else ""
+    if folders and word(folders[0]) in labels:
+        return _Place(split, labels[word(folders[0])], [*folders[1:], name])
+    # A label word further down means another layout, in which the default could call an attack bona fide.
+    if default_label and all(labels.get(word(folder), default_label) == default_label for folder in folders):
+        return _Place(split, default_label, [*folders, name])
+    return None
+
+
+def _with_frame_folders(places: Mapping[str, _Place], tree: Tree, settings: DatasetSettings) -> dict[str, _Place]:
+    """Replace the pictures in each folder of frames by that folder."""
+    folders = defaultdict(list)
+    for path in places:
+        folders[path.rpartition("/")[0]].append(path)
+    result, guessed = dict(places), []
+    for folder, paths in folders.items():
+        stills = [path for path in paths if is_still(path)]
+        place = places[paths[0]]
+        if not stills or len(place.below) < 2 or settings.pictures == "stills":
+            continue
+        if settings.pictures == "auto":
+            is_subjects_folder = len(place.below) == 2 and settings.subjects == "given"
+            if is_subjects_folder or stills != paths or not _are_numbered(stills):
+                continue
+            guessed.append(folder)
+        for path in stills:
+            del result[path]
+        result[folder] = place._replace(below=[*place.below[:-1], ""])
+    if guessed:
+        tree.notify(
+            f"each folder of numbered pictures is read as one video: {some(guessed)}. "
+            f"Set datasets.{tree.name}.pictures to stills if they are separate pictures, or to frames to confirm it."
+        )
+    return result
+
+
+def _are_numbered(paths: Sequence[str]) -> bool:
+    names = [path.rpartition("/")[2] for path in paths]
+    patterns = {re.sub(r"\d+(?=\D*$)", "#", name.rpartition(".")[0]) + suffix(name) for name in names}
+    return len(names) >= MIN_FRAMES and len(patterns) == 1 and not _CAMERA_NAME.match(names[0])
+
+
+def _require_subjects(places: Mapping[str, _Place], tree: Tree) -> None:
+    """Refuse a tree whose second level is not people, since one person could then be in both train and test."""
+    remedy = "Put each person's videos under <label>/<person>/, or add a videos.csv with path, subject and label."
+    if loose := [path for path, place in places.items() if len(place.below) < 2]:
+        raise tree.error(
+            f"no subject is given for {some(loose)}, so one person could end up in both train and test. {remedy} "
+            f"If no person is in two videos, set datasets.{tree.name}.subjects to one-per-video."
+        )
+    live = {folded(place.below[0]) for place in places.values() if place.label == BONA_FIDE}
+    for path, (_, _, (subject, *rest)) in places.items():
+        holds_a_person = any(folded(name) in live for name in rest[:-1])
+        if _NOT_A_PERSON.fullmatch(word(subject)) or (
+            holds_a_person and folded(subject) not in live and not subject.isdigit()
+        ):
+            raise tree.error(f'in {path}, "{subject}" stands where the subject should, but seems no person. {remedy}')
+
+
+def _how_to_describe(tree: Tree, media: Sequence[str]) -> str:
+    key = f"datasets.{tree.name}"
+    problem = f"{tree.root} has no videos.csv and no bona_fide/ or attack/ folder to give labels and subjects."
+    for table in (path for path in tree.files if "/" not in path):
+        if suffix(table) in (".xlsx", ".xls", ".ods", ".numbers") and table.lower().startswith("videos."):
+            return f'{problem} Save {table} beside itself as videos.csv, in the format "CSV UTF-8".'
+        columns = _columns(tree, table)
+        if "label" in columns:
+            return f"{problem} To use {table}, add `--set {key}.table={table}` to `padflow init`, or edit params.yaml."
+        if columns:
+            return (
+                f"{problem} {table} has paths and subjects, but no labels. If all the videos are bona fide, add "
+                f"`--set {key}.table={table} --set {key}.default_label=bona_fide` to `padflow init`, or set both in "
+                "params.yaml. If not, save it as videos.csv with a column label that says bona_fide or attack."
+            )
+    if numbered := sorted({path.split("/")[0] for path in media} & {"0", "1"}):
+        return (
+            f"the folder name {numbered[0]} is ambiguous as a label. Rename the folders to bona_fide and attack, "
+            f"or map them under {key}.labels."
+        )
+    return (
+        f"{problem} Add a videos.csv there with the header path,subject,label and rows such as "
+        f"{media[0]},person1,bona_fide. Or arrange the files as <bona_fide|attack>/<subject>/<file>."
+    )
+
+
+def _columns(tree: Tree, table: str) -> list[str]:
+    """The columns of a file that could serve as videos.csv. None for any other file."""
+    if suffix(table) not in (".csv", ".tsv"):
+        return []
+    try:
+        return read_sheet(tree.root / table, ["path", "subject"], aliases=ALIASES).columns
+    except PadflowError:
+        return []

@@ -1,0 +1,106 @@
+"""Which videos train, which set the threshold and which test, with no subject in two of the three."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from padflow.core.errors import suggest
+from padflow.core.project import SPLITS
+from padflow.core.records import ATTACK, BONA_FIDE, SPLIT_NAMES, UNUSED, Fold, Video
+from padflow.datasets.listing.names import folded, require_file_names, some
+from padflow.datasets.protocols.draws import Draws
+from padflow.datasets.protocols.folds import Planner, Splits
+from padflow.settings import Settings
+
+
+@dataclass(frozen=True)
+class Assignment:
+    videos: list[Video]
+    """in the order given, each with its split in the first fold that has it"""
+    folds: list[Fold]
+    table: bytes
+    """the next `previous`"""
+    notices: list[str]
+
+
+def assign(
+    videos: Sequence[Video], settings: Settings, previous: bytes, project_root: Path | None = None
+) -> Assignment:
+    """Split raw videos by every protocol. Subjects stay where `previous`, the bytes of store/splits.csv, has them.
+
+    `project_root` is needed only for the official protocols of a project's own plug-in.
+    """
+    require_file_names("protocols", settings.protocols)
+    by_id = {video.video_id: video for video in sorted(videos, key=lambda video: (video.dataset, video.path))}
+    by_dataset: dict[str, list[Video]] = {}
+    for video in by_id.values():
+        by_dataset.setdefault(video.dataset, []).append(video)
+    draws = Draws(settings.seed, previous)
+    folds: list[Fold] = []
+    notices: list[str] = []
+    for name in settings.protocols:
+        planner = Planner(name, settings, by_dataset, draws, notices, project_root)
+        own = [Fold(name, fold, _filtered(splits, by_id, planner)) for fold, splits in planner.folds().items()]
+        notices += _shortages(name, own, by_id, remembered=bool(previous))
+        folds += own
+    if redrawn := draws.redrawn():
+        notices.append(f"The seed, a share or the protocol changed, so the splits of {some(redrawn)} are drawn afresh.")
+    first = {video_id: split for fold in reversed(folds) for video_id, split in fold.splits.items()}
+    placed = [_placed(video, first.get(video.video_id, "")) for video in videos]
+    if unused := sum(video.status == UNUSED for video in placed):
+        notices.append(f"No protocol uses {unused} of the {len(placed)} videos, so nothing is computed from them.")
+    return Assignment(placed, folds, draws.table(), list(dict.fromkeys(notices)))
+
+
+def _placed(video: Video, split: str) -> Video:
+    if video.usable and not split:
+        return replace(video, split="", status=UNUSED, reason="no fold of any protocol has it")
+    return video if video.split == split else replace(video, split=split)
+
+
+def _filtered(splits: Splits, videos: Mapping[str, Video], planner: Planner) -> Splits:
+    """Without the attack types that the protocol leaves out, and in the order of `videos`."""
+    splits = {video_id: splits[video_id] for video_id in videos if video_id in splits}
+    for key, where in (("train_attacks", ("train", "dev")), ("test_attacks", ("test",))):
+        if not (wanted := getattr(planner.protocol, key)):
+            continue
+        attacks = {
+            video_id: folded(videos[video_id].attack_type)
+            for video_id, split in splits.items()
+            if split in where and videos[video_id].label == ATTACK
+        }
+        known = {folded(video.attack_type) for video in videos.values()} - {""}
+        for name in wanted:
+            if folded(name) not in known:
+                hint = suggest(name, known) if known else "Add a column attack_type to videos.csv."
+                raise planner.error(f'{key}: no real attack has the type "{name}". {hint}')
+        kept = set(map(folded, wanted))
+        if kept.isdisjoint(attacks.values()):  # the simulator would stand in, which is not what was asked for
+            found = ", ".join(sorted(set(attacks.values()) - {""})) or "none"
+            raise planner.error(f"{key} leaves no attack in {' and '.join(where)}. The types there: {found}.")
+        splits = {i: split for i, split in splits.items() if i not in attacks or attacks[i] in kept}
+    return splits
+
+
+def _shortages(protocol: str, folds: Sequence[Fold], videos: Mapping[str, Video], *, remembered: bool) -> list[str]:
+    """What the splits lack. Only a notice here, since the stages before training work on any number of videos."""
+    lacking: dict[str, list[str]] = {"usable video": [], "bona fide video": [], "real attack": []}
+    for fold in folds:
+        found = {(split, video.label) for i, split in fold.splits.items() if (video := videos[i]).usable}
+        for split in SPLIT_NAMES:
+            where = split if len(folds) == 1 else f"{split} of fold {fold.name}"
+            if (split, BONA_FIDE) not in found:
+                lacking["bona fide video" if (split, ATTACK) in found else "usable video"].append(where)
+            elif (split, ATTACK) not in found and any(label == ATTACK for _, label in found):
+                lacking["real attack"].append(where)
+    afresh = f" Subjects keep their splits; delete {SPLITS} to draw them afresh." if remembered else ""
+    outcomes = {
+        "usable video": "Training needs a subject in each of train, dev and test: add subjects.",
+        "bona fide video": "Training needs some in each split: add bona fide videos of more subjects.",
+        "real attack": "Simulated attacks stand in there; add attacks on more subjects to avoid that.",
+    }
+    return [
+        f'Protocol "{protocol}" has no {what} in {some(where)}. {outcomes[what]}{afresh}'
+        for what, where in lacking.items()
+        if where
+    ]
