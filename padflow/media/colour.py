@@ -22,6 +22,8 @@ LUMA_WEIGHTS = {  # matrix -> (red, blue)
     BT2020: (0.2627, 0.0593),
 }
 
+_ROUND_DOWN = 0.49
+
 _BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
 _WHITE_NITS = 203  # HDR reference white
 _PEAK_NITS = 1000
@@ -50,14 +52,17 @@ class Colour:
     def to_rgb(self, samples: NDArray[Any]) -> Image:
         """Convert (height, width, 3) samples. They may be fractions, as a mean's are."""
         if self.hdr:
-            signal = cv2.transform(samples, decoding_matrix(self) * _HDR_LEVELS)
-            return _tone_map(signal, self.hdr)
-        rgb = cv2.transform(samples, decoding_matrix(self) * 255)
-        return rgb if rgb.dtype == np.uint8 else cv2.add(rgb, 0, dtype=cv2.CV_8U)
+            return _tone_map(cv2.transform(samples, _to_signal(self) * _HDR_LEVELS), self.hdr)
+        rgb = cv2.transform(samples, _to_levels(self))
+        return rgb if rgb.dtype == np.uint8 else cv2.convertScaleAbs(rgb.clip(0, None, out=rgb))
+
+    def from_rgb(self, rgb: Image) -> NDArray[np.uint8]:
+        """The 8-bit SDR samples, (height, width, 3), that `to_rgb` takes back to these colours."""
+        return np.asarray(cv2.transform(rgb, _from_levels(self)), np.uint8)
 
 
 @cache
-def decoding_matrix(colour: Colour) -> NDArray[np.float64]:
+def _to_signal(colour: Colour) -> NDArray[np.float64]:
     """The 3x4 affine map from samples to R'G'B' in 0..1."""
     red, blue = LUMA_WEIGHTS[colour.matrix]
     green = 1 - red - blue
@@ -74,9 +79,36 @@ def decoding_matrix(colour: Colour) -> NDArray[np.float64]:
     return np.column_stack([mix / spans, -(mix / spans) @ zeros])
 
 
+@cache
+def _to_levels(colour: Colour) -> NDArray[np.float64]:
+    """The same map to 0..255, set to round down.
+
+    FFmpeg's fast conversion, which OpenCV uses, drops the fraction of each term: it is about 1.2 levels dark, and up
+    to 3. Rounding down once keeps every colour within 2 levels of the truth, and also close to the pixels that
+    OpenCV gives everyone else.
+    """
+    gains = _to_signal(colour)[:, :3] * 255
+    if colour.bits == 8:  # OpenCV multiplies bytes in 1024ths; rounding here keeps white white and grey grey
+        gains = np.column_stack([np.ceil(gains[:, 0] * 1024 - 1e-6), np.rint(gains[:, 1:] * 1024)]) / 1024
+    white = np.array([235, 128, 128]) << (colour.bits - 8)
+    if colour.full_range:
+        white[0] = 2**colour.bits - 1
+    return np.column_stack([gains, 255 - _ROUND_DOWN - gains @ white])
+
+
+@cache
+def _from_levels(colour: Colour) -> NDArray[np.float64]:
+    """The inverse, rounding included, so that a copy of a copy does not darken."""
+    forward = _to_levels(colour)
+    gains = np.linalg.inv(forward[:, :3])
+    offsets = -gains @ forward[:, 3]
+    rounded = np.rint(gains * 1024) / 1024
+    return np.column_stack([rounded, offsets + (gains - rounded).sum(axis=1) * 128])
+
+
 def _tone_map(signal: NDArray[Any], transfer: int) -> Image:
     """BT.2100 R'G'B' in 0.._HDR_LEVELS to BT.709 for a display of gamma 2.4."""
-    light = _light_table(transfer).take(signal.clip(0, _HDR_LEVELS).astype(np.uint16, copy=False))
+    light = _light_table(transfer).take(signal.clip(0, _HDR_LEVELS).round().astype(np.uint16, copy=False))
     if transfer == HLG:  # HLG carries scene light; its display raises luminance to the power of 1.2
         red, blue = LUMA_WEIGHTS[BT2020]
         luminance = cv2.transform(light, np.array([[red, 1 - red - blue, blue]]))

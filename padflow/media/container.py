@@ -1,23 +1,30 @@
-"""The packets of a video file: opening it safely, its timing, and whether it breaks off."""
+"""The packets of a video file: opening it safely, its frame rate, and whether it breaks off."""
 
+import stat
 from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import av
 
 from padflow.core.errors import VideoError
 from padflow.media import limits
+from padflow.media.truncation import is_cut_short
+
+Packet: TypeAlias = "av.Packet[Any]"
 
 # FFmpeg picks a demuxer by content, whatever the name. These hold their own pictures; playlists (hls, concat, dash,
 # sdp, ...), which name other files and addresses, are left out.
-_DEMUXERS = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,dv,gif,yuv4mpegpipe,h264,hevc,m4v,ivf,nut"
-# Decoders compare this with a frame's padded size.
+_DEMUXERS = (
+    "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,dv,gif,yuv4mpegpipe,h264,hevc,m4v,ivf,nut,mjpeg,jpeg_pipe"
+)
+# Decoders compare this with a frame's padded size, before they allocate it.
 _DECODER_OPTIONS = {"max_pixels": str(limits.MAX_PIXELS + 128 * limits.MAX_SIDE)}
-_RATE_PACKETS = 16
+_RATE_PACKETS = 32
 _DEFAULT_FPS = 25.0
+_CUT_SHORT = "the file breaks off before its end"
 
 
 class VideoFile:
@@ -25,10 +32,15 @@ class VideoFile:
 
     def __init__(self, path: Path) -> None:
         self.damage = ""
-        """why the packets ended early, once they have"""
+        """what was wrong with the packets given out so far"""
+        self._path = path
         self.container = _open(path)
         try:
             self.stream = self._first_video_stream()
+            self.codec = self.stream.codec_context.codec.canonical_name
+            self.tick_seconds = float(self.stream.time_base or 0)
+            self.stamps_in_decoding_order = self.container.format.name == "avi"
+            self._read_error = ""
             self._unread = self._demux()
             self._ahead = deque(islice(self._unread, _RATE_PACKETS))
             self.fps = self._frame_rate()
@@ -42,10 +54,16 @@ class VideoFile:
     def __exit__(self, *error: object) -> None:
         self.container.close()
 
-    def packets(self) -> Iterator["av.Packet[Any]"]:
-        while self._ahead:
-            yield self._ahead.popleft()
-        yield from self._unread
+    def packets(self) -> Iterator[Packet]:
+        """Those not yet given out, in decoding order."""
+        while (packet := self._ahead.popleft() if self._ahead else next(self._unread, None)) is not None:
+            if packet.is_corrupt:
+                self.damage = "some of its data is missing"
+            yield packet
+        if self._read_error:
+            self.damage = f"{_CUT_SHORT}: {self._read_error}"
+        elif is_cut_short(self._path, self.container.format.name):
+            self.damage = _CUT_SHORT
 
     def _first_video_stream(self) -> av.VideoStream:
         streams = [s for s in self.container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
@@ -59,27 +77,38 @@ class VideoFile:
         stream.codec_context.options = dict(_DECODER_OPTIONS)
         return stream
 
-    def _demux(self) -> Iterator["av.Packet[Any]"]:
+    def _demux(self) -> Iterator[Packet]:
         try:
-            for packet in self.container.demux(self.stream):
-                if packet.size:
-                    yield packet
+            yield from (packet for packet in self.container.demux(self.stream) if packet.size)
         except av.FFmpegError as error:
-            self.damage = f"the file breaks off: {error.strerror}"
+            self._read_error = error.strerror
 
     def _frame_rate(self) -> float:
-        """The header's rate if the first packets bear it out, else theirs. Headers say 1000, or 57600."""
-        declared = [float(rate) for rate in (self.stream.average_rate, self.stream.guessed_rate) if rate]
-        return declared[0] if declared else _DEFAULT_FPS
+        """The header's rate if the first packets bear it out, else theirs: headers say 1000, or 57600."""
+        declared = [float(rate) for rate in (self.stream.guessed_rate, self.stream.average_rate) if rate]
+        stamps = sorted({packet.pts for packet in self._ahead if packet.pts is not None})
+        if len(self._ahead) == _RATE_PACKETS:
+            stamps = stamps[: _RATE_PACKETS * 3 // 4]  # B-frames still to come leave gaps among the last
+        if len(stamps) < 2:
+            return declared[-1] if declared else _DEFAULT_FPS
+        measured = (len(stamps) - 1) / ((stamps[-1] - stamps[0]) * self.tick_seconds)
+        nearest = min(declared, key=lambda rate: abs(rate - measured), default=measured)
+        return nearest if 2 / 3 < nearest / measured < 3 / 2 else measured
 
 
 def _open(path: Path) -> av.container.InputContainer:
     options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file", **_DECODER_OPTIONS}
     try:
-        if not path.stat().st_size:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise VideoError("is not a regular file")
+        if not status.st_size:
             raise VideoError("is empty (0 bytes)")
-        return av.open(f"file:{path.absolute()}", options=options)
-    except OSError as error:
+        # The prefix keeps a colon in the name from being read as a protocol.
+        return av.open(f"file:{path.absolute()}", options=options, metadata_errors="replace")
+    except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
         raise VideoError(f"cannot be read: {error.strerror}") from error
-    except av.FFmpegError as error:
-        raise VideoError("is not a video, or its header is damaged or missing") from error
+    except av.error.ArgumentError as error:
+        raise VideoError("is not a video: it is a playlist, or of a format that padflow does not open") from error
+    except (av.FFmpegError, OSError) as error:
+        raise VideoError("is not a video, or is corrupt: its header is damaged or missing") from error

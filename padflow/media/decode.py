@@ -1,6 +1,8 @@
 """Upright frames from a video, a still or a folder of frames, one at a time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -8,53 +10,96 @@ from padflow.core.errors import VideoError
 from padflow.core.records import Image, Source
 from padflow.media import stills
 from padflow.media.container import VideoFile
-from padflow.media.frames import Frame, Layout
-from padflow.media.geometry import Turn
+from padflow.media.frames import Frame
+from padflow.media.geometry import resized
+from padflow.media.timeline import Survey
+from padflow.media.video import VideoDecoder
+
+_SAMPLING_PIXELS = 8_000_000  # decoded after each keyframe: 4 frames of 1080p, 100 of 320x240
 
 
 class Decoding:
+    """Iterate for the frames of `source`. Raises VideoError if there is none."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.fps = 0.0
+        """the nominal rate, known once the first frame is out"""
+        self.codec = ""
         self.frames = 0
         self.damage = ""
-        self.codec = ""
+        """after the last frame: why some frames are missing, if any are"""
 
     def __iter__(self) -> Iterator[Frame]:
+        self.frames, self.damage = 0, ""
         for frame in self._stills() if stills.is_stills(self.source.path) else self._video():
             self.frames += 1
             yield frame
         if not self.frames:
-            raise VideoError("no frame of it decodes")
+            raise VideoError(f"no frame of it decodes: {self.damage or 'it is corrupt or holds none'}")
 
     def _stills(self) -> Iterator[Frame]:
         self.fps = stills.FPS
-        for index, file in enumerate(stills.files_of(self.source)):
-            rgb, self.codec = stills.read_still(file, self.source.rotation)
-            yield Frame.from_rgb(rgb, index, index / self.fps)
+        size, problems = None, []
+        for file in stills.files_of(self.source):
+            try:
+                rgb, self.codec = stills.read_still(file, self.source.rotation)
+            except VideoError as error:
+                if file == self.source.path:
+                    raise
+                problems.append(f"{file.name} {error}")
+                continue
+            size = size or (rgb.shape[1], rgb.shape[0])
+            yield Frame.from_rgb(resized(rgb, size), self.frames, self.frames / self.fps)
+        if problems:
+            self.damage = f"{len(problems)} of its pictures cannot be used: {problems[0]}"
 
     def _video(self) -> Iterator[Frame]:
         with VideoFile(self.source.path) as file:
-            self.fps, self.codec = file.fps, file.stream.codec_context.codec.canonical_name
-            origin = None
-            for index, raw in enumerate(_all(file)):
-                origin = raw.time if origin is None else origin
-                time = raw.time - origin if raw.time is not None else index / self.fps
-                if index and self.source.max_seconds is not None and time >= self.source.max_seconds - 1e-6:
-                    return
-                matrix = raw.side_data.get("DISPLAYMATRIX")
-                turn = Turn.from_display_matrix(np.frombuffer(matrix, np.int32)) if matrix else Turn()
-                size = turn.size(round(raw.width * (file.stream.sample_aspect_ratio or 1)), raw.height)
-                yield Frame([raw.to_ndarray(format="rgb24", threads=1)], Layout(*size, turn), index, time)
-
-
-def _all(file):
-    for packet in file.packets():
-        yield from file.stream.decode(packet)
-    for raw in file.stream.decode(None):
-        raw.time_base = file.stream.time_base
-        yield raw
+            self.fps, self.codec = file.fps, file.codec
+            decoder = VideoDecoder(file, self.source)
+            yield from decoder.frames(file.packets())
+            self.damage = decoder.damage
 
 
 def sample_frames(source: Source, count: int) -> list[Image]:
-    return [frame.rgb() for _, frame in zip(range(count), Decoding(source))]
+    """Up to `count` frames spread over the part used, the first among them.
+
+    Only the frames just after a keyframe are decoded, so those of a large video with few keyframes lie close together.
+    """
+    if stills.is_stills(source.path):
+        files = stills.files_of(source)
+        pictures = []
+        for place in _spread(len(files), count):
+            try:
+                pictures.append(stills.read_still(files[place], source.rotation)[0])
+            except VideoError:
+                continue
+        pictures = [resized(picture, pictures[0].shape[1::-1]) for picture in pictures]
+    else:
+        pictures = list(_sample_video(source, count))
+    return pictures or [frame.rgb() for frame in islice(Decoding(source), count)]
+
+
+def _spread(total: int, count: int) -> list[int]:
+    return np.linspace(0, total - 1, min(total, count)).round().astype(int).tolist()
+
+
+def _sample_video(source: Source, count: int) -> Iterator[Image]:
+    with VideoFile(source.path) as file:
+        survey = Survey(file, source.max_seconds)
+        survey.finish()
+    used, _ = survey.used()
+    targets = used[_spread(len(used), count)]
+    keyframes = np.union1d([0], np.flatnonzero(survey.keyframes))
+    starts = keyframes[np.searchsorted(keyframes, targets, side="right") - 1]
+    with VideoFile(source.path) as file:
+        reach = _SAMPLING_PIXELS // max(1, file.stream.width * file.stream.height)
+        decoder, packets, position = VideoDecoder(file, replace(source, max_seconds=None)), file.packets(), 0
+        for start in np.unique(starts).tolist():
+            wanted = targets[starts == start]
+            run = used[(used >= start) & (used <= wanted[-1])][: max(reach, len(wanted))]
+            places = np.searchsorted(run, wanted).tolist() if run[-1] == wanted[-1] else _spread(len(run), len(wanted))
+            frames = decoder.frames(islice(packets, start - position, run[-1] + 1 - position))
+            yield from (frame.rgb() for place, frame in enumerate(frames) if place in places)
+            position = run[-1] + 1

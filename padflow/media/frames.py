@@ -1,7 +1,7 @@
 """A frame that converts only the pixels asked of it, and the mean of many."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import cv2
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from padflow.core.records import Box, Image
 from padflow.media.colour import Colour
-from padflow.media.geometry import Turn, cut
+from padflow.media.geometry import Turn, cut, resized
 
 Planes = Sequence[NDArray[Any]]
 
@@ -22,7 +22,7 @@ class Layout:
     width: int
     height: int
     """both as displayed"""
-    turn: Turn = Turn()
+    turn: Turn = field(default_factory=Turn)
     colour: Colour | None = None
     """of three Y'CbCr planes; None for one plane of packed RGB"""
     chroma_cell: tuple[int, int] = (1, 1)
@@ -32,18 +32,14 @@ class Layout:
         if self.colour is None:
             rgb = planes[0] if planes[0].dtype == np.uint8 else cv2.convertScaleAbs(planes[0])
         else:
-            luma, (across, down) = planes[0], self.chroma_cell
-            chroma = [cv2.resize(p, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST) for p in planes[1:]]
-            rgb = self.colour.to_rgb(cv2.merge([luma, *(p[: luma.shape[0], : luma.shape[1]] for p in chroma)]))
-        return self.upright(rgb)
+            rgb = self.colour.to_rgb(self._interleave(planes))
+        return self.turn.apply(resized(rgb, self.turn.size(self.width, self.height)))
 
-    def upright(self, stored: Image) -> Image:
-        """Make the pixels square, and turn the picture."""
-        size = self.turn.size(self.width, self.height)
-        if stored.shape[1::-1] != size:
-            shrinks = size[0] < stored.shape[1]
-            stored = cv2.resize(stored, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
-        return np.ascontiguousarray(self.turn.apply(stored))
+    def _interleave(self, planes: Planes) -> NDArray[Any]:
+        """Each chroma sample is repeated over its cell, as in FFmpeg's and OpenCV's conversion."""
+        (height, width), (across, down) = planes[0].shape, self.chroma_cell
+        wide = [cv2.merge([plane] * across).reshape(len(plane), -1) for plane in planes[1:]]
+        return cv2.merge([planes[0], *(plane.repeat(down, axis=0)[:height, :width] for plane in wide)])
 
 
 class Frame:
@@ -67,11 +63,8 @@ class Frame:
     def rgb(self) -> Image:
         """The whole picture as displayed. It is cached, so do not modify it."""
         if self._rgb is None:
-            self._rgb = self._convert()
+            self._rgb = np.ascontiguousarray(self.layout.display(self.planes))
         return self._rgb
-
-    def _convert(self) -> Image:
-        return self.layout.display(self.planes)
 
     def region(self, box: Box, size: tuple[int, int]) -> Image:
         """That part of the displayed picture, area-resized to (width, height). Edges repeat outside the frame."""

@@ -54,6 +54,14 @@ class Turn:
         )
 
 
+def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
+    """The whole picture at (width, height): averaged if it shrinks, interpolated if it grows."""
+    if pixels.shape[1::-1] == size:
+        return pixels
+    shrinks = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
 def cut(pixels: NDArray[Any], box: Box, size: tuple[int, int], cell: tuple[int, int] = (1, 1)) -> NDArray[Any]:
     """The part under `box`, averaged down to `size`, with the edges repeated outside.
 

@@ -1,37 +1,78 @@
 """The facts of a video, from its packets and one frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from padflow.core.records import OK, Source
+import numpy as np
+
+from padflow.core.records import OK, TRUNCATED, Source
+from padflow.media import stills
+from padflow.media.container import VideoFile
 from padflow.media.decode import Decoding
+from padflow.media.frames import Frame
+from padflow.media.timeline import Survey, mean_rate
+from padflow.media.video import VideoDecoder
 
 
 @dataclass(frozen=True, kw_only=True)
 class Probe:
+    """Fields of `Video`. All but `size_bytes` describe only the part used."""
+
     width: int
     height: int
     frames: int
     seconds: float
     fps: float
+    """the mean rate"""
     codec: str
     size_bytes: int
     bitrate_kbps: float
+    """of the video stream alone"""
     status: str = OK
     reason: str = ""
 
 
 def probe(source: Source) -> Probe:
+    """Raises VideoError if no frame decodes."""
+    return _probe_stills(source) if stills.is_stills(source.path) else _probe_video(source)
+
+
+def _probe_stills(source: Source) -> Probe:
     decoding = Decoding(source)
-    for frame in decoding:
-        pass
-    seconds, size = frame.time_seconds + 1 / decoding.fps, source.path.stat().st_size
+    first, used = next(iter(decoding)), stills.files_of(source)
+    sizes = {file: file.stat().st_size for file in stills.files_of(Source(source.path))}
+    used_bytes = sum(sizes[file] for file in used)
+    return _facts(first, decoding.codec, len(used), stills.FPS, used_bytes, sum(sizes.values()))
+
+
+def _probe_video(source: Source) -> Probe:
+    with VideoFile(source.path) as file:
+        survey, decoder = Survey(file, source.max_seconds), VideoDecoder(file, source)
+        first = next(decoder.frames(survey.packets), None)
+        survey.finish()
+    rows, times = survey.used(decoder.first_stamp)
+    # A packet may be half of an interlaced frame, or in VP8 a frame that is never shown.
+    one_for_one = survey.regular and not decoder.interlaced and file.codec != "vp8"
+    if first and one_for_one and not (file.damage or decoder.damage) and 0 < len(times) == len(np.unique(times)):
+        frames, last_seconds, damage = len(times), float(times.max()), ""
+    else:
+        decoding = Decoding(source)
+        decoded = iter(decoding)
+        first = next(decoded)
+        last_seconds = max((frame.time_seconds for frame in decoded), default=0.0)
+        frames, damage = decoding.frames, decoding.damage
+    fps, used_bytes = mean_rate(frames, last_seconds, file.fps), int(np.array(survey.sizes)[rows].sum())
+    facts = _facts(first, file.codec, frames, fps, used_bytes, source.path.stat().st_size)
+    return replace(facts, status=TRUNCATED, reason=damage) if damage else facts
+
+
+def _facts(first: Frame, codec: str, frames: int, fps: float, used_bytes: int, size_bytes: int) -> Probe:
     return Probe(
-        width=frame.width,
-        height=frame.height,
-        frames=decoding.frames,
-        seconds=seconds,
-        fps=decoding.fps,
-        codec=decoding.codec,
-        size_bytes=size,
-        bitrate_kbps=size / 125 / seconds,
+        width=first.width,
+        height=first.height,
+        frames=frames,
+        seconds=round(frames / fps, 6),
+        fps=round(fps, 6),
+        codec=codec,
+        size_bytes=size_bytes,
+        bitrate_kbps=round(used_bytes * 8 / 1000 * fps / frames, 3),
     )

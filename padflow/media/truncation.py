@@ -1,0 +1,63 @@
+"""Whether a file is shorter than its own structure says. FFmpeg reads most such files to their end without an error."""
+
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
+
+
+def is_cut_short(path: Path, demuxer: str) -> bool:
+    """`demuxer` is FFmpeg's name for the container. One that records no length counts as whole."""
+    with path.open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        match demuxer.split(",")[0]:
+            case "mov":
+                return _mp4_end(file, size) > size
+            case "matroska":
+                return _matroska_end(file) > size
+            case "avi":
+                return _avi_end(file) > size
+            case "mpegts":
+                return all(size % packet for packet in _TRANSPORT_PACKET_BYTES)
+    return False
+
+
+def _mp4_end(file: BinaryIO, size: int) -> int:
+    """The end of the last box of media. Boxes start with 4 bytes of length and 4 of name; length 1 means 8 more."""
+    start = end = 0
+    while start + 8 <= size:
+        file.seek(start)
+        head = file.read(16)
+        length = int.from_bytes(head[:4])
+        length = int.from_bytes(head[8:]) if length == 1 else length
+        if length < 8:
+            break
+        start += length
+        if head[4:8] in (b"mdat", b"moof"):  # phones append trailers that are no boxes
+            end = start
+    return end
+
+
+def _matroska_end(file: BinaryIO) -> int:
+    """The end of the Segment, which follows the EBML header. Live recorders leave its length open: all ones."""
+    end = 0
+    for _ in range(2):
+        file.seek(end + 4)  # both have an id of 4 bytes
+        head = file.read(8).ljust(8, b"\0")
+        width = 9 - head[0].bit_length()
+        mask = (1 << 7 * width) - 1
+        length = int.from_bytes(head[:width]) & mask
+        if length == mask or width > 8:
+            return 0
+        end += 4 + width + length
+    return end
+
+
+def _avi_end(file: BinaryIO) -> int:
+    """The end of the last RIFF chunk. Writers to a pipe leave its length at all ones."""
+    end = 0
+    while (head := file.read(8))[:4] == b"RIFF" and head[4:] != b"\xff" * 4:
+        end += 8 + int.from_bytes(head[4:], "little")
+        file.seek(end)
+    return end

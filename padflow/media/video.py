@@ -1,0 +1,146 @@
+"""From a video's packets to frames of one size, progressive, each with its time and its way to the display."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from itertools import chain, groupby
+from typing import Any
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
+from numpy.typing import NDArray
+
+from padflow.core.errors import VideoError
+from padflow.core.records import Source
+from padflow.media import limits
+from padflow.media.colour import Colour
+from padflow.media.container import Packet, VideoFile
+from padflow.media.frames import Frame, Layout
+from padflow.media.geometry import Turn
+from padflow.media.timeline import Clock, stamp_of, time_limit
+
+_PLANAR_YUV = re.compile(r"yuv[aj]?(4\d\d)p(?:(\d+)le)?")
+_CHROMA_CELLS = {"444": (1, 1), "440": (1, 2), "422": (2, 1), "420": (2, 2), "411": (4, 1), "410": (4, 4)}
+_CAREFUL = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.BITEXACT
+
+Timed = tuple[av.VideoFrame, float]
+
+
+class VideoDecoder:
+    """The first frame sets the size and the turn of all."""
+
+    def __init__(self, file: VideoFile, source: Source) -> None:
+        self.first_stamp: int | None = None
+        self.interlaced = False
+        """of the first frame"""
+        self._spoilt = 0
+        self._reached_limit = False
+        self._file = file
+        self._source = source
+        self._count = 0
+        self._stored = self._displayed = (0, 0)
+        self._turn = Turn()
+        self._reformatter = VideoReformatter()
+
+    @property
+    def damage(self) -> str:
+        """Why frames of the part used are missing or spoilt, if any are."""
+        if self._file.damage and not self._reached_limit:
+            return self._file.damage
+        return f"{self._spoilt} of its frames failed to decode cleanly" if self._spoilt else ""
+
+    def frames(self, packets: Iterable[Packet]) -> Iterator[Frame]:
+        try:
+            for (interlaced, *_), run in groupby(self._timed(self._decoded(packets)), key=_kind):
+                for raw, seconds in _deinterlaced(run) if interlaced else run:
+                    self._count += 1
+                    yield Frame(*self._planes(raw), self._count - 1, seconds)
+        except av.FFmpegError as error:
+            raise VideoError(f"its frames cannot be converted: {error.strerror}") from error
+
+    def _decoded(self, packets: Iterable[Packet]) -> Iterator[av.VideoFrame]:
+        codec, started = self._file.stream.codec_context, False
+        for packet in chain(packets, [None]):
+            # A recording that starts between keyframes is not damaged.
+            started = started or (packet is not None and packet.is_keyframe)
+            try:
+                decoded = codec.decode(packet)
+            except av.error.MemoryError:
+                raise MemoryError from None  # the machine's fault, so not to be recorded as the file's
+            except av.FFmpegError:
+                self._spoilt += started
+                continue
+            yield from decoded
+        if codec.is_open:
+            codec.flush_buffers()
+
+    def _timed(self, decoded: Iterable[av.VideoFrame]) -> Iterator[Timed]:
+        clock = Clock(self._file)
+        for raw in decoded:
+            seconds = clock.advance(stamp_of(self._file, raw))
+            if seconds >= time_limit(self._source.max_seconds):
+                self._reached_limit = True
+                return
+            self._spoilt += raw.is_corrupt
+            limits.check_size(raw.width, raw.height)
+            limits.check_length(self._count, seconds)
+            if self._stored == (0, 0):
+                self._begin(raw)
+            yield raw, seconds
+
+    def _begin(self, raw: av.VideoFrame) -> None:
+        self.first_stamp, self.interlaced = stamp_of(self._file, raw), raw.interlaced_frame
+        if self._source.rotation is not None:
+            self._turn = Turn.clockwise(self._source.rotation)
+        elif (matrix := raw.side_data.get("DISPLAYMATRIX")) is not None:
+            self._turn = Turn.from_display_matrix(np.frombuffer(bytes(matrix), np.int32))
+        width = max(1, round(raw.width * (self._file.stream.sample_aspect_ratio or 1)))
+        self._stored, self._displayed = (raw.width, raw.height), self._turn.size(width, raw.height)
+        limits.check_size(*self._displayed)
+
+    def _planes(self, raw: av.VideoFrame) -> tuple[list[NDArray[Any]], Layout]:
+        planar = _PLANAR_YUV.fullmatch(raw.format.name)
+        if not planar or (raw.width, raw.height) != self._stored:
+            name = raw.format.name if planar else "rgb24"
+            raw = self._reformatter.reformat(raw, *self._stored, name, interpolation=_CAREFUL, threads=1)
+        if not planar:
+            return [raw.to_ndarray()], Layout(*self._displayed, self._turn)
+        bits = int(planar[2] or 8)
+        full_range = raw.color_range == ColorRange.JPEG or raw.format.name.startswith("yuvj")
+        colour = Colour.from_tags(matrix=raw.colorspace, transfer=raw.color_trc, full_range=full_range, bits=bits)
+        planes = [plane_array(plane, bits) for plane in raw.planes[:3]]
+        return planes, Layout(*self._displayed, self._turn, colour, _CHROMA_CELLS[planar[1]])
+
+
+def plane_array(plane: av.video.plane.VideoPlane, bits: int = 8) -> NDArray[Any]:
+    """A view, which keeps the frame's buffer from being used again."""
+    samples = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2")
+    return samples.reshape(plane.height, -1)[:, : plane.width]
+
+
+def _kind(timed: Timed) -> tuple[bool, int, int, str]:
+    raw = timed[0]
+    return raw.interlaced_frame and min(raw.width, raw.height) >= 8, raw.width, raw.height, raw.format.name
+
+
+def _deinterlaced(run: Iterator[Timed]) -> Iterator[Timed]:
+    """One frame for each frame, not for each field, so that counts and box files still fit."""
+    first = next(run)
+    graph = av.filter.Graph()
+    graph.threads = 1
+    source = graph.add_buffer(
+        width=first[0].width, height=first[0].height, format=first[0].format, time_base=Fraction(1)
+    )
+    graph.link_nodes(source, graph.add("bwdif", "mode=send_frame"), graph.add("buffersink")).configure()
+    waiting: deque[float] = deque()
+    for raw, seconds in chain([first], run, [(None, 0.0)]):
+        waiting.append(seconds)
+        graph.vpush(raw)
+        while True:
+            try:
+                progressive = graph.vpull()
+            except (BlockingIOError, EOFError):
+                break
+            yield progressive, waiting.popleft()
