@@ -7,15 +7,17 @@ from typing import Any
 from padflow.core import project as paths
 from padflow.core import versions
 from padflow.core.files import atomic, write_if_changed
+from padflow.core.keys import digest_of
 from padflow.core.project import Project
 from padflow.settings import Settings
 from padflow.settings.file import document_of, read_document, yaml_text
 
 VERSIONS_LINK = ".padflow/versions"
+LOCK_ARCHIVE = ".padflow/locks"
 
 # The settings that each stage reads.
 PARAMS = {
-    "ingest": ["seed", "datasets", "ingest", "protocols", "features.detector"],
+    "ingest": ["seed", "datasets", "ingest", "protocols", "features.detector", "received"],
     "variants": ["seed", "ingest", "variants"],
     "features": ["seed", "ingest", "features", "models"],
     "train": ["seed", "models", "training"],
@@ -58,7 +60,7 @@ DVC_IGNORED = ("__pycache__", ".draft-*", ".DS_Store", "._*")
 def pipeline(project: Project, settings: Settings) -> dict[str, Any]:
     """The content of `dvc.yaml`."""
     stages: dict[str, Any] = {}
-    for stage in paths.STAGES:
+    for stage in settings.stages:
         stages[stage] = {
             "cmd": f"padflow {stage}",
             "deps": _deps(project, settings, stage),
@@ -78,6 +80,7 @@ def pipeline(project: Project, settings: Settings) -> dict[str, Any]:
 def sync(project: Project, settings: Settings) -> None:
     """Bring the project's own files in step with its settings and with the installed padflow."""
     _link_versions(project)
+    archive_lock(project)
     _add_missing_settings(project, settings)
     inside = [Path(folder) for folder in _dataset_folders(project, settings)]
     ignored = [f"/{folder}/" for folder in inside if not folder.is_absolute() and ".." not in folder.parts]
@@ -96,13 +99,20 @@ def sync(project: Project, settings: Settings) -> None:
         write_if_changed(path, yaml_text(document).encode())
 
 
+def archive_lock(project: Project) -> None:
+    """Keep each `dvc.lock`, so that `padflow forget` finds the versions in DVC's cache that git never saw."""
+    if (lock := project / "dvc.lock").exists():
+        write_if_changed(project / LOCK_ARCHIVE / f"{digest_of(lock)[:16]}.yaml", lock.read_bytes())
+
+
 def _deps(project: Project, settings: Settings, stage: str) -> list[str]:
     own = _dataset_folders(project, settings) if stage == "ingest" else DEPS[stage]
-    return [*own, *(["plugins"] if stage != "report" and (project / "plugins").is_dir() else [])]
+    optional = ["plugins", paths.RECEIVED, paths.FORGOTTEN] if stage == "ingest" else ["plugins"]
+    return [*own, *(path for path in optional if (project / path).exists())]
 
 
 def _dataset_folders(project: Project, settings: Settings) -> list[str]:
-    folders = (Path(dataset.path).expanduser() for dataset in settings.datasets.values())
+    folders = (Path(dataset.path) for dataset in settings.datasets.values())
     relative = (path.relative_to(project.root) if path.is_relative_to(project.root) else path for path in folders)
     return list(dict.fromkeys(path.as_posix() for path in relative))
 
@@ -126,10 +136,11 @@ def _link_versions(project: Project) -> None:
 def _add_missing_settings(project: Project, settings: Settings) -> None:
     """DVC refuses a stage whose parameters are not in the file, so write out the defaults that were left out."""
     document = read_document(project.params)
-    missing = [name for name in PARAMS["report"] if document.get(name) is None]
-    if missing or "detector" not in document["features"]:
+    missing = [name for name in PARAMS["report"] if name not in document]
+    if missing or "detector" not in (document["features"] or {}):
         defaults = document_of(settings)
         document.update({name: defaults[name] for name in missing})
+        document["features"] = document["features"] or defaults["features"]
         document["features"].setdefault("detector", settings.features.detector)
         write_if_changed(project.params, yaml_text(document).encode())
 

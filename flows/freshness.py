@@ -12,14 +12,15 @@ from pathlib import Path
 from stat import S_ISDIR
 
 from padflow.core import versions
-from padflow.core.project import Project
+from padflow.core.project import FORGOTTEN, RECEIVED, Project
 from padflow.settings import Settings
 
 
 def inputs_mark(project: Project, settings: Settings) -> str:
     """Changes with the settings, the raw videos, the plug-ins or the installed packages."""
     folders = [dataset.path for dataset in settings.datasets.values()]
-    paths = [project / name for name in (*folders, "plugins", "params.yaml", settings.features.detector)]
+    names = (*folders, "plugins", "params.yaml", RECEIVED, FORGOTTEN, settings.features.detector)
+    paths = [project / name for name in names]
     installed = Path(sysconfig.get_path("purelib")).stat().st_mtime_ns
     return _mark([*paths, Path(versions.__file__)]) + str(installed)
 

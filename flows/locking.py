@@ -12,6 +12,10 @@ from padflow.core.errors import PadflowError
 from padflow.core.project import Project
 
 
+class BusyError(PadflowError):
+    """Another process holds the project."""
+
+
 @contextmanager
 def exclusive(project: Project) -> Iterator[None]:
     """The system frees the lock when its holder dies, so a killed run never blocks the next."""
@@ -20,9 +24,7 @@ def exclusive(project: Project) -> Iterator[None]:
         lock.acquire()
     except Timeout:
         who = holder.read_text() if holder.exists() else "just started"
-        raise PadflowError(
-            f"Another padflow run is working on this project ({who}). Wait for it, or stop it."
-        ) from None
+        raise BusyError(f"Another padflow run is working on this project ({who}). Wait for it, or stop it.") from None
     try:
         holder.write_text(f"process {os.getpid()} on {socket.gethostname()}, since {datetime.now():%Y-%m-%d %H:%M:%S}")
         yield

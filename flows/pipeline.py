@@ -10,6 +10,7 @@ from prefect.task_runners import ThreadPoolTaskRunner
 
 from padflow.core.errors import PadflowError
 from padflow.core.project import Project
+from padflow.flows.cluster import dask_runner
 from padflow.flows.display import listening, progress_bar
 from padflow.flows.stepping import Round
 from padflow.settings.execution import ExecutionSettings
@@ -18,11 +19,12 @@ from padflow.tasks.stage import Job
 from padflow.tasks.workers import WORKERS
 
 BATCH_SECONDS = 2.0  # a task costs about 10 ms, so short jobs share one
+CLUSTER_BATCH_SECONDS = 10.0  # and about 120 ms on Dask
 BATCHES_PER_WORKER = 4
 
 
 def run_flow(project: Project, rounds: Iterable[Round], execution: ExecutionSettings, workers: int) -> None:
-    runner: Any = ThreadPoolTaskRunner(max_workers=workers)
+    runner: Any = dask_runner(execution.cluster, workers) if execution.cluster else ThreadPoolTaskRunner(workers)
 
     @flow(name="padflow", flow_run_name=project.root.name, task_runner=runner, persist_result=False)
     def update() -> None:
@@ -40,7 +42,7 @@ def _run_round(round_: Round, execution: ExecutionSettings, workers: int) -> Non
     total, done = sum(job.seconds for job in round_.jobs), 0.0
     with progress_bar(f"{round_.stage} ({len(round_.jobs)})") as move:
         pending = {}
-        for jobs in _batches([job for job in round_.jobs if job.per_video], workers):
+        for jobs in _batches([job for job in round_.jobs if job.per_video], execution, workers):
             named = process_videos.with_options(task_run_name=_title(round_.stage, jobs))
             pending[named.submit(Batch(jobs, execution.timeout_seconds))] = jobs
         try:
@@ -60,9 +62,10 @@ def _run_round(round_: Round, execution: ExecutionSettings, workers: int) -> Non
             move(done / total)
 
 
-def _batches(jobs: Sequence[Job], workers: int) -> Iterator[list[Job]]:
+def _batches(jobs: Sequence[Job], execution: ExecutionSettings, workers: int) -> Iterator[list[Job]]:
     """The longest first, so that no worker is left with a long one at the end."""
-    enough = min(BATCH_SECONDS, sum(job.seconds for job in jobs) / (workers * BATCHES_PER_WORKER))
+    most = CLUSTER_BATCH_SECONDS if execution.cluster else BATCH_SECONDS
+    enough = min(most, sum(job.seconds for job in jobs) / (workers * BATCHES_PER_WORKER))
     batch: list[Job] = []
     for job in sorted(jobs, key=lambda job: -job.seconds):
         batch.append(job)

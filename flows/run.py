@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
 
@@ -26,20 +26,25 @@ MOST_NAMED = 30
 class Outcome:
     jobs: dict[str, int]
     """how many jobs each stage ran"""
-    problems: dict[str, list[str]] = field(default_factory=dict)
+    problems: dict[str, list[str]]
     """`path: reason` of the videos that are failed, truncated or no_face, by status"""
-    settled: bool = True
-    """False if the next run has something to try again"""
 
 
-def run(project: str | PathLike[str] = ".", *, until: str = STAGES[-1], workers: int | None = None) -> Outcome:
+def run(
+    project: str | PathLike[str] = ".",
+    *,
+    until: str = STAGES[-1],
+    workers: int | None = None,
+    wait_for_copies: bool = False,
+) -> Outcome:
     """What `padflow run` does: every stage up to `until`, recorded in `dvc.lock`."""
     if until not in STAGES:
         raise PadflowError(f'"{until}" is not a stage. {suggest(until, STAGES)}')
-    place, stages = Project.at(project), STAGES[: STAGES.index(until) + 1]
+    place = Project.at(project)
     stamp = place.scratch / "last-run.json"
     with clear_when_disk_is_full(), exclusive(place):
-        settings = _prepare(place)
+        settings = _prepare(place, until)
+        stages = settings.stages[: settings.stages.index(until) + 1]
         inputs = inputs_mark(place, settings)
         with suppress(OSError, ValueError):
             marks, done, problems = json.loads(stamp.read_bytes())
@@ -47,13 +52,15 @@ def run(project: str | PathLike[str] = ".", *, until: str = STAGES[-1], workers:
                 say("Everything is up to date.")
                 return _told(Outcome(dict.fromkeys(stages, 0), problems))
 
-        outcome = _run_stages(place, settings, stages, workers)
-        # Inputs that changed meanwhile must stay stale for DVC, and so must a video that deserves another try.
-        if outcome.settled and inputs == inputs_mark(place, settings):
-            _commit(place, stages)
+        outcome, stale = _run_stages(place, settings, stages, workers, wait_for_copies)
+        if inputs != inputs_mark(place, settings):  # they changed meanwhile, and DVC would record them as they are now
+            stale = stages
+        if (place / ".dvc").is_dir():
+            from padflow.flows import versioning
+
+            versioning.commit(place, stages, stale=stale)
+        if not stale:
             write_if_changed(stamp, json.dumps([[inputs, outputs_mark(place)], stages, outcome.problems]).encode())
-        else:
-            say("dvc.lock is left as it was, because the next run has more to do.")
         return _told(outcome)
 
 
@@ -61,8 +68,8 @@ def run_stage(project: str | PathLike[str], stage: str, *, workers: int | None =
     """One stage, as `dvc.yaml` calls it. DVC does the recording."""
     place = Project.at(project)
     with clear_when_disk_is_full(), exclusive(place):
-        outcome = _run_stages(place, _prepare(place), [stage], workers)
-    return _told(outcome) if stage in ("ingest", "features", "report") else outcome
+        outcome, _ = _run_stages(place, _prepare(place, stage), [stage], workers)
+    return outcome if stage in ("train", "evaluate") else _told(outcome)
 
 
 def default_workers() -> int:
@@ -96,13 +103,18 @@ def describe_problems(problems: dict[str, list[str]]) -> list[str]:
     return lines
 
 
-def _prepare(project: Project) -> Settings:
+def _prepare(project: Project, stage: str) -> Settings:
     settings = load_settings(project.params)
+    if stage not in settings.stages:
+        raise PadflowError(f"This project starts from a package's features, so it has no {stage} stage.")
     dvc_files.sync(project, settings)
     return settings
 
 
-def _run_stages(project: Project, settings: Settings, stages: Sequence[str], workers: int | None) -> Outcome:
+def _run_stages(
+    project: Project, settings: Settings, stages: Sequence[str], workers: int | None, wait_for_copies: bool = False
+) -> tuple[Outcome, Sequence[str]]:
+    """Also returns the stages that left something for the next run."""
     from padflow.flows.checks import check_names
     from padflow.flows.server import prefect_server
     from padflow.flows.stepping import Tally, advance
@@ -110,10 +122,11 @@ def _run_stages(project: Project, settings: Settings, stages: Sequence[str], wor
 
     check_names(project, settings)
     workers, tally = workers or default_workers(), Tally()
-    rounds = advance(project, settings, stages, tally, workers)
+    rounds = advance(project, settings, stages, tally, workers=workers, wait_for_copies=wait_for_copies)
     try:
         if first := next(rounds, None):
-            WORKERS.warm_up(min(workers, sum(job.per_video for job in first.jobs)))
+            if not settings.execution.cluster:
+                WORKERS.warm_up(min(workers, sum(job.per_video for job in first.jobs)))
             with prefect_server():
                 from padflow.flows.pipeline import run_flow
 
@@ -124,14 +137,7 @@ def _run_stages(project: Project, settings: Settings, stages: Sequence[str], wor
         raise
     finally:
         WORKERS.close()
-    return Outcome(tally.jobs, problems_of(project), settled=not tally.unsettled)
-
-
-def _commit(project: Project, stages: Sequence[str]) -> None:
-    if (project / ".dvc").is_dir():
-        from padflow.flows import versioning
-
-        versioning.commit(project, stages)
+    return Outcome(tally.jobs, problems_of(project)), tally.unsettled
 
 
 def _told(outcome: Outcome) -> Outcome:

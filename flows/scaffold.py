@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,12 +11,16 @@ from padflow.core.project import Project
 from padflow.datasets import list_videos, recognise
 from padflow.flows import dvc_files, versioning
 from padflow.flows.checks import check_names
+from padflow.flows.display import say
 from padflow.media.faces import resolve_detector
 from padflow.settings import Settings
 from padflow.settings.file import render, with_overrides
+from padflow.sharing import received
 
 
-def init_project(folder: Path, *, data: Path | None = None, assignments: Sequence[str] = ()) -> Project:
+def init_project(
+    folder: Path, *, data: Path | None = None, package: Path | None = None, assignments: Sequence[str] = ()
+) -> Project:
     """Make a project with its git and DVC repositories. Nothing is written unless the settings and data are sound."""
     project = Project(folder.expanduser().resolve())
     for name in ("params.yaml", "dvc.yaml"):
@@ -29,31 +32,34 @@ def init_project(folder: Path, *, data: Path | None = None, assignments: Sequenc
         if any((project / name).glob("*")):
             raise PadflowError(f"{project / name} is not empty, and padflow would replace it. Choose another folder.")
 
-    settings = with_overrides(Settings(), [*_data_assignments(project, data), *assignments])
+    if data and not (data := data.expanduser().resolve()).is_dir():
+        raise PadflowError(f"--data {data} is not a folder.")
+    if package:
+        settings, notices = received.settings_from(package := package.expanduser().resolve(), data)
+    else:
+        settings, notices = with_overrides(Settings(), _data_assignments(project, data) if data else []), []
+    settings = with_overrides(settings, assignments)
     settings = with_overrides(
         settings, [f"features.detector={json.dumps(resolve_detector(settings.features.detector))}"]
     )
     check_names(project, settings)
-    if data:
+    if data and not package:
         list_videos(project, settings)
 
     for name in ("data", "store", "reports"):
         (project / name).mkdir(parents=True, exist_ok=True)
-    if not (project / ".git").exists():
-        subprocess.run(["git", "init", "--quiet"], cwd=project.root, check=True)
     versioning.create_repository(project)
     write_if_changed(project / "data.dvc", dvc_files.DATA_DVC.encode())
     write_if_changed(project.params, render(settings).encode())
+    if package:
+        received.take_in(package, project, settings)
     dvc_files.sync(project, settings)
+    for notice in notices:
+        say(notice)
     return project
 
 
-def _data_assignments(project: Project, data: Path | None) -> list[str]:
-    if data is None:
-        return []
-    folder = data.expanduser().resolve()
-    if not folder.is_dir():
-        raise PadflowError(f"--data {data} is not a folder.")
+def _data_assignments(project: Project, folder: Path) -> list[str]:
     path = folder.relative_to(project.root) if folder.is_relative_to(project.root) else folder
     return [
         f"datasets.main.kind={recognise(folder)}",

@@ -30,7 +30,7 @@ def prefect_server() -> Iterator[None]:
     with _without_garbage_collection():
         from prefect.settings import get_current_settings
     if url := get_current_settings().api.url:
-        _check_reachable(url)
+        check_reachable(url)
         yield
     else:
         with local_server(temporary=True):
@@ -48,7 +48,10 @@ def local_server(*, temporary: bool, port: int = 0) -> Iterator[tuple[str, str]]
         from prefect.server.api.server import create_app
 
     _create_database(settings.PREFECT_SERVER_DATABASE_CONNECTION_URL.value())
-    listener = socket.create_server(("127.0.0.1", port))
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise PadflowError(f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. Choose another.") from None
     address, password = f"http://127.0.0.1:{listener.getsockname()[1]}", f"padflow:{secrets.token_urlsafe(16)}"
     updates = {
         settings.PREFECT_API_URL: f"{address}/api",
@@ -93,7 +96,7 @@ def _create_database(url: str) -> None:
                 subprocess.run([sys.executable, "-c", code], env=os.environ | urls, check=True)
 
 
-def _check_reachable(url: str) -> None:
+def check_reachable(url: str) -> None:
     from prefect import get_client
 
     with get_client(sync_client=True) as client:

@@ -6,13 +6,12 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from padflow.core.errors import PadflowError, VideoError
-from padflow.core.project import STAGES, Project
+from padflow.core.project import Project
 from padflow.core.records import Video
-from padflow.datasets import list_videos
 from padflow.flows import outlook
 from padflow.flows.checks import check_names
 from padflow.flows.run import describe_problems, problems_of
-from padflow.flows.stepping import rounds_of
+from padflow.flows.stepping import pending
 from padflow.media.probe import probe
 from padflow.settings import Settings
 from padflow.settings.file import load_settings, parse_yaml
@@ -21,6 +20,7 @@ from padflow.store.digests import Digests
 from padflow.store.ledger import Ledger
 from padflow.store.parquet import DamagedFileError
 from padflow.tasks import costs
+from padflow.tasks.ingest import list_raw_videos
 from padflow.tasks.stage import Job, Workbench
 
 MOST_PROBED = 40  # the estimate for more new videos is scaled up from this many
@@ -31,22 +31,20 @@ def status(project: Project, workers: int) -> Iterator[str]:
     settings, digests = load_settings(project.params), Digests(project)
     check_names(project, settings)
     first_stale, estimate = "", costs.Estimate()
-    for stage in STAGES:
+    for stage in settings.stages:
         changed = list(_changed_settings(project, settings, stage))
         if first_stale:
             yield f"{stage:<9} waits for {first_stale}" + "".join(f"; {change}" for change in changed)
             continue
         work = Workbench(project, settings, Ledger(project, stage, digests), digests)
         try:
-            jobs = next(rounds_of(stage, work))
-        except StopIteration as end:
-            if work.ledger.is_published(end.value.tables):
-                yield f"{stage:<9} up to date"
-                continue
-            jobs = []
+            jobs = pending(stage, work)
         except PadflowError as error:
             first_stale = stage
             yield f"{stage:<9} cannot run: {error}"
+            continue
+        if jobs is None:
+            yield f"{stage:<9} up to date"
             continue
         first_stale, estimate = stage, _estimate(stage, work, jobs)
         reasons = [*changed, *(_changed_videos(work) if stage == "ingest" else _counted("to compute", jobs))]
@@ -75,7 +73,7 @@ def _changed_videos(work: Workbench) -> Iterator[str]:
     known: dict[str, Video] = {}
     with suppress(DamagedFileError):
         known = {video.video_id: video for video in tables.read_videos(work.project / tables.RAW_VIDEOS)}
-    listed = {video.video_id: video for video in list_videos(work.project, work.settings).videos}
+    listed = {video.video_id: video for video in list_raw_videos(work).videos}
     kept = [video for video in known.values() if video.digest and video.video_id in listed]
     yield from _counted("new", [video for key, video in listed.items() if key not in known])
     yield from _counted("changed", [video for video in kept if not work.is_as_ingested(video)])

@@ -35,8 +35,8 @@ class Tally:
 
     jobs: dict[str, int] = field(default_factory=dict)
     """how many each finished stage ran"""
-    unsettled: bool = False
-    """whether the next run has something to try again"""
+    unsettled: list[str] = field(default_factory=list)
+    """the stages that left something for the next run"""
 
 
 def rounds_of(stage: str, work: Workbench) -> Steps[Publication]:
@@ -51,11 +51,21 @@ def rounds_of(stage: str, work: Workbench) -> Steps[Publication]:
             yield list({tuple(job.keys): job for job in jobs}.values())
 
 
-def advance(project: Project, settings: Settings, stages: Sequence[str], tally: Tally, workers: int) -> Iterator[Round]:
+def pending(stage: str, work: Workbench) -> Sequence[Job] | None:
+    """The first jobs that a stage would run, perhaps none; or None if it is up to date. Nothing is written."""
+    try:
+        return next(rounds_of(stage, work))
+    except StopIteration as end:
+        return None if work.ledger.is_published(end.value.tables) else []
+
+
+def advance(
+    project: Project, settings: Settings, stages: Sequence[str], tally: Tally, *, workers: int, wait_for_copies: bool
+) -> Iterator[Round]:
     """Yield each round of jobs, and publish each stage once its jobs are recorded."""
     digests = Digests(project)
     for stage in stages:
-        work = Workbench(project, settings, Ledger(project, stage, digests), digests)
+        work = Workbench(project, settings, Ledger(project, stage, digests), digests, wait_for_copies)
         steps, count = rounds_of(stage, work), 0
         try:
             while True:
@@ -69,7 +79,8 @@ def advance(project: Project, settings: Settings, stages: Sequence[str], tally: 
         work.ledger.publish(publication.tables)
         digests.save()
         tally.jobs[stage] = count
-        tally.unsettled |= bool(work.ledger.to_retry)
+        if work.ledger.to_retry or not publication.final:
+            tally.unsettled.append(stage)
         say(f"{stage}: " + (f"{count} job{'s' * (count > 1)} done" if count else "nothing to compute"))
         for notice in publication.notices:
             say(f"  {notice}")

@@ -12,16 +12,20 @@ from padflow.core.progress import report_progress
 from padflow.core.project import INVENTORY_PAGE, SPLITS, THUMBNAILS, Project
 from padflow.core.records import FAILED, Source, Video
 from padflow.core.versions import ALGORITHMS
-from padflow.datasets import list_videos
+from padflow.datasets import Listing, list_videos
+from padflow.datasets.listing.names import some
 from padflow.datasets.protocols import assign
 from padflow.media.faces import detector_id, load_detector
 from padflow.media.glance import glance
 from padflow.media.pictures import jpeg_bytes
 from padflow.media.probe import probe
 from padflow.report.inventory import Inventory, Look
+from padflow.sharing.forgotten import Forgotten
+from padflow.sharing.received import assign_as_sent, locate
 from padflow.store import tables
 from padflow.store.ledger import Result
 from padflow.tasks import costs
+from padflow.tasks.settling import still_being_written
 from padflow.tasks.stage import Job, Publication, Steps, Workbench
 
 HASHING_THREADS = 4
@@ -30,8 +34,13 @@ MOST_NAMED = 20
 
 def ingest(work: Workbench) -> Steps[Publication]:
     project, settings = work.project, work.settings
-    listing = list_videos(project, settings)
-    videos = _hashed(work, listing.videos)
+    listing = list_raw_videos(work)
+    copying = still_being_written(work, listing.videos) if work.wait_for_copies else []
+    videos, notices = _hashed(work, _as_last_seen(work, listing.videos, copying)), listing.notices
+    forgotten = Forgotten(project)
+    videos = [video for video in videos if video not in forgotten]  # now also those that came under another name
+    if copying:
+        notices.append(f"Still being copied, and left for the next run: {some([video.path for video in copying])}.")
     versions = [ALGORITHMS["probe"], detector_id(settings.features.detector, project.root)]
     keys = {video.video_id: key_of(work.source_recipe(video), versions) for video in videos if video.usable}
     look_at = partial(_look_at, project, settings.features.detector)
@@ -57,9 +66,12 @@ def ingest(work: Workbench) -> Steps[Publication]:
     if not any(video.usable for video in videos):
         raise PadflowError("Every video failed:" + "".join(f"\n  {v.path}: {v.reason}" for v in videos[:MOST_NAMED]))
 
-    assignment = assign(videos, settings, (project / SPLITS).read_bytes() if (project / SPLITS).exists() else b"")
+    previous = (project / SPLITS).read_bytes() if (project / SPLITS).exists() else b""
+    assignment = (
+        assign_as_sent(project, videos) if settings.received else assign(videos, settings, previous, project.root)
+    )
     cost = costs.of_raw_videos(assignment.videos, settings) + costs.of_training(settings, len(assignment.folds))
-    notices = [*listing.notices, *assignment.notices]
+    notices += assignment.notices
     inventory = Inventory(assignment.videos, looks, notices)
     published = {
         INVENTORY_PAGE: inventory.page(cost=cost.describe(workers=1)).encode(),
@@ -67,13 +79,38 @@ def ingest(work: Workbench) -> Steps[Publication]:
         tables.FOLDS: tables.folds_bytes(assignment.folds),
         tables.RAW_VIDEOS: tables.videos_bytes(assignment.videos),
     }
-    return Publication(published, [f"{inventory.summary()} See {INVENTORY_PAGE}.", *notices])
+    return Publication(published, [f"{inventory.summary()} See {INVENTORY_PAGE}.", *notices], final=not copying)
+
+
+def list_raw_videos(work: Workbench) -> Listing:
+    project, settings, forgotten = work.project, work.settings, Forgotten(work.project)
+    listing = locate(project, settings, work.digests) if settings.received else list_videos(project, settings)
+    videos = [video for video in listing.videos if video not in forgotten]
+    if left_out := len(listing.videos) - len(videos):
+        return Listing(videos, [*listing.notices, f"Videos of forgotten subjects, left out: {left_out}."])
+    return listing
+
+
+def _as_last_seen(work: Workbench, videos: Sequence[Video], copying: Sequence[Video]) -> Sequence[Video]:
+    """Without the new videos among `copying`. One that is being replaced keeps its old digest, and so its results."""
+    if not copying:
+        return videos
+    manifest = work.project / tables.RAW_VIDEOS
+    before = {v.video_id: v.digest for v in tables.read_videos(manifest) if v.digest} if manifest.exists() else {}
+    waiting = {video.video_id for video in copying}
+    return [
+        replace(video, digest=before[video.video_id]) if video.video_id in waiting else video
+        for video in videos
+        if video.video_id not in waiting or video.video_id in before
+    ]
 
 
 def _hashed(work: Workbench, videos: Sequence[Video]) -> list[Video]:
     def with_digest(video: Video) -> Video:
+        if video.digest or not video.usable:
+            return video
         try:
-            return replace(video, digest=work.digests.of(work.source(video).path)) if video.usable else video
+            return replace(video, digest=work.digests.of(work.source(video).path))
         except OSError as error:
             return replace(video, status=FAILED, reason=f"cannot be read: {error.strerror}")
 

@@ -46,6 +46,8 @@ class Publication:
     """content by path relative to the project"""
     notices: Sequence[str] = ()
     """sentences for the user"""
+    final: bool = True
+    """False if the stage left something for the next run"""
 
 
 Steps: TypeAlias = Generator[Sequence[Job], None, T]
@@ -59,6 +61,8 @@ class Workbench:
     settings: Settings
     ledger: Ledger
     digests: Digests
+    wait_for_copies: bool = False
+    """whether ingest leaves videos that are still being written for the next run"""
 
     def dataset_root(self, dataset: str) -> Path:
         return self.project / self.settings.datasets[dataset].path

@@ -59,6 +59,8 @@ class Workers:
             pool.join()
 
     def _start(self) -> ProcessPool:
+        # A Dask worker is a daemon, which may have no children lest they be orphaned. These exit with their parent.
+        multiprocessing.current_process().daemon = False
         pool = ProcessPool(1, initializer=_prepare, context=multiprocessing.get_context("spawn"))
         self._all.add(pool)
         return pool

@@ -40,6 +40,20 @@ def status(project: ProjectOption = HERE, workers: WorkersOption = None) -> None
         print(line)
 
 
+@app.command()
+def schedule(
+    cron: Annotated[str, typer.Option(metavar="EXPR", help='When, in local time: "0 2 * * *" is 02:00 daily.')],
+    project: ProjectOption = HERE,
+    push: Annotated[bool, typer.Option("--push", help="Push the store to the DVC remote after each run.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="For padflow's own Prefect server; 0 is any.")] = 0,
+    workers: WorkersOption = None,
+) -> None:
+    """Run the project on a schedule, until stopped."""
+    from padflow.flows.schedule import serve_schedule
+
+    serve_schedule(Project.at(project), cron, workers=workers, push=push, port=port)
+
+
 def run_and_print(project: Path, until: str, workers: int | None) -> None:
     from padflow.flows.run import run
 

@@ -45,6 +45,9 @@ def init(
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A dotted key and a YAML value. Repeatable.")
     ] = None,
+    package: Annotated[
+        Path | None, typer.Option("--from", metavar="PACKAGE", help="Start from a collaborator's handoff.")
+    ] = None,
     experiment: Annotated[
         str | None, typer.Option(metavar="NAME", help="Start from the settings of one of the papers' experiments.")
     ] = None,
@@ -54,8 +57,8 @@ def init(
     from padflow.flows.scaffold import init_project
 
     preset = experiments.assignments(experiment) if experiment else []
-    project = init_project(folder, data=data, assignments=[*preset, *(assignments or [])])
+    project = init_project(folder, data=data, package=package, assignments=[*preset, *(assignments or [])])
     print(f"Made a project in {project.root}. Its settings are in params.yaml.")
-    if not data and not experiment:
+    if not (data or package or experiment):
         print("Put videos in data/<bona_fide|attack>/<subject>/, or list them in data/videos.csv.")
     print(f"Then: padflow run --project {folder}")

@@ -19,6 +19,8 @@ MODELS = "store/models"
 SCORES = "store/scores"
 REPORT = "store/report"
 SPLITS = "store/splits.csv"
+RECEIVED = "received"
+FORGOTTEN = "forgotten.txt"
 REPORT_PAGE = "reports/index.html"
 GALLERY_PAGE = "reports/gallery.html"
 INVENTORY_PAGE = "reports/inventory.html"
@@ -61,5 +63,5 @@ class Project:
 
     @property
     def scratch(self) -> Path:
-        """State that belongs to this machine and is never versioned. Deleting it only costs time."""
+        """State that belongs to this machine and is never versioned."""
         return self.root / ".padflow"

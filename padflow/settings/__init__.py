@@ -1,7 +1,10 @@
 """The schema of `params.yaml`. `padflow.settings.file` reads and writes it."""
 
+from typing import Literal
+
 from pydantic import Field, NonNegativeInt, field_validator
 
+from padflow.core.project import STAGES
 from padflow.settings.bitrate import BitrateSettings
 from padflow.settings.datasets import DatasetSettings, IngestSettings, ProtocolSettings
 from padflow.settings.evaluation import EvaluationSettings
@@ -33,7 +36,13 @@ class Settings(Section):
     """also sf, cf, df, lbp, lbp-top, sbp, sbp-top"""
     training: TrainingSettings = TrainingSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
+    received: Literal["features", "videos"] | None = None
+    """set by `padflow init --from`: the rows and splits are a package's, and work starts from these"""
     execution: ExecutionSettings = ExecutionSettings()
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        return STAGES[STAGES.index("train") :] if self.received == "features" else STAGES
 
     @field_validator("models")
     @classmethod

@@ -4,22 +4,30 @@ Ingest, variants and features each publish a `videos.parquet` that extends the o
 digest. So a reader can tell which of them are current.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, replace
+from itertools import pairwise
+from operator import itemgetter
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
 
+from padflow.core.files import write_if_changed
 from padflow.core.keys import digest_of
 from padflow.core.project import FEATURES, MANIFEST, VARIANTS, Project
 from padflow.core.records import Fold, Video
 from padflow.store.parquet import read_table, table_bytes
+
+T = TypeVar("T")
 
 RAW_VIDEOS = f"{MANIFEST}/videos.parquet"
 ALL_VIDEOS = f"{VARIANTS}/videos.parquet"
 DECODED_VIDEOS = f"{FEATURES}/videos.parquet"
 FOLDS = f"{MANIFEST}/folds.parquet"
 FEATURE_FILES = f"{FEATURES}/files.parquet"
+
+VIDEO_TABLES = (RAW_VIDEOS, ALL_VIDEOS, DECODED_VIDEOS)
 
 UPSTREAM_KEY = b"padflow_upstream"
 
@@ -48,16 +56,48 @@ def read_videos(path: Path) -> list[Video]:
 
 def current_videos(project: Project) -> pa.Table:
     """The table of the last stage that is up to date with the stages before it."""
-    path = project / RAW_VIDEOS
-    table = read_table(path)
-    for later_path in (project / ALL_VIDEOS, project / DECODED_VIDEOS):
-        if not later_path.exists():
+    return list(_current(project).values())[-1]
+
+
+def _current(project: Project) -> dict[str, pa.Table]:
+    found = {RAW_VIDEOS: read_table(project / RAW_VIDEOS)}
+    for before, path in pairwise(VIDEO_TABLES):
+        if not (project / path).exists():
             break
-        later = read_table(later_path)
-        if later.schema.metadata[UPSTREAM_KEY].decode() != digest_of(path):
+        table = read_table(project / path)
+        if table.schema.metadata[UPSTREAM_KEY].decode() != digest_of(project / before):
             break
-        path, table = later_path, later
-    return table
+        found[path] = table
+    return found
+
+
+def copy_tables(
+    project: Project, root: Path, convert: Callable[[Video], Video | None], *, with_files: bool, sort: bool
+) -> list[str]:
+    """Write the current tables under `root` with each video converted, or left out for None. Returns their paths."""
+    listed = {path: read_videos(project / path) for path in _current(project)}
+    folds = read_folds(project / FOLDS)
+    files = read_table(project / FEATURE_FILES).to_pylist() if with_files and DECODED_VIDEOS in listed else []
+
+    def ordered(items: Iterable[T], video_id: Callable[[T], str]) -> list[T]:
+        return sorted(items, key=video_id) if sort else list(items)
+
+    ids, upstream = {}, None
+    for path, videos in listed.items():
+        converted = {video.video_id: new for video in videos if (new := convert(video))}
+        ids |= {old: new.video_id for old, new in converted.items()}
+        write_if_changed(root / path, videos_bytes(ordered(converted.values(), lambda v: v.video_id), upstream))
+        upstream = root / path
+    for index, fold in enumerate(folds):
+        members = ((ids[old], split) for old, split in fold.splits.items() if old in ids)
+        folds[index] = replace(fold, splits=dict(ordered(members, itemgetter(0))))
+    write_if_changed(root / FOLDS, folds_bytes(folds))
+    if DECODED_VIDEOS not in listed:
+        return [*listed, FOLDS]
+    rows = (row | {"video_id": ids[row["video_id"]]} for row in files if row["video_id"] in ids)
+    table = pa.Table.from_pylist(ordered(rows, itemgetter("video_id")), FEATURE_FILE_SCHEMA)
+    write_if_changed(root / FEATURE_FILES, table_bytes(table))
+    return [*listed, FOLDS, FEATURE_FILES]
 
 
 def folds_bytes(folds: Iterable[Fold]) -> bytes:

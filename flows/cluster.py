@@ -1,0 +1,45 @@
+"""Running the videos' jobs on Dask."""
+
+import logging
+from typing import Any
+from urllib.parse import urlsplit
+
+from prefect.settings import get_current_settings
+
+from padflow.core.errors import PadflowError
+
+LOCAL = "local"
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def dask_runner(cluster: str, workers: int) -> Any:
+    """A Prefect task runner on a new local cluster, or on the one whose scheduler is at the address `cluster`."""
+    try:
+        from distributed import Client
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise PadflowError("execution.cluster needs Dask. Install padflow with its `dask` extra.") from None
+
+    if cluster == LOCAL:
+        # Left to itself, Dask serves its status pages on every interface.
+        options = {
+            "host": LOOPBACK[0],
+            "dashboard_address": f"{LOOPBACK[0]}:0",
+            "scheduler_kwargs": {"dashboard": False},
+        }
+        sizes = {"n_workers": workers, "threads_per_worker": 1, "silence_logs": logging.ERROR}
+        return DaskTaskRunner(cluster_kwargs=options | sizes)
+    if _is_loopback(get_current_settings().api.url or "") and not _is_loopback(cluster):
+        raise PadflowError(
+            f"The workers of {cluster} must report to a Prefect server, and this run's is on loopback. "
+            "Set PREFECT_API_URL to a server that they can reach."
+        )
+    try:
+        Client(cluster, timeout=10, set_as_default=False).close()
+    except (OSError, ValueError) as error:
+        raise PadflowError(f"execution.cluster: no Dask scheduler answers at {cluster} ({error}).") from None
+    return DaskTaskRunner(address=cluster)
+
+
+def _is_loopback(address: str) -> bool:
+    return urlsplit(address if "://" in address else f"//{address}").hostname in LOOPBACK

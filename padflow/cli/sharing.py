@@ -1,0 +1,59 @@
+"""Commands for what leaves a project."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from padflow.cli.options import HERE, ProjectOption
+from padflow.core.errors import PadflowError
+from padflow.core.project import Project
+
+app = typer.Typer()
+
+Destination = Annotated[Path, typer.Argument(metavar="DEST")]
+
+
+@app.command()
+def handoff(
+    destination: Destination,
+    parts: Annotated[
+        list[str] | None,
+        typer.Option("--with", metavar="PART", help="Add features or videos (both are faces), or your own columns."),
+    ] = None,
+    remote: Annotated[
+        str | None, typer.Option(metavar="URL", help="Push it to this folder or S3 bucket, for `dvc get DEST`.")
+    ] = None,
+    project: ProjectOption = HERE,
+) -> None:
+    """Make a package for a collaborator; by default with no faces."""
+    from padflow.flows.handoff import hand_off
+
+    hand_off(Project.at(project), destination, parts or [], remote)
+    print(destination.resolve())
+
+
+@app.command()
+def verify(destination: Destination) -> None:
+    """Name any file of a package that is missing or changed."""
+    from padflow.sharing import checksums
+
+    if problems := checksums.verify(destination):
+        print("\n".join(problems))
+        raise PadflowError(f"{destination} is not as it was sent. Fetch it again, or ask its sender.")
+    print(f"{destination} is intact.")
+
+
+@app.command()
+def forget(
+    subject: Annotated[str, typer.Argument(metavar="SUBJECT")],
+    yes: Annotated[bool, typer.Option("--yes", help="Remove. Without it, only list.")] = False,
+    remote: Annotated[bool, typer.Option("--remote", help="Also from every DVC remote of the project.")] = False,
+    dataset: Annotated[str | None, typer.Option(metavar="NAME", help="If several have such a subject.")] = None,
+    project: ProjectOption = HERE,
+) -> None:
+    """Remove all that derives from one person."""
+    from padflow.flows import forget
+
+    for line in forget.forget(Project.at(project), subject, dataset=dataset, remotes=remote, remove=yes):
+        print(line)

@@ -1,0 +1,1 @@
+"""Handing a dataset to a collaborator, taking one in, and removing a person from it."""

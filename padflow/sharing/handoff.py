@@ -1,0 +1,130 @@
+"""Writing a package for a collaborator. Only what is named here goes in: nothing is copied wholesale."""
+
+import shutil
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path, PurePath
+from typing import Any
+
+import pyarrow as pa
+
+from padflow.core.errors import PadflowError, suggest
+from padflow.core.files import write_if_changed
+from padflow.core.keys import digest_of, is_hidden
+from padflow.core.progress import report_progress
+from padflow.core.project import METRICS, Project
+from padflow.core.records import RAW, Video
+from padflow.media.faces import HUB, HUB_DIGEST, detector_id, resolve_detector
+from padflow.settings import Settings
+from padflow.settings.file import render, validate
+from padflow.sharing import layout
+from padflow.sharing.card import write_descriptions
+from padflow.sharing.checksums import digests_in, write_checksums
+from padflow.sharing.pseudonyms import Pseudonyms, log_handoff
+from padflow.store import tables
+from padflow.store.parquet import read_table, table_bytes
+
+
+def write_package(
+    project: Project, settings: Settings, destination: Path, parts: Collection[str], *, scores: bool
+) -> None:
+    """`parts` is any of features, videos and columns. The package appears whole or not at all."""
+    for part in set(parts) - set(layout.PARTS):
+        raise PadflowError(f'--with "{part}" is not something that a package can hold. {suggest(part, layout.PARTS)}')
+    _check_destination(project, settings, destination)
+    names, videos = Pseudonyms(project), tables.read_videos(project / tables.DECODED_VIDEOS)
+
+    def renamed(video: Video) -> Video:
+        return names.video(video, own_columns=layout.COLUMNS_PART in parts)
+
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".draft-") as scratch:
+        package = Path(scratch, "package")
+        tables.copy_tables(project, package, renamed, with_files=layout.FEATURES_PART in parts, sort=True)
+        _write_box_digests(project, settings, videos, names, package)
+        (package / "params.yaml").write_text(render(_portable(project, settings)))
+        if scores:
+            _write_scores(project, names, package)
+        copies = list(_feature_files(project)) if layout.FEATURES_PART in parts else []
+        if layout.VIDEOS_PART in parts:
+            copies += [pair for video in videos for pair in _video_files(project, settings, video, renamed(video))]
+        for done, (source, name) in enumerate(copies):
+            (package / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, package / name)
+            report_progress(done / len(copies))
+        digests = digests_in(package)
+        write_checksums(package, digests | write_descriptions(package, digests, parts))
+        if copies:  # faces must not slip into a git repository that the package lies in
+            (package / ".gitignore").write_text("*\n")
+        subjects = {names.subject(video.dataset, video.subject) for video in videos}
+        log_handoff(project, destination, subjects, sorted(set(parts) - {layout.COLUMNS_PART}))
+        package.replace(destination)
+
+
+def _check_destination(project: Project, settings: Settings, destination: Path) -> None:
+    if destination.is_file() or any(destination.glob("*")):
+        raise PadflowError(f"{destination} is not an empty folder. Choose a new one.")
+    for folder in ("store", "reports", *(dataset.path for dataset in settings.datasets.values())):
+        if destination.is_relative_to((project / folder).resolve()):
+            raise PadflowError(
+                f"{destination} is inside {folder}, which padflow reads or prunes. Choose another place."
+            )
+
+
+def _portable(project: Project, settings: Settings) -> Settings:
+    """The settings without this machine's paths and addresses, or any file's name."""
+    document: dict[str, Any] = settings.recipe() | {"execution": {}, "received": None}
+    document["datasets"] = {
+        name: {"kind": dataset.kind, "path": f"{layout.VIDEOS}/{name}", "boxes": dataset.boxes}
+        for name, dataset in settings.datasets.items()
+    }
+    is_hubs = detector_id(settings.features.detector, project.root).endswith(HUB_DIGEST)
+    document["features"]["detector"] = HUB if is_hubs else PurePath(resolve_detector(settings.features.detector)).name
+    ffmpeg = document["variants"]["bitrate"]["ffmpeg"]
+    ffmpeg["binary"] = PurePath(ffmpeg["binary"]).name
+    return validate(document, "params.yaml")
+
+
+def _write_box_digests(
+    project: Project, settings: Settings, videos: Sequence[Video], names: Pseudonyms, package: Path
+) -> None:
+    """So that the receiver finds the dataset's own box files in their copy, as they find the videos."""
+    rows = sorted(
+        (names.video_id(video.video_id), digest_of(project / settings.datasets[video.dataset].path / video.boxes))
+        for video in videos
+        if video.boxes and video.variant == RAW
+    )
+    if rows:
+        table = pa.table(list(zip(*rows, strict=True)), names=["video_id", "digest"])
+        write_if_changed(package / layout.BOXES, table_bytes(table))
+
+
+def _write_scores(project: Project, names: Pseudonyms, package: Path) -> None:
+    for path in layout.SCORE_TABLES:
+        table = read_table(project / path).to_pandas()
+        if "video_id" in table:
+            table["video_id"] = table["video_id"].map({old: names.video_id(old) for old in set(table["video_id"])})
+            table = table.sort_values("video_id", kind="stable")  # the old order is that of the real names
+        write_if_changed(package / path, table_bytes(table))
+    shutil.copyfile(project / METRICS, package / layout.METRICS)
+
+
+def _feature_files(project: Project) -> Iterator[tuple[Path, str]]:
+    for path in sorted(set(read_table(project / tables.FEATURE_FILES, ["path"])[0].to_pylist())):
+        yield project / path, path
+
+
+def _video_files(project: Project, settings: Settings, video: Video, renamed: Video) -> Iterator[tuple[Path, str]]:
+    if not video.digest:
+        return
+    if video.variant != RAW:
+        yield project / video.path, video.path
+        return
+    root = project / settings.datasets[video.dataset].path
+    source, name = root / video.path, f"{layout.VIDEOS}/{video.dataset}/{renamed.path}"
+    if source.is_dir():
+        yield from ((f, f"{name}/{f.name}") for f in source.iterdir() if f.is_file() and not is_hidden(f.name))
+    else:
+        yield source, name
+    if video.boxes:
+        yield root / video.boxes, f"{layout.VIDEOS}/{video.dataset}/{renamed.boxes}"
