@@ -8,3 +8,5 @@ from padflow.settings.section import Section
 class EvaluationSettings(Section):
     bootstrap: PositiveInt = 1000
     """resamples of the subjects behind each interval"""
+    permuted_labels: bool = True
+    """the audit trains the best model again, briefly, on permuted labels"""

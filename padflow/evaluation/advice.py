@@ -1,0 +1,23 @@
+"""What to tell someone whose scores cannot give a sound result."""
+
+from padflow.evaluation.metrics import auc
+from padflow.evaluation.scores import Scores
+
+
+def missing_class(scores: Scores) -> str:
+    """Which class has no score, as the end of a sentence. Empty when both have."""
+    lacking = [
+        name for name, values in (("bona fide", scores.bona_fide), ("attack", scores.attacks)) if not len(values)
+    ]
+    return f"has no {' or '.join(lacking)} video with a score" if lacking else ""
+
+
+def looks_reversed(dev: Scores) -> bool:
+    return auc(dev) < 0.5
+
+
+def reversed_scores(what: str, dev_auc: float, next_step: str) -> str:
+    return (
+        f"{what} has a dev AUC of {dev_auc:.3f}, under 0.5: attacks tend to score higher than bona fide videos. "
+        f"padflow takes a higher score to mean bona fide, and never flips scores. {next_step}"
+    )

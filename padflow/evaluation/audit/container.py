@@ -1,0 +1,74 @@
+"""Do the files give the class away before anyone looks at a pixel?"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from padflow.core.records import ATTACK
+from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, Finding, Verdict
+from padflow.evaluation.audit.probe import Outcome, View, probe, sample
+from padflow.evaluation.runs import SIMULATED
+
+VIDEOS_PER_CLASS = 1500
+MAX_LEVELS = 16
+
+
+def check_container(rows: pd.DataFrame, attacks: str, seed: int) -> Finding:
+    rows = sample(rows, VIDEOS_PER_CLASS)
+    form = {
+        "codec": rows["codec"],
+        "frame size": rows["width"] * rows["height"],
+        "frame shape": rows["width"] / rows["height"],
+        "frame rate": rows["fps"].round(2),
+        "length": rows["frames"],
+    }
+    cost = {
+        "bitrate": rows["bitrate_kbps"],
+        "file size": rows["size_bytes"],
+        "bits per pixel": rows["size_bytes"] / (rows["width"] * rows["height"] * rows["frames"]),
+    }
+
+    def ask(facts: Mapping[str, pd.Series]) -> Outcome:
+        return probe(_views(facts), (rows["label"] == ATTACK).to_numpy(), rows["person"], seed)
+
+    def finding(verdict: Verdict, text: str, outcome: Outcome) -> Finding:
+        figures = outcome.figures | ({"cue": outcome.strongest} if outcome.found else {})
+        return Finding(check="container", attacks=attacks, verdict=verdict, text=text, figures=figures)
+
+    # A replay and its sham share an encoder that holds quality constant, so their sizes differ by content alone.
+    outcome = ask(form if attacks == SIMULATED else form | cost)
+    if outcome.found:
+        remedy = "Record or encode both classes in the same way."
+        if outcome.strongest in cost:
+            remedy = (
+                "That comes from another encoder setting, or from content that costs more or fewer bits. "
+                "See whether the result holds in the bitrate study, where both classes have one rate."
+            )
+        text = (
+            f"Without seeing a pixel, a classifier tells attacks from bona fide videos by {outcome.strongest} "
+            f"({outcome.evidence}). A detector may learn how the files were made. {remedy}"
+        )
+        return finding(FLAGGED, text, outcome)
+    if outcome.verdict_if_not_found != PASSED:
+        return finding(outcome.verdict_if_not_found, outcome.too_little, outcome)
+    if attacks == SIMULATED and (by_cost := ask(cost)).found:
+        text = (
+            f"Codec, frame size, rate and length do not tell simulated attacks from their shams ({outcome.evidence}). "
+            f"Their {by_cost.strongest} does ({by_cost.evidence}): both go through one encoder at one quality, and "
+            "a picture of a screen or a print costs a different number of bits."
+        )
+        return finding(EXPECTED, text, by_cost)
+    text = f"Codec, frame size, rate, length and bitrate do not give the class away ({outcome.evidence})."
+    return finding(PASSED, text, outcome)
+
+
+def _views(facts: Mapping[str, pd.Series]) -> list[View]:
+    """Each fact as an order, and as levels for a class that lies between two values of the other. Then all at once."""
+    ranks = {name: values.rank(pct=True).fillna(0).to_numpy() for name, values in facts.items()}
+    views = list(ranks.items())
+    for name, rank in ranks.items():
+        levels = min(MAX_LEVELS, max(3, len(rank) // 8))
+        level = rank if len(np.unique(rank)) <= levels else np.ceil(rank * levels)
+        views.append((name, level[:, None] == np.unique(level)))
+    return [*views, ("several container facts together", np.stack(list(ranks.values()), axis=1))]

@@ -1,0 +1,109 @@
+"""Is the same video, or nearly the same, on both sides of a split?
+
+Two videos are nearly the same when both the detail of the head and the whole frame agree in their summaries. The
+frame alone would match any two people filmed before one backdrop.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from padflow.core.records import FAILED, RAW, SPLIT_NAMES, Image
+from padflow.evaluation.audit.findings import FLAGGED, PASSED, Finding
+from padflow.evaluation.heads import EXTENT
+from padflow.evaluation.scores import Array
+from padflow.store.reader import Store
+from padflow.store.split import Split
+
+PRINT_PX = 16
+SAME_HEAD = 0.93
+SAME_FRAME = 0.97
+ROWS_AT_ONCE = 512
+
+
+def check_duplicates(store: Store, splits: Sequence[Split], heads: pd.DataFrame) -> Finding:
+    raw = store.videos[(store.videos["variant"] == RAW) & (store.videos["status"] != FAILED)]
+    places = np.stack([_places(raw, split) for split in splits], axis=1)
+    in_use = (places >= 0).any(1)
+    raw, places = raw[in_use].merge(heads[["video_id", *EXTENT]], how="left"), places[in_use]
+    same = set(_identical(raw, places))
+    alike = {(a, b) for a, b in _alike(store, raw, places) if raw["digest"].iat[a] != raw["digest"].iat[b]}
+    examples = []
+    for a, b in sorted(same | alike):
+        fold = int(_apart(places[a], places[b]).argmax())
+        examples.append(
+            {
+                "Video": f"{raw['dataset'].iat[a]}: {raw['path'].iat[a]}",
+                "Its copy": f"{raw['dataset'].iat[b]}: {raw['path'].iat[b]}",
+                "Splits": " and ".join(SPLIT_NAMES[place] for place in places[[a, b], fold]),
+                "Protocol": splits[fold].protocol,
+                "Match": "same bytes" if (a, b) in same else "same picture",
+            }
+        )
+    figures = {"identical_pairs": len(same), "nearly_identical_pairs": len(alike), "videos": len(raw)}
+    if not examples:
+        text = f"None of the {len(raw)} raw videos has a copy in another split, by its bytes or by its picture."
+        return Finding(check="duplicates", verdict=PASSED, text=text, figures=figures)
+    text = (
+        f"{len(examples)} {'pair of videos is' if len(examples) == 1 else 'pairs of videos are'} the same or nearly "
+        "the same, and in different splits. A model is then judged on what it has already seen. Remove one of each "
+        "pair, or give both the same subject."
+    )
+    return Finding(check="duplicates", verdict=FLAGGED, text=text, figures=figures, examples=examples)
+
+
+def _places(raw: pd.DataFrame, split: Split) -> Array:
+    """Each video's split as a number, -1 where the fold leaves it out."""
+    names = split.videos.set_index("video_id")["split"].reindex(raw["video_id"])
+    return pd.Index(SPLIT_NAMES).get_indexer(names).astype(np.int8)
+
+
+def _apart(ours: Array, theirs: Array) -> Array:
+    """For each fold, whether two videos both take part, in different splits."""
+    return (ours != theirs) & (ours >= 0) & (theirs >= 0)
+
+
+def _identical(raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
+    """Each video with its first copy in another split, so that the pairs are never more than the videos."""
+    for members in raw[raw["digest"].duplicated(keep=False)].groupby("digest").groups.values():
+        for a in members:
+            for b in members[_apart(places[a], places[members]).any(1)][:1]:
+                yield min(a, b), max(a, b)
+
+
+def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
+    """Each video with its closest copy in another split."""
+    seen = raw.dropna(subset=EXTENT)
+    if seen.empty:
+        return
+    prints = [
+        _prints(store.summary(row.video_id), row.left, row.top, row.right, row.bottom) for row in seen.itertuples()
+    ]
+    head, frame = (np.stack(part) for part in zip(*prints, strict=True))
+    index = seen.index.to_numpy()
+    for start in range(0, len(seen), ROWS_AT_ONCE):
+        for a, likeness in enumerate(head[start : start + ROWS_AT_ONCE] @ head[start:].T, start):
+            close = start + np.flatnonzero(likeness >= SAME_HEAD)
+            close = close[close > a]
+            close = close[_apart(places[index[a]], places[index[close]]).any(1)]
+            close = close[frame[close] @ frame[a] >= SAME_FRAME]
+            if len(close):
+                yield int(index[a]), int(index[close[likeness[close - start].argmax()]])
+
+
+def _prints(summary: Image, left: float, top: float, right: float, bottom: float) -> tuple[Array, Array]:
+    grey = cv2.cvtColor(summary, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    height, width = grey.shape
+    # The middle of the head's square: the face, without the backdrop around it.
+    size = max(4, round((right - left) * width * 0.7)), max(4, round((bottom - top) * height * 0.7))
+    face = cv2.getRectSubPix(grey, size, ((left + right) / 2 * width, (top + bottom) / 2 * height))
+    return _detail(face), _detail(grey)
+
+
+def _detail(grey: Array) -> Array:
+    """A unit vector that ignores brightness, contrast and what compression takes away. Zero for a blank picture."""
+    small = cv2.resize(grey, (PRINT_PX, PRINT_PX), interpolation=cv2.INTER_AREA)
+    detail = (small - cv2.GaussianBlur(small, (0, 0), 2)).ravel()
+    return detail / max(float(np.linalg.norm(detail)), 1.0)

@@ -1,0 +1,39 @@
+"""Does face detection fail on one class more than on the other?"""
+
+import pandas as pd
+from scipy.stats import fisher_exact
+
+from padflow.core.records import ATTACK, BONA_FIDE, FAILED, NO_FACE
+from padflow.evaluation.audit.findings import FLAGGED, PASSED, TOO_LITTLE_DATA, Finding, Verdict
+from padflow.evaluation.audit.probe import SIGNIFICANT
+
+TELLING_GAP = 0.05
+
+
+def check_failures(rows: pd.DataFrame, attacks: str) -> Finding:
+    lost = rows["status"].isin([NO_FACE, FAILED])
+    counts = {
+        label: (int(lost[own].sum()), int(own.sum()))
+        for label in (BONA_FIDE, ATTACK)
+        for own in [rows["label"] == label]
+    }
+    (real_lost, real), (fake_lost, fake) = counts.values()
+    p_value = float(fisher_exact([[real_lost, real - real_lost], [fake_lost, fake - fake_lost]]).pvalue)
+    text = f"{real_lost} of {real} bona fide videos and {fake_lost} of {fake} attacks have no face or failed."
+    verdict: Verdict = PASSED
+    if abs(real_lost / real - fake_lost / fake) >= TELLING_GAP:
+        verdict = FLAGGED if p_value <= SIGNIFICANT else TOO_LITTLE_DATA
+        text += (
+            f" The gap is more than chance (p = {p_value:.2g}). These videos are in no error rate, so the rates cover "
+            "only part of one class. Look at them, or supply face boxes."
+            if verdict == FLAGGED
+            else f" Chance could explain the gap (p = {p_value:.2g}); more videos would tell."
+        )
+    figures = {
+        "bona_fide_lost": real_lost,
+        "bona_fide": real,
+        "attack_lost": fake_lost,
+        "attack": fake,
+        "p_value": p_value,
+    }
+    return Finding(check="face_failures", attacks=attacks, verdict=verdict, text=text, figures=figures)

@@ -1,0 +1,99 @@
+"""Do the frames give the class away with the face masked?"""
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from padflow.core.records import ATTACK, Image
+from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LITTLE_DATA, Finding, Verdict
+from padflow.evaluation.audit.probe import View, probe, sample
+from padflow.evaluation.heads import EXTENT
+from padflow.evaluation.runs import SIMULATED
+from padflow.evaluation.scores import Array
+from padflow.store.reader import Store
+
+VIDEOS_PER_CLASS = 500
+GRID = 14
+PATCH_PX = 8
+WHOLE = "whole frame"
+WHOLE_COLUMNS = 32
+# A mark: one patch all but settles the class, and few others come near it.
+MARK_STRENGTH = 0.7
+MARK_SHARE = 0.1
+
+
+def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks: str, seed: int) -> Finding:
+    rows = sample(rows.merge(heads[["video_id", *EXTENT]], on="video_id"), VIDEOS_PER_CLASS)
+    patches = [
+        _patches(store.summary(row.video_id), row.left, row.top, row.right, row.bottom) for row in rows.itertuples()
+    ]
+    views = _views(np.stack(patches)) if patches else []
+    if not views:
+        text = "No part of the frame is free of the head in most videos, so there is nothing to look at."
+        return Finding(check="face_masked", attacks=attacks, verdict=TOO_LITTLE_DATA, text=text)
+    outcome = probe(views, (rows["label"] == ATTACK).to_numpy(), rows["person"], seed)
+    told = f"With the head masked, a classifier still tells attacks from bona fide videos ({outcome.evidence})"
+    verdict: Verdict
+    cue = WHOLE
+    if not outcome.found:
+        verdict, text = outcome.verdict_if_not_found, outcome.too_little
+        if verdict == PASSED:
+            text = f"With the head masked, the rest of the frame does not give the class away ({outcome.evidence})."
+    elif outcome.strongest != WHOLE and _is_mark(np.array(outcome.strengths[:-1])):
+        verdict, cue = FLAGGED, outcome.strongest
+        text = (
+            f"{told}, from one small area at the {cue}. Look there for a logo, time stamp or border that only one "
+            "class has, and crop it from both."
+        )
+    elif attacks == SIMULATED:
+        verdict = EXPECTED
+        text = (
+            f"{told}. The simulator draws bezels, rooms and a screen's tone on purpose, as real replays show them. "
+            "A detector that leans on them will miss an attack that hides them."
+        )
+    else:
+        verdict = FLAGGED
+        text = (
+            f"{told}. A bezel, a paper's edge or a screen's tone is a fair cue; another room, light or camera for "
+            "one class is not, and this check cannot tell which it is. Compare the classes in the gallery, and test "
+            "on another dataset."
+        )
+    figures = outcome.figures | ({"cue": cue} if outcome.found else {})
+    return Finding(check="face_masked", attacks=attacks, verdict=verdict, text=text, figures=figures)
+
+
+def _patches(summary: Image, left: float, top: float, right: float, bottom: float) -> Array:
+    """(GRID, GRID, 6): colour, darkest and brightest point, and detail. NaN wherever the head has been."""
+    small = cv2.resize(summary, (GRID * PATCH_PX,) * 2, interpolation=cv2.INTER_AREA).astype(np.float32)
+    grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY).reshape(GRID, PATCH_PX, GRID, PATCH_PX).swapaxes(1, 2)
+    detail = np.log1p(np.abs(np.diff(grey, axis=2)).mean((2, 3)) + np.abs(np.diff(grey, axis=3)).mean((2, 3)))
+    colour = cv2.resize(small, (GRID, GRID), interpolation=cv2.INTER_AREA)
+    patches = np.dstack([colour, grey.min((2, 3)), grey.max((2, 3)), detail])
+    starts, ends = np.arange(GRID) / GRID, np.arange(1, GRID + 1) / GRID
+    patches[np.outer((ends > top) & (starts < bottom), (ends > left) & (starts < right))] = np.nan
+    return patches
+
+
+def _views(patches: Array) -> list[View]:
+    """A view per patch that is mostly free of the head, and last the colours of them all."""
+    views = []
+    for row, column in np.argwhere(np.isnan(patches[..., 0]).mean(0) < 0.5):
+        patch = patches[:, row, column]
+        # The mean carries nothing, so the mask's own place and size are no cue.
+        views.append((_place(row, column), np.where(np.isnan(patch), np.nanmean(patch, axis=0), patch)))
+    if not views:
+        return []
+    everything = np.hstack([patch for _, patch in views])
+    everything = (everything - everything.mean(0)) / (everything.std(0) + 1e-6)
+    lengths, directions = np.linalg.eigh(everything @ everything.T)
+    kept = min(WHOLE_COLUMNS, max(1, len(patches) // 6))
+    return [*views, (WHOLE, (directions * np.sqrt(lengths.clip(0)))[:, -kept:])]
+
+
+def _place(row: int, column: int) -> str:
+    place = ("top", "", "bottom")[row * 3 // GRID], ("left", "", "right")[column * 3 // GRID]
+    return " ".join(filter(None, place)) or "centre"
+
+
+def _is_mark(strengths: Array) -> bool:
+    return bool(strengths.max() >= MARK_STRENGTH and (strengths > strengths.max() / 2).mean() <= MARK_SHARE)

@@ -1,0 +1,140 @@
+"""Can a simple classifier tell two classes apart from facts that should not give them away?
+
+The facts come as views: small groups of columns, such as one container fact or one patch of the frame. A view's
+strength is the adjusted R² of a linear fit to the labels. The strongest view is compared with the strongest under
+shuffled labels, which allows for having tried them all. How well the classifier does is measured apart, on subjects
+that it was not fitted to.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from padflow.core.keys import key_of
+from padflow.evaluation.audit.findings import PASSED, TOO_LITTLE_DATA, Verdict
+from padflow.evaluation.metrics import auc
+from padflow.evaluation.runs import people
+from padflow.evaluation.scores import Array, Scores
+
+SHUFFLES = 999
+SIGNIFICANT = 0.01
+SUGGESTIVE = 0.05
+TELLING_AUC = 0.7  # with thousands of videos, effects far too small to matter are significant too
+MAX_CHANCE_STRENGTH = 0.8  # if shuffled labels fit this well, even a blatant shortcut could not stand out
+FOLDS = 5
+VIDEOS_PER_COLUMN = 4
+
+View = tuple[str, Array]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    videos: int
+    subjects: int
+    auc: float = np.nan
+    p_value: float = np.nan
+    strongest: str = ""
+    strengths: tuple[float, ...] = ()
+    """of each view"""
+    could_tell: bool = False
+    """whether there is enough data for a blatant shortcut to be found"""
+
+    @property
+    def found(self) -> bool:
+        return self.p_value <= SIGNIFICANT and self.auc >= TELLING_AUC
+
+    @property
+    def verdict_if_not_found(self) -> Verdict:
+        suggestive = self.p_value <= SUGGESTIVE and self.auc >= TELLING_AUC
+        return PASSED if self.could_tell and not suggestive else TOO_LITTLE_DATA
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return {"auc": self.auc, "p_value": self.p_value, "videos": self.videos, "subjects": self.subjects}
+
+    @property
+    def evidence(self) -> str:
+        return f"AUC {self.auc:.2f}, p = {self.p_value:.3f}"
+
+    @property
+    def too_little(self) -> str:
+        hint = f" There is a hint ({self.evidence}), which chance could explain." if self.could_tell else ""
+        return f"{self.videos} videos of {self.subjects} subjects are too few to tell.{hint} Add subjects."
+
+
+def sample(rows: pd.DataFrame, per_class: int, by: str = "label") -> pd.DataFrame:
+    """At most `per_class` rows of each class, from as many subjects as possible, whatever the order of the rows."""
+    names = people(rows)
+    rows = rows.assign(person=names, _lot=names.map({name: key_of(name) for name in names.unique()}))
+    rows = rows.sort_values("video_id")
+    rows = rows.assign(_turn=rows.groupby([by, "person"]).cumcount()).sort_values(["_turn", "_lot", "video_id"])
+    return rows.groupby(by).head(per_class).drop(columns=["_turn", "_lot"])
+
+
+def probe(views: Sequence[View], positive: Array, persons: pd.Series, seed: int) -> Outcome:
+    subject = pd.factorize(persons, sort=True)[0]
+    size = {"videos": len(positive), "subjects": len(set(subject))}
+    if size["subjects"] < 2 or len(positive) < VIDEOS_PER_COLUMN or positive.all() or not positive.any():
+        return Outcome(**size)
+    shuffled = shuffles(positive, subject, SHUFFLES, np.random.default_rng(seed))
+    # A shuffle that gives the labels back, or their opposite, fits exactly as well as they do.
+    repeats = ((shuffled == positive).all(1) | (shuffled != positive).all(1)).mean()
+    bases = [_basis(columns) for _, columns in views]
+    labels = np.vstack([positive, shuffled]).astype(float)
+    labels -= labels.mean(1, keepdims=True)
+    labels /= np.linalg.norm(labels, axis=1, keepdims=True)
+    strengths = np.stack([_adjusted(((labels @ basis) ** 2).sum(1), *basis.shape) for basis in bases])
+    observed, by_chance = strengths[:, 0], strengths[:, 1:].max(0)
+    return Outcome(
+        **size,
+        auc=_held_out_auc(bases, positive, subject),
+        p_value=float((1 + (by_chance >= observed.max() - 1e-9).sum()) / (1 + SHUFFLES)),
+        strongest=views[int(observed.round(9).argmax())][0],
+        strengths=tuple(observed.tolist()),
+        could_tell=bool(repeats < SIGNIFICANT and np.quantile(by_chance, 1 - SIGNIFICANT) < MAX_CHANCE_STRENGTH),
+    )
+
+
+def shuffles(positive: Array, subject: Array, count: int, rng: np.random.Generator) -> Array:
+    """(count, videos). Labels move within a subject who has both, and between whole subjects who have one."""
+    by_subject = np.argsort(subject, kind="stable")
+    shuffled = np.empty((count, len(positive)), bool)
+    shuffled[:, by_subject] = positive[np.argsort(subject + rng.random(shuffled.shape), axis=1)]
+    share = np.bincount(subject, positive) / np.bincount(subject)
+    pure = np.flatnonzero((share == 0) | (share == 1))
+    dealt = rng.permuted(np.tile(share[pure] == 1, (count, 1)), axis=1)
+    rows = np.isin(subject, pure)
+    shuffled[:, rows] = dealt[:, np.searchsorted(pure, subject[rows])]
+    return shuffled
+
+
+def _basis(columns: Array) -> Array:
+    """Orthonormal main directions of the columns, as many as the videos can support. It never sees a label."""
+    columns = columns.reshape(len(columns), -1).astype(float)
+    varying = columns[:, np.ptp(columns, axis=0) > 0]
+    directions, lengths, _ = np.linalg.svd((varying - varying.mean(0)) / varying.std(0), full_matrices=False)
+    return directions[:, lengths > 1e-6 * lengths.max(initial=0)][:, : len(columns) // VIDEOS_PER_COLUMN]
+
+
+def _adjusted(r_squared: Array, videos: int, columns: int) -> Array:
+    return 1 - (1 - r_squared) * (videos - 1) / max(videos - 1 - columns, 1)
+
+
+def _held_out_auc(bases: Sequence[Array], positive: Array, subject: Array) -> float:
+    """Each fold chooses its view and its weights without the subjects that it then scores."""
+    share = np.bincount(subject, positive) / np.bincount(subject)
+    fold = (np.argsort(np.argsort(share, kind="stable")) % FOLDS)[subject]
+    predictions = np.zeros(len(positive))
+    for held_out in (fold == number for number in np.unique(fold)):
+        target = positive[~held_out] - positive[~held_out].mean()
+        fits = []
+        for basis in bases:
+            centred = basis - basis[~held_out].mean(0)
+            seen = centred[~held_out]
+            weights = np.linalg.solve(seen.T @ seen + 0.01 * np.eye(seen.shape[1]), seen.T @ target)
+            explained = 1 - ((target - seen @ weights) ** 2).sum() / max(target @ target, 1e-9)
+            fits.append((_adjusted(explained, *seen.shape), centred[held_out] @ weights))
+        predictions[held_out] = max(fits, key=lambda fit: round(fit[0], 9))[1]
+    return auc(Scores(predictions.round(9), positive, np.full(len(positive), "")))

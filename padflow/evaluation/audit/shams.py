@@ -1,0 +1,52 @@
+"""Do the detectors treat a sham as they treat the raw video that it was made from?
+
+Shams vary light and camera on purpose, so a classifier trained to could tell them from raw videos. What matters is
+whether the detectors' scores do.
+"""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from padflow.core.keys import seed_of
+from padflow.core.records import BONA_FIDE, RAW, SHAM
+from padflow.evaluation.audit.findings import FLAGGED, NOT_APPLICABLE, PASSED, Finding
+from padflow.evaluation.audit.probe import probe, sample
+from padflow.evaluation.runs import RUN_KEY
+from padflow.store.reader import Store
+
+VIDEOS_PER_CLASS = 1500
+
+
+def check_shams(store: Store, scores: pd.DataFrame, models: Sequence[str], seed: int) -> Finding:
+    """Over dev and test of every fold. Scores are ranked within their run, since runs do not share a scale."""
+    videos = store.videos
+    shams = videos[(videos["variant"] == SHAM) & videos["video_id"].isin(scores["video_id"])]
+    sources = videos[
+        (videos["variant"] == RAW) & (videos["label"] == BONA_FIDE) & videos["video_id"].isin(shams["parent_id"])
+    ]
+    rows = pd.concat([sources, shams])
+    scores = scores[scores["video_id"].isin(rows["video_id"])].dropna(subset="score")
+    if scores.empty:
+        return Finding(check="raw_against_sham", verdict=NOT_APPLICABLE, text="No model has scored a sham.")
+    ranks = scores.assign(rank=scores.groupby(RUN_KEY)["score"].rank(pct=True))
+    by_video = ranks.pivot_table("rank", "video_id", "model")
+    rows = sample(rows[rows["video_id"].isin(by_video.index)], VIDEOS_PER_CLASS, by="variant")
+    by_video = by_video.loc[rows["video_id"]].fillna(0.5)
+    is_raw = (rows["variant"] == RAW).to_numpy()
+    views = [(model, by_video[model].to_numpy()) for model in models if model in by_video]
+    outcome = probe(views, is_raw, rows["person"], seed_of(seed, "audit"))
+    if outcome.found:
+        own = by_video[outcome.strongest].to_numpy()
+        side = "higher" if own[is_raw].mean() > own[~is_raw].mean() else "lower"
+        text = (
+            f"{outcome.strongest} scores raw videos {side} "
+            f"than their shams ({outcome.evidence}), though both are bona fide. It responds to the simulator's "
+            "camera, so its BPCER on shams may not hold for real videos. Trust the BPCER on raw videos instead."
+        )
+        figures = outcome.figures | {"model": outcome.strongest}
+        return Finding(check="raw_against_sham", verdict=FLAGGED, text=text, figures=figures)
+    verdict = outcome.verdict_if_not_found
+    text = f"No model's scores tell raw videos from their shams ({outcome.evidence})."
+    text = text if verdict == PASSED else outcome.too_little
+    return Finding(check="raw_against_sham", verdict=verdict, text=text, figures=outcome.figures)

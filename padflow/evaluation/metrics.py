@@ -1,0 +1,102 @@
+"""Error rates as ISO/IEC 30107-3 names them. A video is accepted when its score is at least the threshold.
+
+Every rate is a fraction, and NaN where the split lacks the class that it needs.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from padflow.evaluation.scores import Array, Scores
+
+APCER_LIMITS_PERCENT = (10, 5, 1)
+
+
+@dataclass(frozen=True)
+class Metrics:
+    apcer: float
+    """of the worst attack type"""
+    apcer_by_type: dict[str, float]
+    bpcer: float
+    acer: float
+    hter: float
+    eer: float
+    """at the split's own equal-error threshold, not at the one given"""
+    auc: float
+
+
+def measure(scores: Scores, threshold: float) -> Metrics:
+    by_type = {name: accepted(values, threshold) for name, values in scores.by_type.items()}
+    apcer, bpcer = max(by_type.values(), default=math.nan), rejected(scores.bona_fide, threshold)
+    eer = hter(scores, eer_threshold(scores))
+    return Metrics(apcer, by_type, bpcer, (apcer + bpcer) / 2, hter(scores, threshold), eer, auc(scores))
+
+
+def accepted(values: Array, threshold: float) -> float:
+    return float(np.mean(values >= threshold)) if len(values) and not math.isnan(threshold) else math.nan
+
+
+def rejected(values: Array, threshold: float) -> float:
+    return float(np.mean(values < threshold)) if len(values) and not math.isnan(threshold) else math.nan
+
+
+def hter(scores: Scores, threshold: float) -> float:
+    return (accepted(scores.attacks, threshold) + rejected(scores.bona_fide, threshold)) / 2
+
+
+def eer_threshold(scores: Scores) -> float:
+    """The midpoint between neighbouring scores where pooled acceptance and BPCER are closest.
+
+    Of two that are equally close, the one with the lower HTER, and then the higher one.
+    """
+    if not scores.has_both_classes:
+        return math.nan
+    levels, false_accepts, false_rejects = _error_counts(scores)
+    if len(levels) == 1:
+        return float(levels[0])
+    # Both rates over one denominator, as integers, so that a tie is exactly a tie.
+    accepts, rejects = false_accepts[1:] * len(scores.bona_fide), false_rejects[1:] * len(scores.attacks)
+    best = np.lexsort((-levels[1:], accepts + rejects, np.abs(accepts - rejects)))[0]
+    below, above = levels[best], levels[best + 1]
+    return float(max(below / 2 + above / 2, np.nextafter(below, above)))  # adjacent floats have no midpoint
+
+
+def auc(scores: Scores) -> float:
+    """The chance that a bona fide video outscores an attack. A tie counts half."""
+    if not scores.has_both_classes:
+        return math.nan
+    wins = sum(np.searchsorted(scores.attacks, scores.bona_fide, side).sum() for side in ("left", "right"))
+    return float(wins / (2 * len(scores.attacks) * len(scores.bona_fide)))
+
+
+def bpcer_at_apcer(scores: Scores, percent: int) -> float:
+    """The lowest BPCER on the split's own curve with every attack type's APCER at most `percent`."""
+    if not scores.has_both_classes:
+        return math.nan
+    must_reject = max(values[-1 - len(values) * percent // 100] for values in scores.by_type.values())
+    return float(np.mean(scores.bona_fide <= must_reject))
+
+
+def too_few_attacks(scores: Scores, percent: int) -> bool:
+    """Whether one accepted attack would put some type over `percent`, so that it cannot be told from zero."""
+    return min(map(len, scores.by_type.values()), default=0) * percent < 100
+
+
+def error_curve(scores: Scores) -> tuple[Array, Array]:
+    """Pooled acceptance, rising from 0 to 1, and the BPCER that goes with it."""
+    _, false_accepts, false_rejects = _error_counts(scores)
+    return (
+        np.append(0, false_accepts[::-1] / len(scores.attacks)),
+        np.append(1, false_rejects[::-1] / len(scores.bona_fide)),
+    )
+
+
+def _error_counts(scores: Scores) -> tuple[Array, Array, Array]:
+    """Each distinct score, and with it as the threshold, the attacks accepted and the bona fide rejected."""
+    levels = np.unique(scores.values[scores.scored])
+    return (
+        levels,
+        len(scores.attacks) - np.searchsorted(scores.attacks, levels),
+        np.searchsorted(scores.bona_fide, levels),
+    )

@@ -1,0 +1,88 @@
+"""One trained model on one fold: its scores beside the videos that they belong to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from padflow.core.records import BITRATE, BONA_FIDE, RAW
+from padflow.evaluation.metrics import eer_threshold
+from padflow.evaluation.scores import UNTYPED, Scores
+from padflow.store.split import Split
+
+RUN_KEY = ["model", "protocol", "fold", "seed"]
+REAL, SIMULATED = "real", "simulated"
+
+_COLUMNS = ["video_id", "parent_id", "path", "subject", "label", "variant", "target_kbps", "bitrate_kbps"]
+
+
+def attack_kind(split: Split, name: str) -> str:
+    return SIMULATED if split.is_simulated(name) else REAL
+
+
+def people(rows: pd.DataFrame) -> pd.Series:
+    """Tells subjects apart across datasets, where the same name need not be the same person."""
+    return rows["dataset"] + "/" + rows["subject"]
+
+
+def typed(rows: pd.DataFrame) -> pd.Series:
+    """`attack_type`, with a name for attacks that have none."""
+    return rows["attack_type"].replace("", UNTYPED).where(rows["label"] != BONA_FIDE, "")
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    model: str
+    protocol: str
+    fold: str
+    seed: int
+    dev_attacks: str
+    test_attacks: str
+    dev: pd.DataFrame
+    """the rows that count, with their `score`"""
+    test: pd.DataFrame
+    raw_test: pd.DataFrame
+    bitrate_copies: pd.DataFrame
+    """of the rows in `test`"""
+
+    @cached_property
+    def dev_scores(self) -> Scores:
+        return Scores.of(self.dev)
+
+    @cached_property
+    def test_scores(self) -> Scores:
+        return Scores.of(self.test)
+
+    @cached_property
+    def threshold(self) -> float:
+        """From dev alone. NaN if dev lacks a class."""
+        return eer_threshold(self.dev_scores)
+
+    def judged(self) -> pd.DataFrame:
+        """`test` with `error`: 1 for a wrong verdict, 0 for a right one, NaN for none."""
+        scores = self.test_scores
+        wrong = (scores.values >= self.threshold) != scores.is_bona_fide
+        return self.test.assign(error=np.where(scores.scored & ~np.isnan(self.threshold), wrong, np.nan))
+
+
+def runs_of(splits: Sequence[Split], scores: pd.DataFrame, models: Sequence[str]) -> list[Run]:
+    """In the order of the folds, then of `models`, then of the seeds."""
+    runs = []
+    for split in splits:
+        dev, test, tested = _slim(split.counted("dev")), _slim(split.counted("test")), _slim(split.rows("test"))
+        raw = tested[tested["variant"] == RAW]
+        copies = tested[(tested["variant"] == BITRATE) & tested["parent_id"].isin(test["video_id"])]
+        kinds = attack_kind(split, "dev"), attack_kind(split, "test")
+        of_fold = scores[(scores["protocol"] == split.protocol) & (scores["fold"] == split.fold)]
+        for model in models:
+            for seed, own in of_fold[of_fold["model"] == model].groupby("seed"):
+                by_id = own.set_index("video_id")["score"].astype(float)
+                parts = (rows.assign(score=by_id.reindex(rows["video_id"]).array) for rows in (dev, test, raw, copies))
+                runs.append(Run(model, split.protocol, split.fold, int(seed), *kinds, *parts))
+    return runs
+
+
+def _slim(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[_COLUMNS].assign(attack_type=typed(rows), person=people(rows))

@@ -1,0 +1,150 @@
+"""`reports/gallery.html`: the worst errors, videos beside their variants, and the steps of the fusion.
+
+It shows faces, so it stays on this machine. Where a video is absent, its stored features stand in.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from padflow.core.records import BITRATE, BONA_FIDE, LABELS, RAW, SHAM, Image, Source
+from padflow.evaluation import results as kept
+from padflow.evaluation.experiments import runs_by_model
+from padflow.evaluation.runs import Run, runs_of
+from padflow.features.fusion import fusion_steps
+from padflow.media.decode import Decoding
+from padflow.media.frames import FrameMean
+from padflow.media.pictures import jpeg_bytes
+from padflow.report import words
+from padflow.report.data_tables import source_paths
+from padflow.report.html import render
+from padflow.report.showcase import families
+from padflow.settings import Settings
+from padflow.store.parquet import read_table
+from padflow.store.reader import Store
+
+WORST_PER_CLASS = 4
+PICTURE_PX = 480
+FUSED_FRAMES = 90
+
+
+@dataclass(frozen=True)
+class Card:
+    picture: bytes
+    title: str
+    lines: tuple[str, ...] = ()
+    head: bytes = b""
+
+
+def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source]) -> bytes:
+    """`sources` has those videos of `showcase.families` that can be read."""
+    results = kept.read_results(store.project / kept.RESULTS)
+    scores = read_table(store.project / kept.VIDEO_SCORES).to_pandas()
+    runs = runs_of(store.splits, scores, list(scores["model"].unique()))
+    videos = store.videos.assign(source=source_paths(store.videos)).set_index("video_id", drop=False)
+    errors = [
+        (experiment, {model: _worst(store, videos, own) for model, own in by_model.items()})
+        for experiment in results.experiments
+        if (by_model := runs_by_model(runs, experiment.protocol, experiment.attacks))
+    ]
+    shown = families(store.videos)
+    return render(
+        "gallery.html",
+        sample_clips=results.sample_clips,
+        errors=errors,
+        families=[
+            (family["path"].iat[0], [_variant(store, row, sources.get(row.video_id)) for row in family.itertuples()])
+            for family in shown
+        ],
+        fusions=[
+            (
+                f"{videos['source'][row.video_id]}, {_kind(row)}",
+                *_fusion(store, settings, row, sources.get(row.video_id)),
+            )
+            for row in _one_of_each_class(shown)
+        ],
+    )
+
+
+def _worst(store: Store, videos: pd.DataFrame, runs: list[Run]) -> list[Card]:
+    """The wrong verdicts whose scores lie farthest from their threshold."""
+    judged = pd.concat(run.judged().assign(threshold=run.threshold) for run in runs)
+    wrong = judged[judged["error"] == 1].assign(margin=lambda rows: (rows["score"] - rows["threshold"]).abs())
+    wrong = wrong.sort_values(["margin", "video_id"], ascending=[False, True]).drop_duplicates("video_id")
+    cards = []
+    for error in wrong.groupby("label").head(WORST_PER_CLASS).sort_values("label", kind="stable").itertuples():
+        row = videos.loc[error.video_id]
+        lines = (
+            f"Score {error.score:.3f}, threshold {error.threshold:.3f}",
+            f"{_kind(row)}, subject {row.subject}",
+            row.source,
+        )
+        title = "Bona fide, rejected" if error.label == BONA_FIDE else "Attack, accepted"
+        cards.append(Card(_jpeg(_summary(store, row)), title, lines, _head(store, row)))
+    return cards
+
+
+def _variant(store: Store, row: Any, source: Source | None) -> Card:
+    facts = f"{words.CLASS_NAMES[row.label]}, {row.width}x{row.height}, {row.bitrate_kbps:,.0f} kbit/s"
+    if source is None:
+        return Card(
+            _jpeg(_summary(store, row)), _kind(row), (facts, "Its summary: the video is not here."), _head(store, row)
+        )
+    # Not the first frame, which an encoder gives more bits than the rest.
+    *_, frame = islice(Decoding(source), 6)
+    return Card(_jpeg(frame.rgb()), _kind(row), (facts,), _head(store, row))
+
+
+def _one_of_each_class(shown: list[pd.DataFrame]) -> list[Any]:
+    rows = [row for family in shown for row in family.itertuples() if row.variant != BITRATE]
+    rows.sort(key=lambda row: row.variant != RAW)
+    return [row for label in LABELS for row in [row for row in rows if row.label == label][:1]]
+
+
+def _fusion(store: Store, settings: Settings, row: Any, source: Source | None) -> tuple[str, list[Card]]:
+    if source is None:
+        crops = store.crops(row.video_id)
+        first, mean = crops[0], crops.mean(0).round().astype(np.uint8)
+        remark = "On its head crops, since the video is not here."
+    else:
+        total = FrameMean()
+        for frame in islice(Decoding(source), FUSED_FRAMES):
+            first = first if total.count else frame.rgb()
+            total.add(frame)
+        mean = total.result()
+        remark = f"On its first {FUSED_FRAMES} frames." if row.frames > FUSED_FRAMES else ""
+    steps = fusion_steps(first, mean, noise_sigma=settings.features.summary.noise_sigma, seed=settings.seed)
+    return remark, [Card(_jpeg(picture), title[0].upper() + title[1:]) for title, picture in steps.items()]
+
+
+def _kind(row: Any) -> str:
+    if row.variant == BITRATE:
+        return f"Copy at {row.target_kbps:,.0f} kbit/s"
+    if row.variant == RAW:
+        return f"Raw video ({row.attack_type})" if row.attack_type else "Raw video"
+    device = json.loads(row.drawn).get("device") if row.drawn else None
+    return "Sham" if row.variant == SHAM else f"Simulated {row.variant}" + (f" ({device})" if device else "")
+
+
+def _summary(store: Store, row: Any) -> Image:
+    """In the video's own shape; the store keeps it square."""
+    summary = store.summary(row.video_id)
+    scale = len(summary) / min(row.width, row.height)
+    return cv2.resize(summary, (round(row.width * scale), round(row.height * scale)))
+
+
+def _head(store: Store, row: Any) -> bytes:
+    crops = store.crops(row.video_id)
+    return jpeg_bytes(crops[len(crops) // 2], quality=92) if len(crops) else b""
+
+
+def _jpeg(picture: Image) -> bytes:
+    scale = min(1.0, PICTURE_PX / max(picture.shape[:2]))
+    size = [max(1, round(side * scale)) for side in picture.shape[1::-1]]
+    return jpeg_bytes(cv2.resize(picture, size, interpolation=cv2.INTER_AREA))

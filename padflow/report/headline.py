@@ -1,0 +1,102 @@
+"""The top of the report, in plain words: the result, what set the threshold, and what the attacks were."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LITTLE_DATA, Finding
+from padflow.evaluation.results import Counts, Estimate, Experiment
+from padflow.evaluation.runs import REAL, SIMULATED
+from padflow.report import words
+
+
+@dataclass(frozen=True)
+class Tile:
+    value: str
+    label: str
+    note: str
+
+
+@dataclass(frozen=True)
+class Headline:
+    sentence: str
+    tiles: list[Tile] = field(default_factory=list)
+
+
+def headline(experiment: Experiment) -> Headline:
+    if not experiment.models:
+        return Headline("No model was trained. This report covers the videos and their audit.")
+    model = experiment.best_on_dev
+    if model is None or experiment.models[model].metrics["acer"].mean is None:
+        return Headline("There is no result: a split lacks one of the two classes.")
+    result = experiment.models[model]
+    metrics, types = result.metrics, result.apcer_by_type
+    worst = f" of the worst type ({max(types, key=lambda name: types[name].mean or 0)})" if len(types) > 1 else ""
+    simulated = experiment.attacks == SIMULATED
+    sentence = (
+        f"{model} accepts {words.percent(metrics['apcer'].mean)} of {experiment.attacks} attacks{worst} "
+        f"and rejects {words.percent(metrics['bpcer'].mean)} of bona fide videos."
+    )
+    tiles = [
+        _tile(metrics["acer"], "ACER, the mean of the two"),
+        _tile(metrics["apcer"], "APCER, attacks accepted"),
+        _tile(metrics["bpcer"], f"BPCER, {'shams' if simulated else 'bona fide'} rejected"),
+    ]
+    if simulated:
+        tiles.append(Tile(words.percent(metrics["raw_bpcer"].mean), "BPCER on raw videos", "at the same threshold"))
+    else:
+        tiles.append(_tile(metrics["hter"], "HTER, all attacks pooled"))
+    return Headline(sentence, tiles)
+
+
+def footing(experiment: Experiment) -> dict[str, str]:
+    """What the numbers of one experiment stand on."""
+    train, dev, test = (experiment.splits[name] for name in ("train", "dev", "test"))
+    attacks = (
+        "Real, from the dataset."
+        if experiment.attacks == REAL
+        else "Simulated from the bona fide videos, and tested against shams: the same simulated camera with no screen. "
+        "A good score here does not show that a detector stops real attacks."
+    )
+    if train.attacks != experiment.attacks:
+        attacks += f" Training used {train.attacks} attacks."
+    folds = len(experiment.folds)
+    seeds = max((len({run.seed for run in result.runs}) for result in experiment.models.values()), default=1)
+    repeats = [words.count(amount, noun) for amount, noun in ((folds, "fold"), (seeds, "seed")) if amount > 1]
+    facts = {
+        "Attacks": attacks,
+        "Threshold": f"Set at the equal error rate of the dev split{' of each fold' * (folds > 1)}: "
+        f"{_sized(dev)}, with {dev.attacks} attacks. Test videos played no part.",
+        "Tested on": f"{_sized(test)}." + bool(repeats) * f" Figures are means over {words.listed(repeats)}.",
+    }
+    if not experiment.models:
+        del facts["Threshold"]
+    if experiment.best_on_dev and len(experiment.models) > 1:
+        facts["Model"] = f"{experiment.best_on_dev} has the lowest EER on dev, of {len(experiment.models)} models."
+    return facts
+
+
+def audit_summary(findings: Sequence[Finding]) -> str:
+    phrases = {
+        FLAGGED: "flagged a problem",
+        EXPECTED: "found a cue that the simulator makes on purpose",
+        TOO_LITTLE_DATA: "had too little data to tell",
+        PASSED: "passed",
+    }
+    amounts = {phrase: sum(finding.verdict == verdict for finding in findings) for verdict, phrase in phrases.items()}
+    parts = [f"{amount} {phrase}" for phrase, amount in amounts.items() if amount]
+    return f"Of {words.count(sum(amounts.values()), 'check')}, {words.listed(parts)}."
+
+
+def _tile(estimate: Estimate, label: str) -> Tile:
+    span = words.interval(estimate)
+    return Tile(
+        words.percent(estimate.mean), label, f"95% interval {span}" if span else "too few subjects for an interval"
+    )
+
+
+def _sized(counts: Counts) -> str:
+    origin = f" in {words.listed([f'“{name}”' for name in counts.datasets])}" if counts.datasets else ""
+    return (
+        f"{counts.bona_fide:,} bona fide and {words.count(counts.attack, 'attack video')} "
+        f"of {words.count(counts.subjects, 'subject')}{origin}"
+    )

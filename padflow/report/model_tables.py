@@ -1,0 +1,234 @@
+"""The tables that compare models."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from padflow.core.plugins import split_option
+from padflow.evaluation.bootstrap import MIN_SUBJECTS
+from padflow.evaluation.experiments import COMPARED
+from padflow.evaluation.metrics import APCER_LIMITS_PERCENT
+from padflow.evaluation.results import Estimate, Experiment
+from padflow.evaluation.runs import SIMULATED
+from padflow.report import words
+from padflow.report.table import Cell, Table
+
+SUMMARIES = {
+    "": "fused",
+    "first": "first frame",
+    "mean": "mean frame",
+    "blend": "plain blend",
+    "log": "fused, Laplacian of Gaussian",
+    "segments": "fused, one per segment",
+}
+
+
+def main_table(experiment: Experiment, stem: str) -> Table:
+    at_threshold = {"acer": "ACER", "apcer": "APCER", "bpcer": "BPCER", "hter": "HTER"}
+    if experiment.attacks == SIMULATED:
+        at_threshold["raw_bpcer"] = "BPCER, raw"
+    columns = at_threshold | {"auc": "AUC", "test_eer": "Test EER"}
+    rows, data = [], []
+    for name, result in experiment.models.items():
+        unscored = " / ".join(f"{amount:,}" for amount in result.unscored.values())
+        cells = (Cell.of(result.metrics[metric], metric) for metric in columns)
+        rows.append([_model(experiment, name), *cells, Cell(unscored)])
+        lost = {f"unscored_{label}": amount for label, amount in result.unscored.items()}
+        few = {f"bpcer_at_apcer_{p}_too_few_attacks": p in result.too_few_attacks for p in APCER_LIMITS_PERCENT}
+        data.append({**_names(experiment), "model": name, **_flat(result.metrics), **lost, **few})
+    spread = " Each is the mean ± sd over folds and seeds." if _repeated(experiment) else ""
+    return Table(
+        name=f"{stem}-models",
+        title="Models",
+        caption=f"On {experiment.attacks} attacks. Rates are in percent, with 95% intervals.{spread} "
+        "Videos with no score (bona fide / attack) are in no rate.",
+        groups=[("", 1), ("At the threshold set on dev", len(at_threshold)), ("On the test curve", 2), ("", 1)],
+        head=["Model", *columns.values(), "No score"],
+        rows=rows,
+        data=pd.DataFrame(data),
+    )
+
+
+def operating_points(experiment: Experiment, stem: str) -> Table:
+    limits = {f"bpcer_at_apcer_{percent}": percent for percent in APCER_LIMITS_PERCENT}
+    others = {"decision_hter": "HTER at 0.5", "dev_eer": "EER", "dev_auc": "AUC"}
+    rows = [
+        [
+            Cell(name),
+            *(Cell.of(result.metrics[m], m, mark="†" * (p in result.too_few_attacks)) for m, p in limits.items()),
+            *(Cell.of(result.metrics[metric], metric) for metric in others),
+        ]
+        for name, result in experiment.models.items()
+    ]
+    data = [
+        {**_names(experiment), "model": name, **_flat({m: result.metrics[m] for m in (*limits, *others)})}
+        for name, result in experiment.models.items()
+    ]
+    few = any(result.too_few_attacks for result in experiment.models.values())
+    return Table(
+        name=f"{stem}-operating-points",
+        title="Other operating points",
+        caption=f"On {experiment.attacks} attacks, in percent. BPCER at an APCER is read off the test curve, with "
+        "every attack type within the limit." + few * " † Too few attacks to tell this limit from zero.",
+        groups=[("", 1), ("BPCER at an APCER of", len(limits)), ("Per decision", 1), ("Dev", 2)],
+        head=["Model", *(f"{percent}%" for percent in limits.values()), *others.values()],
+        rows=rows,
+        data=pd.DataFrame(data),
+    )
+
+
+def differences(experiment: Experiment, stem: str) -> Table | None:
+    if not experiment.differences or not experiment.best_on_dev:
+        return None
+    rows = [
+        [Cell(gap.model), Cell(_reading(gap.metrics["acer"])), *(_gap(gap.metrics[m], m) for m in COMPARED)]
+        for gap in experiment.differences
+        if gap.minus == experiment.best_on_dev
+    ]
+    data = [
+        {**_names(experiment), "model": gap.model, "minus": gap.minus, **_flat(gap.metrics)}
+        for gap in experiment.differences
+    ]
+    return Table(
+        name=f"{stem}-differences",
+        title=f"Paired differences from {experiment.best_on_dev}",
+        caption=f"On {experiment.attacks} attacks, in percentage points. Both models are measured on the same "
+        f"resamples of subjects, which takes at least {MIN_SUBJECTS}. The CSV has every pair.",
+        head=["Model", "By ACER", *(metric.upper() for metric in COMPARED)],
+        text_columns=2,
+        rows=rows,
+        data=pd.DataFrame(data),
+    )
+
+
+def ablations(experiment: Experiment, stem: str) -> Table | None:
+    ablated = {plugin for plugin, option in map(split_option, experiment.models) if option}
+    gaps = {(gap.model, gap.minus): gap.metrics["acer"] for gap in experiment.differences}
+    rows, data = [], []
+    for name, result in experiment.models.items():
+        plugin, option = split_option(name)
+        if plugin in ablated:
+            given = SUMMARIES.get(option, option) if plugin.startswith("summary") else option or "default"
+            estimates = {m: result.metrics[m] for m in COMPARED} | {"acer_gap": gaps.get((name, plugin), Estimate())}
+            cells = [Cell.of(estimate, m, signed=m == "acer_gap") for m, estimate in estimates.items()]
+            rows.append([Cell(name), Cell(given), *cells])
+            data.append({**_names(experiment), "model": name, "input": given, **_flat(estimates)})
+    if not rows:
+        return None
+    return Table(
+        name=f"{stem}-ablations",
+        title="Ablations",
+        caption=f"One model on different inputs, on {experiment.attacks} attacks. The last column is paired.",
+        head=["Model", "Input", *(metric.upper() for metric in COMPARED), "ACER less the default's"],
+        text_columns=2,
+        rows=rows,
+        data=pd.DataFrame(data),
+    )
+
+
+def every_run(experiment: Experiment, stem: str) -> Table:
+    shown = {"acer": "ACER", "apcer": "APCER", "bpcer": "BPCER", "hter": "HTER", "auc": "AUC", "test_eer": "Test EER"}
+    runs = [(name, run) for name, result in experiment.models.items() for run in result.runs]
+    rows = [
+        [
+            *map(Cell, (name, run.fold, str(run.seed))),
+            Cell(words.NOTHING if run.threshold is None else f"{run.threshold:.4f}"),
+            *(Cell(words.number(run.metrics[metric], metric)) for metric in shown),
+        ]
+        for name, run in runs
+    ]
+    data = [
+        {**_names(experiment), "model": name, **run.model_dump(exclude={"metrics"}), **run.metrics}
+        for name, run in runs
+    ]
+    return Table(
+        name=f"{stem}-runs",
+        title="Each fold and seed",
+        caption=f"On {experiment.attacks} attacks, in percent, with the threshold that each run's dev split set.",
+        head=["Model", "Fold", "Seed", "Threshold", *shown.values()],
+        text_columns=3,
+        rows=rows,
+        data=pd.DataFrame(data),
+    )
+
+
+def bitrate_table(experiment: Experiment, stem: str) -> Table | None:
+    points = [(name, point) for name, result in experiment.models.items() for point in result.bitrate]
+    if not points:
+        return None
+    rows = [
+        [
+            Cell(name),
+            Cell(f"{point.target_kbps:,}" if point.target_kbps else "as it was"),
+            Cell(words.NOTHING if point.achieved_kbps is None else f"{point.achieved_kbps:,.0f}"),
+            Cell.of(point.auc, "auc"),
+            Cell.of(point.hter, "hter"),
+        ]
+        for name, point in points
+    ]
+    data = [
+        {**_names(experiment), "model": name, "target_kbps": point.target_kbps, "achieved_kbps": point.achieved_kbps}
+        | _flat({"auc": point.auc, "hter": point.hter})
+        for name, point in points
+    ]
+    return Table(
+        name=f"{stem}-bitrate",
+        title="Each bitrate",
+        caption=f"On {experiment.attacks} attacks. HTER is in percent.",
+        head=["Model", "Target kbit/s", "Achieved kbit/s", "AUC", "HTER"],
+        rows=rows,
+        data=pd.DataFrame(data),
+    )
+
+
+def overview(experiments: Sequence[Experiment]) -> Table | None:
+    measured = [experiment for experiment in experiments if experiment.models]
+    if len(measured) < 2:
+        return None
+    models = list(dict.fromkeys(name for experiment in measured for name in experiment.models))
+    rows = [
+        [
+            Cell(name),
+            *(Cell.of(e.models[name].metrics["acer"] if name in e.models else Estimate(), "acer") for e in measured),
+        ]
+        for name in models
+    ]
+    data = [
+        {**_names(experiment), "model": name, **_flat({metric: result.metrics[metric] for metric in COMPARED})}
+        for experiment in measured
+        for name, result in experiment.models.items()
+    ]
+    return Table(
+        name="protocols",
+        title="ACER in every protocol",
+        caption="In percent, at the threshold set on dev, with 95% intervals.",
+        head=["Model", *map(words.title, measured)],
+        rows=rows,
+        data=pd.DataFrame(data),
+    )
+
+
+def _model(experiment: Experiment, name: str) -> Cell:
+    return Cell(name, "best on dev" if name == experiment.best_on_dev and len(experiment.models) > 1 else "")
+
+
+def _gap(estimate: Estimate, metric: str) -> Cell:
+    return Cell.of(estimate, metric, signed=True)
+
+
+def _reading(gap: Estimate) -> str:
+    if gap.low is None or gap.high is None:
+        return "too few subjects to tell"
+    return "worse" if gap.low > 0 else "better" if gap.high < 0 else "no clear difference"
+
+
+def _repeated(experiment: Experiment) -> bool:
+    return any(len(result.runs) > 1 for result in experiment.models.values())
+
+
+def _names(experiment: Experiment) -> dict[str, str]:
+    return {"protocol": experiment.protocol, "attacks": experiment.attacks}
+
+
+def _flat(estimates: Mapping[str, Estimate]) -> dict[str, float | None]:
+    return {key: value for name, estimate in estimates.items() for key, value in estimate.flat(name).items()}

@@ -1,0 +1,83 @@
+"""`reports/index.html`, from the store and the settings alone. It shows no face, so that it can be sent on."""
+
+import pandas as pd
+
+from padflow.core.project import MODELS
+from padflow.core.records import BITRATE, RAW
+from padflow.evaluation import results as kept
+from padflow.evaluation.audit.findings import FLAGGED, read_findings
+from padflow.evaluation.experiments import runs_by_model
+from padflow.evaluation.runs import runs_of
+from padflow.report import data_tables, figures, headline, model_tables
+from padflow.report.html import render
+from padflow.report.section import build_section
+from padflow.report.table import file_names
+from padflow.settings import Settings
+from padflow.store.parquet import read_table
+from padflow.store.reader import Store
+
+CHECK_TITLES = {
+    "container": "Container facts alone",
+    "face_masked": "Frames with the face masked",
+    "face_failures": "Face detection by class",
+    "duplicates": "One video in two splits",
+    "raw_against_sham": "Raw against sham",
+    "permuted_labels": "Training on permuted labels",
+}
+
+
+def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes]]:
+    """The page, and its tables as CSV and LaTeX by file name."""
+    project, videos = store.project, store.videos
+    results = kept.read_results(project / kept.RESULTS)
+    findings = read_findings([project / kept.AUDIT_OF_DATA, project / kept.AUDIT_OF_MODELS])
+    scores, heads, trained, history = (
+        read_table(project / path).to_pandas()
+        for path in (kept.VIDEO_SCORES, kept.HEADS, f"{MODELS}/runs.parquet", f"{MODELS}/history.parquet")
+    )
+    runs = runs_of(store.splits, scores, list(scores["model"].unique()))
+    stems = file_names([f"{experiment.protocol}-{experiment.attacks}" for experiment in results.experiments])
+    sections = [
+        build_section(e, stem, runs_by_model(runs, e.protocol, e.attacks), videos=videos, heads=heads, history=history)
+        for e, stem in zip(results.experiments, stems, strict=True)
+    ]
+    checks = [
+        (CHECK_TITLES[finding.check], finding, data_tables.examples_table(finding))
+        for finding in sorted(findings, key=lambda finding: finding.verdict != FLAGGED)
+    ]
+    roots = [project.root, *((project / dataset.path).resolve() for dataset in settings.datasets.values())]
+    general = {
+        "overview": model_tables.overview(results.experiments),
+        "audit": data_tables.audit_table(findings),
+        "videos": data_tables.videos_table(videos),
+        "failures": data_tables.failures_table(videos, roots),
+    }
+    page = render(
+        "report.html",
+        results=results,
+        headline=headline.headline(results.experiments[0]),
+        footing=headline.footing,
+        audit_summary=headline.audit_summary(findings),
+        sections=sections,
+        checks=checks,
+        general=general,
+        eye_distances=_eye_distances(videos, heads),
+        colours=figures.CLASS_COLOURS,
+        loss_styles=figures.LOSS_STYLES,
+        provenance=data_tables.provenance(videos, trained, settings),
+        settings_text=data_tables.settings_text(settings),
+    )
+    tables = [*general.values(), *(table for *_, table in checks), *(t for section in sections for t in section.tables)]
+    return page, {name: content for table in tables if table for name, content in table.files.items()}
+
+
+def _eye_distances(videos: pd.DataFrame, heads: pd.DataFrame) -> dict[str, bytes]:
+    rows = videos[["video_id", "variant", "label"]].merge(heads).dropna(subset="eye_distance_px")
+    kinds = {"Raw videos": rows["variant"] == RAW, "Simulated attacks and shams": ~rows["variant"].isin([RAW, BITRATE])}
+    return {
+        title: figures.eye_distances(
+            {label: own.to_numpy() for label, own in rows[chosen].groupby("label")["eye_distance_px"]}
+        )
+        for title, chosen in kinds.items()
+        if chosen.any()
+    }

@@ -1,0 +1,95 @@
+"""A table in its three forms: on the page, as CSV with full precision, and as LaTeX."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from padflow.evaluation.csv_text import csv_bytes
+from padflow.evaluation.results import Estimate
+from padflow.report import words
+
+_LATEX = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]*"},  # after \\ they would be read as its options
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "±": r"$\pm$",
+    "°": r"$^\circ$",
+    "†": r"$^\dagger$",
+    words.MINUS: "$-$",
+    words.NOTHING: "--",
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    note: str = ""
+    """smaller, under the text"""
+    heat: float = 0.0
+    """from 0 to 1, how strongly an error rate is tinted"""
+
+    @classmethod
+    def of(cls, estimate: Estimate, metric: str, *, signed: bool = False, mark: str = "") -> "Cell":
+        spread = "" if estimate.sd is None else f" ± {words.number(estimate.sd, metric)}"
+        text = words.number(estimate.mean, metric, signed=signed) + spread + mark
+        return cls(text, words.interval(estimate, metric, signed=signed))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Table:
+    name: str
+    """of its files, without a suffix"""
+    title: str
+    caption: str = ""
+    head: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    data: pd.DataFrame
+    text_columns: int = 1
+    """how many of the first columns are words, not numbers"""
+    groups: Sequence[tuple[str, int]] = ()
+    """headings above the head, each with the columns that it spans"""
+    omitted: int = 0
+    """rows that only the CSV has"""
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        return {f"{self.name}.csv": csv_bytes(self.data), f"{self.name}.tex": self._latex().encode()}
+
+    def _latex(self) -> str:
+        spans = [rf"\multicolumn{{{span}}}{{c}}{{{latex_text(name)}}}" for name, span in self.groups]
+        body = ([latex_text(f"{c.text} ({c.note})" if c.note else c.text) for c in row] for row in self.rows)
+        lines = [
+            f"% {latex_text(self.title)}. {latex_text(self.caption)}".rstrip(),
+            r"% Needs \usepackage{booktabs}.",
+            rf"\begin{{tabular}}{{{('l' * self.text_columns).ljust(len(self.head), 'r')}}}",
+            r"\toprule",
+            *(" & ".join(row) + r" \\" for row in (spans, [latex_text(name) for name in self.head]) if row),
+            r"\midrule",
+            *(" & ".join(row) + r" \\" for row in body),
+            r"\bottomrule",
+            r"\end{tabular}",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def latex_text(text: str) -> str:
+    return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
+
+
+def file_names(names: Sequence[str]) -> list[str]:
+    """Users' names as distinct file names, also where letter case is not told apart."""
+    taken: list[str] = []
+    for name in names:
+        plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60] or "unnamed"
+        while plain in taken:
+            plain += f"-{len(taken)}"
+        taken.append(plain)
+    return taken

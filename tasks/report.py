@@ -1,0 +1,70 @@
+"""Report: the page that can be sent on, its tables, and the gallery, which shows faces."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from padflow.core.keys import key_of
+from padflow.core.project import GALLERY_PAGE, MODELS, REPORT_PAGE, TABLES
+from padflow.core.records import Source
+from padflow.core.versions import ALGORITHMS, PACKAGE
+from padflow.evaluation import results as kept
+from padflow.report.showcase import families
+from padflow.settings import Settings
+from padflow.store import tables
+from padflow.store.parquet import DamagedFileError
+from padflow.store.reader import Store
+from padflow.tasks.outputs import Files, Output, ensure_files
+from padflow.tasks.stage import Publication, Steps, Workbench
+
+INPUTS = (
+    tables.DECODED_VIDEOS,
+    tables.FOLDS,
+    tables.FEATURE_FILES,
+    f"{MODELS}/runs.parquet",
+    f"{MODELS}/history.parquet",
+    kept.VIDEO_SCORES,
+    kept.RESULTS,
+    kept.HEADS,
+    kept.AUDIT_OF_DATA,
+    kept.AUDIT_OF_MODELS,
+)
+
+
+def report(work: Workbench) -> Steps[Publication]:
+    if missing := [path for path in INPUTS if not (work.project / path).is_file()]:
+        raise DamagedFileError(f"{missing[0]} is missing. Build it with `padflow run`, or fetch it with `dvc pull`.")
+    store = Store(work.project)
+    settings = work.settings.model_dump(mode="json", exclude={"execution"})
+    inputs = key_of(PACKAGE, ALGORITHMS, settings, [work.digests.of(work.project / path) for path in INPUTS])
+    sources = _sources_at_hand(work, store)
+    yield from ensure_files(
+        work,
+        Output("report", key_of("page", inputs), partial(_page, store, work.settings), 3),
+        Output(
+            "gallery", key_of("gallery", inputs, sorted(sources)), partial(_gallery, store, work.settings, sources), 2
+        ),
+    )
+    return Publication()
+
+
+def _sources_at_hand(work: Workbench, store: Store) -> dict[str, Source]:
+    """The gallery's videos that are on this machine, unchanged. For the others it shows stored features."""
+    shown = {video_id for family in families(store.videos) for video_id in family["video_id"]}
+    return {
+        video.video_id: work.source(video)
+        for video in tables.read_videos(work.project / tables.DECODED_VIDEOS)
+        if video.video_id in shown and video.dataset in work.settings.datasets and work.is_as_ingested(video)
+    }
+
+
+def _page(store: Store, settings: Settings) -> Files:
+    from padflow.report.page import build_page
+
+    page, exported = build_page(store, settings)
+    return {REPORT_PAGE: page, **{f"{TABLES}/{name}": content for name, content in exported.items()}}
+
+
+def _gallery(store: Store, settings: Settings, sources: Mapping[str, Source]) -> Files:
+    from padflow.report.gallery import build_gallery
+
+    return {GALLERY_PAGE: build_gallery(store, settings, sources)}
