@@ -1,0 +1,51 @@
+"""`padflow replay`: one simulated replay, with no project."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from padflow.core.errors import PadflowError, suggest
+
+app = typer.Typer()
+
+CLIP_SUFFIXES = (".mp4", ".mov", ".mkv")
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
+
+
+@app.command()
+def replay(
+    source: Annotated[Path, typer.Argument(metavar="IN", help="A video, a still or a folder of frames.")],
+    out: Annotated[Path, typer.Argument(metavar="OUT", help="A clip (.mp4, .mov, .mkv) or one frame (.jpg, .png).")],
+    device: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="monitor-4k, laptop-fhd, laptop-retina, tablet or phone. Default: by seed."),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides every random choice.")] = 0,
+    sham: Annotated[bool, typer.Option("--sham", help="The same camera with no screen.")] = False,
+    detector: Annotated[str, typer.Option(metavar="NAME", help="auto, yuface, hub or YuNet's ONNX file.")] = "auto",
+) -> None:
+    """Simulate a replay attack on one video, and print the values drawn as JSON."""
+    import json
+
+    from padflow.core.files import atomic
+    from padflow.core.records import Source
+    from padflow.settings.simulator import DEVICES, ReplaySettings
+    from padflow.variants.simulator.clips import film
+    from padflow.variants.simulator.draws import draw
+
+    if device is not None and device.lower() not in DEVICES:
+        raise PadflowError(f'--device "{device}" is not a device. {suggest(device, DEVICES)}')
+    if not source.exists():
+        raise PadflowError(f"{source} does not exist.")
+    if out.is_dir() or out.suffix.lower() not in CLIP_SUFFIXES + PICTURE_SUFFIXES:
+        raise PadflowError(f"{out} should name a file that ends in {', '.join(CLIP_SUFFIXES + PICTURE_SUFFIXES)}.")
+    if out.exists() and out.samefile(source):
+        raise PadflowError(f"{out} is the input, which would be lost. Choose another name.")
+    take = draw(ReplaySettings(devices=(device.lower(),)) if device else ReplaySettings(), seed, sham=sham)
+    try:
+        with atomic(out) as draft:
+            (drawn,) = film(Source(source), [(take, draft)], detector)
+    except OSError as error:
+        raise PadflowError(f"{out} cannot be written: {error.strerror}.") from None
+    print(json.dumps(drawn))

@@ -1,0 +1,9 @@
+"""One frame on simulated paper, filmed by a simulated camera, and its sham: the same camera on the moving person."""
+
+from padflow.settings import Settings
+from padflow.variants import Variant
+from padflow.variants.simulator.pairs import Pairs
+
+
+def create(settings: Settings) -> Variant:
+    return Pairs("print", settings.variants.print, settings.seed, settings.features.detector, sham_tag="printsham")

@@ -1,0 +1,9 @@
+"""A video shown on a simulated screen and filmed by a simulated camera, and its sham: the same camera, no screen."""
+
+from padflow.settings import Settings
+from padflow.variants import Variant
+from padflow.variants.simulator.pairs import Pairs
+
+
+def create(settings: Settings) -> Variant:
+    return Pairs("replay", settings.variants.replay, settings.seed, settings.features.detector, sham_tag="sham")

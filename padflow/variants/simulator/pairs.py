@@ -1,0 +1,49 @@
+"""The plug-in behind `replay` and `print`: each draw gives an attack and its sham."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from padflow.core.keys import key_of, seed_of
+from padflow.core.records import ATTACK, BONA_FIDE, SHAM, Source, Video
+from padflow.core.versions import ALGORITHMS
+from padflow.media.encode import encoder_id
+from padflow.media.faces import detector_id
+from padflow.media.suffixes import STILL_SUFFIXES
+from padflow.settings.simulator import PrintSettings, ReplaySettings
+from padflow.variants import Planned, Rendered
+
+
+class Pairs:
+    def __init__(
+        self, kind: str, settings: ReplaySettings | PrintSettings, seed: int, detector: str, *, sham_tag: str
+    ) -> None:
+        self._kind, self._settings, self._seed, self._detector = kind, settings, seed, detector
+        self._sham_tag = sham_tag
+        # Without per_video, so that raising it keeps the earlier draws.
+        chosen = settings.model_dump(mode="json", exclude={"per_video"})
+        tools = (ALGORITHMS["simulator"], encoder_id(), detector_id(detector)) if settings.per_video else ()
+        self._setup = key_of(kind, chosen, *tools)
+
+    def plan(self, parent: Video) -> Sequence[Planned]:
+        if parent.label != BONA_FIDE:
+            return []
+        kind = self._kind
+        suffix = ".jpg" if parent.frames == 1 and Path(parent.path).suffix.lower() in STILL_SUFFIXES else ".mp4"
+        plans = []
+        for number in range(self._settings.per_video):
+            recipe = {"setup": self._setup, "seed": seed_of(self._seed, parent.digest, kind, number), "suffix": suffix}
+            attack, sham = recipe | {"sham": False}, recipe | {"sham": True}
+            plans += [
+                Planned(
+                    tag=f"{kind}{number}", variant=kind, label=ATTACK, attack_type=kind, recipe=attack, suffix=suffix
+                ),
+                Planned(tag=f"{self._sham_tag}{number}", variant=SHAM, label=BONA_FIDE, recipe=sham, suffix=suffix),
+            ]
+        return plans
+
+    def render(self, source: Source, outputs: Sequence[tuple[Planned, Path]]) -> Sequence[Rendered]:
+        from padflow.variants.simulator.clips import film
+        from padflow.variants.simulator.draws import draw
+
+        takes = [(draw(self._settings, plan.recipe["seed"], sham=plan.recipe["sham"]), path) for plan, path in outputs]
+        return [Rendered(drawn) for drawn in film(source, takes, self._detector)]

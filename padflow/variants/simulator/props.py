@@ -1,0 +1,190 @@
+"""What is drawn around and on a picture: a device's body, the hands that hold it, a player's controls, a door frame.
+
+Everything is placed in the source's pixels, so it moves with the picture.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from padflow.variants.simulator.draws import Dice, Screen
+from padflow.variants.simulator.framing import Framing
+from padflow.variants.simulator.planes import Array, Overlay, Window, corners, project, scale, shift
+from padflow.variants.simulator.rooms import paint
+from padflow.variants.simulator.subject import centre, silhouette
+
+WHITE, DARK = np.ones(3), np.zeros(3)
+
+
+class Canvas:
+    """Gamma-encoded RGB, multiplied by its opacity, over a window of the source."""
+
+    def __init__(self, window: Window, factor: float = 1.0) -> None:
+        self.factor = factor
+        self.size = (max(1, round(window.size[0] * factor)), max(1, round(window.size[1] * factor)))
+        self.from_source = scale(factor) @ shift(-window.left, -window.top)
+        self.pixels = np.zeros((*self.size[::-1], 4), np.uint8)
+
+    def shape(self, points: Array, colour: Array, opacity: float = 1.0) -> None:
+        ink = (*(255 * opacity * np.minimum(colour, 1)), 255 * opacity)
+        cv2.fillPoly(self.pixels, [np.int32(16 * (project(self.from_source, points) - 0.5))], ink, cv2.LINE_AA, 4)
+
+    def box(self, bounds: Sequence[float], colour: Array, radius: float = 0.0, opacity: float = 1.0) -> None:
+        self.shape(rounded(bounds, radius), colour, opacity)
+
+    def disc(self, x: float, y: float, radius: float, colour: Array) -> None:
+        self.box((x - radius, y - radius, x + radius, y + radius), colour, radius)
+
+    def limb(self, start: Array, end: Array, radius: float, skin: Array) -> None:
+        """A finger or an arm: a rod with round ends, lit from above."""
+        turn = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+        ring = np.column_stack([np.cos(turn), np.sin(turn)])
+        for inner in np.linspace(0, 0.85, 7):
+            reach = radius * ((1 - inner) * ring - (0, 0.3 * inner))
+            outline = cv2.convexHull(np.float32([*(start + 1.12 * reach), *(end + 0.92 * reach)]))[:, 0]
+            self.shape(outline, skin * (0.6 + 0.45 * np.sqrt(inner)))
+
+    def overlay(self, cell: int) -> Overlay:
+        return Overlay(cv2.cvtColor(self.pixels, cv2.COLOR_RGBA2RGB), cv2.extractChannel(self.pixels, 3), cell)
+
+
+def rounded(bounds: Sequence[float], radius: float) -> Array:
+    left, top, right, bottom = bounds
+    turn = np.pi * (1 + (np.arange(4)[:, None] + np.linspace(0, 1, 7)) / 2)
+    arcs = radius * np.stack([np.cos(turn), np.sin(turn)], axis=-1)
+    return (corners(left + radius, top + radius, right - radius, bottom - radius)[:, None] + arcs).reshape(-1, 2)
+
+
+def grown(bounds: Array, by: float) -> tuple[float, float, float, float]:
+    (left, top), (right, bottom) = bounds
+    return left - by, top - by, right + by, bottom + by
+
+
+def place_panel(dice: Dice, framing: Framing, aspect: float) -> Array:
+    """(top left, bottom right) of a screen or a sheet: around the head, and small enough for edges to be in view."""
+    face, extent = framing.subject.face, framing.subject.extent
+    least = max(extent.height + 0.3 * face.height, (extent.width + 0.15 * face.width) / aspect)
+    view_width, view_height = np.divide(framing.size, framing.zoom)
+    fitting = 0.85 * max(view_height if aspect > 1 else 0, view_width / aspect)
+    height = max(least, min(face.height * dice.between(1.5, 2.4) / min(1, aspect) ** 0.6, fitting))
+    half = np.array([height * aspect, height]) / 2
+    spare = np.minimum(half - np.divide(extent[2:], 2), face.width)
+    middle = centre(extent) + spare * (dice.around(0.3), dice.between(-0.2, 0.25))
+    return np.array([middle - half, middle + half])
+
+
+def draw_device(canvas: Canvas, dice: Dice, panel: Array, screen: Screen, skin: Array) -> None:
+    side = float(np.min(panel[1] - panel[0]))
+    bezel, held = screen.bezel * side, screen.form in ("tablet", "phone")
+    left, top, right, bottom = grown(panel, bezel)
+    middle, width = (left + right) / 2, right - left
+    front = WHITE * (dice.between(0.75, 0.92) if dice.chance(0.2) else dice.between(0.06, 0.2))
+    metal = paint(dice, 0.2, 0.8) if held else WHITE * dice.between(0.15, 0.75)
+    if held:
+        chin = dice.sometimes(0.5, 0.02, 0.12) * side
+        top, bottom = top - chin, bottom + chin
+        draw_holder(canvas, dice, np.array([[left, top], [right, bottom]]), skin, small=screen.form == "phone")
+    elif screen.form == "monitor":
+        bottom += dice.between(0.01, 0.05) * side
+        canvas.box((middle - 0.05 * width, bottom, middle + 0.05 * width, bottom + 0.25 * side), metal * 0.7)
+        canvas.box(
+            (middle - 0.2 * width, bottom + 0.22 * side, middle + 0.2 * width, bottom + 0.3 * side), metal, 0.03 * side
+        )
+    else:
+        bottom += 0.04 * side
+        _keyboard(canvas, np.array([middle, bottom]), width, metal)
+    radius = side * {"phone": 0.13, "tablet": 0.08}.get(screen.form, 0.02)
+    rim = side * dice.between(0.005, 0.02 if held else 0.01)
+    canvas.box((left - rim, top - rim, right + rim, bottom + rim), metal, radius + rim)
+    canvas.box((left, top, right, bottom), front, radius)
+    canvas.disc(middle, (top + panel[0, 1]) / 2, min(0.012 * side, bezel / 3), WHITE * 0.03)
+    canvas.box(grown(panel, 0.004 * side), DARK, corner_radius(panel, screen))
+    if held:
+        draw_fingertips(canvas, dice, np.array([[left, top], [right, bottom]]), skin, reach=bezel)
+
+
+def corner_radius(panel: Array, screen: Screen) -> float:
+    return 0.09 * float(np.min(panel[1] - panel[0])) if screen.form == "phone" else 0.0
+
+
+def _keyboard(canvas: Canvas, hinge: Array, width: float, metal: Array) -> None:
+    def on_deck(*bounds: float) -> Array:
+        across, near = corners(*bounds).T
+        return hinge + width * np.column_stack([across * (1 + 0.3 * near), 0.3 * near])
+
+    canvas.shape(on_deck(-0.5, 0, 0.5, 1), metal)
+    canvas.shape(on_deck(-0.15, 0.68, 0.15, 0.95), metal * 0.88)
+    for near in np.arange(0.12, 0.6, 0.1):
+        for across in np.linspace(-0.44, 0.38, 14):
+            canvas.shape(on_deck(across, near, across + 0.054, near + 0.08), WHITE * 0.1)
+
+
+def draw_holder(canvas: Canvas, dice: Dice, body: Array, skin: Array, *, small: bool) -> None:
+    """The chest and the arm behind a thing that is held up."""
+    width, height = body[1] - body[0]
+    below = np.array([body[:, 0].mean(), body[1, 1]])
+    if dice.chance(0.6):
+        neck = below + (dice.around(0.4) * width, dice.between(0.1, 0.45) * height)
+        canvas.limb(neck + (0, 2 * height), neck, dice.between(0.9, 1.3) * width, paint(dice, 0.1, 0.8))
+    if small:
+        canvas.limb(below + (dice.around(0.8) * width, height), below, 0.3 * width, skin)
+        canvas.limb(below - (0, 0.05 * height), below - (0, 0.25 * height), 0.6 * width, skin * 0.9)
+
+
+def draw_fingertips(canvas: Canvas, dice: Dice, body: Array, skin: Array, *, reach: float) -> None:
+    """Fingers around one edge and a thumb on the other, reaching that far over it."""
+    width, height = body[1] - body[0]
+    radius = width * (dice.between(0.085, 0.11) if height > 1.7 * width else dice.between(0.04, 0.06))
+    first, y = dice.count(0, 1), body[0, 1] + height * dice.between(0.35, 0.55)
+    for edge, fingers in ((first, dice.count(3, 4)), (1 - first, 1)):
+        outwards = 2 * edge - 1
+        for finger in range(fingers):
+            tip = np.array(
+                [body[edge, 0] + outwards * (radius - reach * dice.between(0.5, 1)), y + 2.1 * radius * finger]
+            )
+            knuckle = tip + radius * np.array([outwards * dice.between(0.6, 1.6), 5 if fingers == 1 else 0.9])
+            canvas.limb(knuckle, tip, radius, skin * dice.between(0.92, 1.05))
+
+
+def draw_interface(canvas: Canvas, dice: Dice, panel: Array) -> None:
+    """A status bar and a player's controls."""
+    (left, top), (right, bottom) = panel
+    unit = 0.03 * min(right - left, bottom - top)
+    opacity = dice.between(0.4, 1)
+    canvas.box((left, top, right, top + 3 * unit), DARK, opacity=opacity)
+    canvas.box((left, bottom - 6 * unit, right, bottom), DARK, opacity=opacity)
+    for x in (*(left + unit * np.arange(3, 6.5, 0.9)), *(right - unit * np.arange(4, 8.5, 1.5))):
+        canvas.box((x, top + unit * dice.between(1, 1.4), x + 0.65 * unit, top + 2.1 * unit), WHITE, 0.15 * unit)
+    y, start, end = bottom - 4.8 * unit, left + 2 * unit, right - 2 * unit
+    played = dice.between(start, end)
+    canvas.box((start, y - 0.12 * unit, end, y + 0.12 * unit), WHITE * 0.55)
+    canvas.box((start, y - 0.12 * unit, played, y + 0.12 * unit), WHITE)
+    canvas.disc(played, y, 0.45 * unit, WHITE)
+    for step in (-5, 0, 5):
+        arrow = np.array([(-0.7, -0.8), (0.7, 0), (-0.7, 0.8)]) * (-1 if step < 0 else 1) + (step, -2.4)
+        canvas.shape(arrow * unit + ((left + right) / 2, bottom), WHITE)
+
+
+def edges_behind(dice: Dice, framing: Framing, window: Window, count: int) -> Overlay:
+    """A door frame on one side, a shelf that runs off the other, or both. They never enclose the person."""
+    canvas, subject = Canvas(window), framing.subject
+    (x, y), unit, far = centre(subject.extent), subject.face.width, 3 * max(framing.size)
+    side, wall = 1 if dice.chance(0.5) else -1, np.mean(cv2.mean(subject.portrait)[:3]) / 255
+    for upright in (first := dice.chance(0.7), not first)[:count]:
+        wood, thickness = paint(dice, 0.4, 1.0) * min(1, 0.15 + 1.3 * wall), unit * dice.between(0.1, 0.3)
+        near = x + side * (subject.extent.width / 2 + unit * dice.between(0.45, 1.3))
+        level = y - unit * dice.between(0, 0.7)
+        for start, end, shade in ((0, 1, 0.55), (0.06, 0.7, 1), (0.74, 0.96, 0.85)):
+            if upright:
+                canvas.shape(
+                    corners(near + side * start * thickness, -far, near + side * end * thickness, far), wood * shade
+                )
+            else:
+                canvas.shape(
+                    corners(x, level + start * thickness / 2, x - side * far, level + end * thickness / 2), wood * shade
+                )
+    person = silhouette([subject.extent, *subject.faces], canvas.from_source, canvas.size)
+    clear = cv2.blur(255 - person, (int(0.12 * unit) + 1,) * 2)
+    canvas.pixels = cv2.multiply(canvas.pixels, cv2.merge([clear] * 4), scale=1 / 255)
+    return canvas.overlay(framing.cell)

@@ -1,0 +1,87 @@
+"""A video played on a screen."""
+
+import math
+
+import cv2
+import numpy as np
+
+from padflow.variants.simulator import light, props
+from padflow.variants.simulator.draws import FILL, Dice, Screen, Take
+from padflow.variants.simulator.framing import Framing
+from padflow.variants.simulator.lattice import RGB_STRIPES
+from padflow.variants.simulator.planes import Array, Planes
+from padflow.variants.simulator.rooms import room
+from padflow.variants.simulator.surfaces import Flat
+
+CLOCK_ERROR = 1.001
+"""the screen's clock over the camera's: bands and ghosts drift because the two are never locked"""
+
+
+class Display(Flat):
+    def __init__(self, take: Take, framing: Framing, screen: Screen) -> None:
+        panel = None if take.scene == FILL else props.place_panel(Dice(take.seed, "panel"), framing, screen.aspect)
+        super().__init__(take, framing, panel)
+        self._screen = screen
+        self._start_seconds = Dice(take.seed, "clock").between(0, 1)
+        self._previous: tuple[Planes, float] | None = None
+        white = light.kelvin_cast(screen.white_kelvin, screen.room_kelvin)
+        self.emission = light.LEVELS**screen.gamma
+        self.primaries = white[:, None] * light.saturate(math.sqrt(screen.gamut))
+        self.gains *= self._viewing_angle()
+        self.rule(RGB_STRIPES, screen.pitch_px, screen.lattice_strength)
+        self.sheen = self._reflection() + np.float32(screen.black * white)
+        if panel is not None:
+            skin = framing.subject.skin()
+            self.furnish(screen.room_light, lambda canvas, dice: props.draw_device(canvas, dice, panel, screen, skin))
+            self._decorate(panel)
+
+    def show(self, frame: Planes, seconds: float) -> Planes:
+        picture, previous = super().show(frame, seconds), self._previous
+        if self._screen.response_seconds is None:
+            return picture
+        self._previous = picture, seconds
+        share = self._ghost(seconds, seconds - previous[1]) if previous else 0.0
+        return picture.mixed(previous[0], share) if previous and share > 0.02 else picture
+
+    def modulate(self, emitted: Array, seconds: float) -> None:
+        super().modulate(emitted, seconds)
+        screen = self._screen
+        if screen.flicker_depth:
+            now = self._screen_time(seconds)
+            bands = light.flicker(screen.flicker_hz, screen.flicker_depth, self.take.camera, now, len(emitted))
+            emitted.reshape(len(emitted), -1)[:] *= bands
+
+    def _screen_time(self, seconds: float) -> float:
+        return self._start_seconds + seconds * CLOCK_ERROR
+
+    def _ghost(self, seconds: float, interval: float) -> float:
+        """The share of this exposure that the frame before contributes."""
+        screen, shutter = self._screen, self.take.camera.shutter_seconds
+        # The new frame waits for the next refresh, and the pixels then settle, 10% to 90% in 2.2 time constants.
+        late = -self._screen_time(seconds) % (1 / screen.refresh_hz)
+        since_change = np.linspace(0, shutter, 16) + interval / 4 - late
+        settling = max((screen.response_seconds or 0) / 2.2, 1e-4)
+        return float(np.exp(-np.maximum(since_change, 0) / settling).mean())
+
+    def _viewing_angle(self) -> Array:
+        """A panel dims and shifts in colour away from the point that faces the lens."""
+        camera, (x, y), (width, height) = self.take.camera, light.grid(self.framing), self.framing.size
+        across = (x - width / 2) / max(width, height) + math.radians(camera.yaw_degrees)
+        down = (y - height / 2) / max(width, height) + math.radians(camera.pitch_degrees)
+        off_axis = self._screen.falloff * (across**2 + 2 * down**2)
+        return cv2.resize(np.exp(-off_axis[..., None] * (2.3, 2.0, 1.7)).astype(np.float32), self.framing.colour_size)
+
+    def _reflection(self) -> Array:
+        screen, dice = self._screen, Dice(self.take.seed, "reflection")
+        mirrored = room(dice, self.roomy_size, roll_degrees=dice.around(25), blur=screen.reflection_blur, lamps=4.0)
+        return mirrored * np.float32(screen.reflection)
+
+    def _decorate(self, panel: Array) -> None:
+        screen, canvas = self._screen, props.Canvas(self.window)
+        if screen.interface:
+            props.draw_interface(canvas, Dice(self.take.seed, "interface"), panel)
+        if radius := props.corner_radius(panel, screen):
+            outer, inner = props.rounded(props.grown(panel, radius), 0), props.rounded(props.grown(panel, 0), radius)
+            canvas.shape(np.vstack([outer, outer[:1], inner, inner[:1]]), props.DARK)
+            canvas.disc(panel[:, 0].mean(), panel[0, 1] + 0.55 * radius, 0.25 * radius, props.DARK)
+        self.overlays.append(canvas.overlay(self.framing.cell))

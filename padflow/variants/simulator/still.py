@@ -1,0 +1,45 @@
+"""Single frames with no encoder, cheap enough to draw while training."""
+
+from typing import Any, NamedTuple
+
+import cv2
+
+from padflow.core.records import Box, Image
+from padflow.settings.simulator import PrintSettings, ReplaySettings
+from padflow.variants.simulator.draws import draw
+from padflow.variants.simulator.planes import Planes, project
+from padflow.variants.simulator.shot import Shot
+from padflow.variants.simulator.subject import Subject, centre
+
+
+class Still(NamedTuple):
+    image: Image
+    face: Box
+    """where the face now is"""
+    drawn: dict[str, Any]
+
+
+def simulate_still(
+    image: Image,
+    seed: int,
+    settings: ReplaySettings | PrintSettings,
+    *,
+    sham: bool = False,
+    face: Box | None = None,
+    longest_px: int | None = None,
+) -> Still:
+    """A photograph of `image` on a screen or on paper, by the type of `settings`, or else its sham.
+
+    `face` is in `image`; without it the face is taken to be the middle third. A picture larger than `longest_px` is
+    shrunk first. The same seed gives an attack and a sham with the same camera and the face in the same place.
+    """
+    factor = min(1.0, (longest_px or max(image.shape)) / max(image.shape[:2]))
+    if factor < 1:
+        size = [max(1, round(side * factor)) for side in image.shape[1::-1]]
+        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    subject = Subject.at(image, Box(*(factor * value for value in face)) if face else None)
+    shot = Shot(draw(settings, seed, sham=sham), subject)
+    filmed = shot.film(Planes.of(image), 0.0).rgb(subject.size)
+    x, y = project(shot.framing.sway(0.0) @ shot.framing.rest, [centre(subject.face)])[0].tolist()
+    width, height = (shot.framing.zoom * side for side in subject.face[2:])
+    return Still(filmed, Box(x - width / 2, y - height / 2, width, height), shot.drawn())

@@ -1,0 +1,113 @@
+"""What stands before the camera. A live person needs only `Surface`; screens and paper build on `Flat`."""
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+from padflow.variants.simulator import light, props
+from padflow.variants.simulator.draws import DESK, Dice, Take
+from padflow.variants.simulator.framing import Framing
+from padflow.variants.simulator.lattice import Grating, Ruling
+from padflow.variants.simulator.planes import Array, Overlay, Planes, corners, project, scale, warp
+from padflow.variants.simulator.rooms import mottle, room
+
+EVERYWHERE = np.array([[-np.inf] * 2, [np.inf] * 2])
+ROOM_MARGIN = 0.06
+"""of a room or a reflection beyond the view on each side, so that it can move"""
+
+
+class Surface:
+    """The person as they were filmed: a sham."""
+
+    def __init__(self, take: Take, framing: Framing, bounds: Array = EVERYWHERE) -> None:
+        self.take, self.framing = take, framing
+        self.window = framing.window(bounds)
+        self.emission: Array = light.scene_light(light.LEVELS)
+        """the light that each level gives"""
+        self.primaries: Array | None = None
+        self.gains = light.lighting(take.camera, framing)
+        self.gratings: list[Grating] = []
+        self.overlays: list[Overlay] = []
+        if take.camera.edges:
+            self.overlays.append(props.edges_behind(Dice(take.seed, "edges"), framing, self.window, take.camera.edges))
+
+    def show(self, frame: Planes, seconds: float) -> Planes:
+        """The picture in `window`, as it is during this exposure."""
+        picture = frame.cut(self.window)
+        for overlay in self.overlays:
+            overlay.apply(picture)
+        return picture
+
+    def modulate(self, emitted: Array, seconds: float) -> None:
+        """Change the picture's light, in the view, in place."""
+        cv2.multiply(emitted, self.gains, dst=emitted)
+
+    def ambient(self, sway: Array, seconds: float) -> Array | None:
+        """All the light in the view that is not the picture's."""
+        return None
+
+
+class Flat(Surface):
+    """A picture on something flat, which has a black level, mirrors things, and may stand in a room."""
+
+    def __init__(self, take: Take, framing: Framing, panel: Array | None) -> None:
+        self.panel = panel
+        """(top left, bottom right) in the source's pixels; None if it fills the view"""
+        # Where the panel is larger than the picture, it shows bars, as a player or a printer would.
+        super().__init__(take, framing, EVERYWHERE if panel is None else np.clip(panel, *framing.world))
+        self.sheen = np.zeros((1, 1, 3), np.float32)
+        """the light that its face adds, over an area of `roomy_size`"""
+        self.roomy_size = tuple(round(side * (1 + 2 * ROOM_MARGIN)) + 2 for side in framing.colour_size)
+        self._room: Array | None = None
+        self._wander = Dice(take.seed, "wander").rng.uniform((0.03, 0), (0.25, 2 * np.pi), (2, 2))
+
+    def rule(self, rulings: Sequence[Ruling], pitch_px: float, strength: float) -> None:
+        framing = self.framing
+        view = {"rest": framing.rest, "size": framing.luma_size, "cell": framing.cell}
+        optics = {"period": pitch_px / framing.zoom, "strength": strength, "blur_px": self.take.camera.blur_px}
+        self.gratings = [Grating(ruling, **optics, **view) for ruling in rulings if strength]
+
+    def furnish(self, room_light: float, draw_body: Callable[[props.Canvas, Dice], None]) -> None:
+        """Put it in a room, whose white walls are that share of its own white."""
+        framing, dice = self.framing, Dice(self.take.seed, "room")
+        on_desk = self.take.scene == DESK
+        roll = framing.drawn()["roll_degrees"] * (1 if on_desk else dice.between(0, 1))
+        walls = room(dice, self.roomy_size, roll_degrees=roll, blur=dice.ratio(0.001, 0.006), desk=on_desk)
+        self._room = walls * np.float32(room_light)
+        canvas = props.Canvas(framing.window(EVERYWHERE), framing.zoom / framing.cell * 2)
+        draw_body(canvas, dice)
+        size = (canvas.size[0] // 2 + 1, canvas.size[1] // 2 + 1)
+        body = cv2.resize(canvas.pixels, size, interpolation=cv2.INTER_AREA)
+        shade = np.exp(0.2 * mottle(dice, size, 4) + 0.05 * mottle(dice, size, 40))
+        body[..., :3] = cv2.multiply(body[..., :3], cv2.merge([shade] * 3), dtype=cv2.CV_8U, scale=0.95)
+        self._body = body
+        self._body_to_source = np.linalg.inv(np.diag([*np.divide(size, canvas.size), 1]) @ canvas.from_source)
+        self._body_light = (light.LEVELS**2.2 * room_light).astype(np.float32)
+
+    def share_of_view(self) -> float:
+        view = np.float32(corners(0, 0, *self.framing.size))
+        if self.panel is None:
+            return 1.0
+        panel = np.float32(project(self.framing.rest, corners(*self.panel.ravel())))
+        return cv2.intersectConvexConvex(panel, view)[0] / cv2.contourArea(view)
+
+    def ambient(self, sway: Array, seconds: float) -> Array | None:
+        framing = self.framing
+        hertz, phase = self._wander.T
+        # A reflection lies far behind the glass, so it slides over the picture. Whoever holds the camera moves too.
+        jolt = project(sway, [np.divide(framing.size, 2)])[0] / framing.size - 0.5
+        sheen = self._slid(self.sheen, 0.5 * ROOM_MARGIN * np.sin(2 * np.pi * hertz * seconds + phase) - jolt)
+        if self._room is None:
+            return sheen
+        walls = self._slid(self._room, jolt * (0.9 if self.take.scene == DESK else 0.15))
+        to_view = scale(1 / framing.cell) @ sway @ framing.rest @ self._body_to_source
+        body = warp(self._body, to_view, framing.colour_size)
+        lit = cv2.add(cv2.LUT(cv2.cvtColor(body, cv2.COLOR_RGBA2RGB), self._body_light), sheen, dst=sheen)
+        cover = cv2.extractChannel(body, 3).astype(np.float32)
+        return cv2.blendLinear(lit, walls, cover, 255 - cover)
+
+    def _slid(self, layer: Array, by: Array) -> Array:
+        size = self.framing.colour_size
+        middle = (np.array(layer.shape[1::-1]) - 1) / 2 - np.clip(by, -ROOM_MARGIN, ROOM_MARGIN) * size
+        return cv2.getRectSubPix(layer, size, middle.tolist())
