@@ -16,7 +16,7 @@ import numpy as np
 from padflow.core.records import Image
 from padflow.features.fusion.filters import Plane, filtered_strips
 
-EPSILON = 1e-6
+EPSILON = 1e-6 * 255**2  # the planes here run to 255, which saves scaling them
 
 
 class _Strip(NamedTuple):
@@ -43,7 +43,7 @@ def fusion_steps(
     titles = [f"{step} of the {source} frame" for step in ("Saliency", "Weight") for source in ("first", "mean")]
     steps = {title: np.empty_like(first) for title in (*titles, "Fused summary")}
     for strip in _strips(first, mean, noise_sigma, seed, log_sigma):
-        planes = (*map(np.sqrt, strip.saliency), *strip.weights, strip.fused)
+        planes = (*map(np.sqrt, strip.saliency), *(255 * weight for weight in strip.weights), strip.fused)
         for picture, plane in zip(steps.values(), planes, strict=True):
             picture[strip.where] = _levels(plane)
     return {"First frame": first, "Mean frame": mean, **steps}
@@ -65,5 +65,5 @@ def _strips(first: Image, mean: Image, noise_sigma: float, seed: int, log_sigma:
 
 
 def _levels(plane: Plane) -> Plane:
-    """0..1 as 0..255, rounded and clipped."""
-    return cv2.addWeighted(plane, 255, plane, 0, 0, dtype=cv2.CV_8U)
+    """Rounded and clipped to uint8."""
+    return cv2.addWeighted(plane, 1, plane, 0, 0, dtype=cv2.CV_8U)

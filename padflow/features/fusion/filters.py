@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 Plane: TypeAlias = NDArray[Any]
 
 WIENER_PX = 15
-STRIP_ROWS = 64
+WINDOW = (WIENER_PX, WIENER_PX)
+STRIP_ROWS = 48
 
 
 class Filtered(NamedTuple):
-    """float32, where white is 1."""
+    """float32, where white is 255."""
 
     rows: slice
     source: Plane
@@ -26,41 +27,32 @@ class Filtered(NamedTuple):
 def filtered_strips(
     channel: Plane, noise_sigma: float, log_sigma: float, rng: np.random.Generator
 ) -> Iterator[Filtered]:
-    """Borders are SciPy's: zeros for `signal.wiener`, a mirror for `ndimage.convolve`."""
+    """Of a uint8 channel. Borders are SciPy's: zeros for `signal.wiener`, a mirror for `ndimage.convolve`."""
     height, width = channel.shape
     radius = math.ceil(3 * log_sigma)
     margin = max(WIENER_PX // 2, radius + 1)
-    # Noise for every pixel would cost more than all the filters. It repeats from strip to strip instead, and no
-    # filter is tall enough to see the same value twice.
-    drawn = rng.standard_normal((STRIP_ROWS, width), np.float32) * np.float32(noise_sigma)
+    # Noise for every pixel would cost more than all the filters. It repeats from strip to strip instead, and the
+    # Wiener window is too short to hold a value twice.
+    drawn = rng.standard_normal((STRIP_ROWS, width), np.float32) * np.float32(255 * noise_sigma)
     noise = np.pad(drawn, ((margin, margin), (0, 0)), "wrap")
+    noise_mean = _local_mean(noise)[margin:-margin]
+    # Integer window sums are exact, and twice as fast. 225 x 255 fits in 16 bits.
+    sums = cv2.boxFilter(channel, cv2.CV_16U, WINDOW, normalize=False, borderType=cv2.BORDER_CONSTANT)
+    # The filter takes the mean local variance for the noise's power. A black frame has none, and must not give 0/0.
+    power = _mean_variance(channel, sums) + (255 * noise_sigma) ** 2 * (1 - WIENER_PX**-2)
+    power = max(power, 1e-9)
+    floor = np.full_like(drawn, power)
 
-    def strips() -> Iterator[tuple[slice, slice, Plane, Plane]]:
-        """Rows of the frame, the same rows within a strip with margins, and that strip, clean and noisy."""
-        for top in range(0, height, STRIP_ROWS):
-            bottom, above = min(top + STRIP_ROWS, height), min(top, margin)
-            source = channel[top - above : bottom + margin].astype(np.float32)
-            source *= 1 / 255
-            noisy = source + noise[margin - above :][: len(source)]
-            yield slice(top, bottom), slice(above, above + bottom - top), source, noisy
-
-    # The filter takes the mean local variance for the noise's power, so it needs a pass of its own. That mean is
-    # mean(box(x^2)) - mean(box(x)^2), and the first term only weighs each x^2 by the windows that hold it.
-    row_share, column_share = (_local_mean(np.ones((side, 1), np.float32))[:, 0] * WIENER_PX for side in channel.shape)
-    power = 0.0
-    for rows, inner, _, noisy in strips():
-        power += float(np.square(noisy[inner]) @ column_share @ row_share[rows])
-        power -= cv2.norm(_local_mean(noisy)[inner], cv2.NORM_L2SQR)
-    power = max(power / channel.size, 1e-12)  # a black frame has none, and must not give 0/0
-
-    for rows, inner, source, noisy in strips():
-        mean = _local_mean(noisy)[inner]
+    for top in range(0, height, STRIP_ROWS):
+        rows, above = slice(top, min(top + STRIP_ROWS, height)), min(top, margin)
+        inner = slice(above, above + rows.stop - top)
+        source = channel[top - above : rows.stop + margin].astype(np.float32)
+        noisy = source + noise[margin - above :][: len(source)]
+        mean = cv2.scaleAdd(sums[rows].astype(np.float32), WIENER_PX**-2, noise_mean[: rows.stop - top])
         variance = _local_mean(np.square(noisy))[inner]
         variance -= np.square(mean)
         # W(x) = x - (x - mean) * power / max(variance, power)
-        excess = noisy[inner] - mean
-        excess *= power
-        excess /= cv2.max(variance, power)
+        excess = cv2.divide(noisy[inner] - mean, cv2.max(variance, floor[: len(mean)]), scale=power)
         smooth = source
         if radius:
             smooth = cv2.GaussianBlur(source, (2 * radius + 1,) * 2, log_sigma, borderType=cv2.BORDER_REFLECT)
@@ -69,4 +61,14 @@ def filtered_strips(
 
 
 def _local_mean(plane: Plane) -> Plane:
-    return cv2.blur(plane, (WIENER_PX, WIENER_PX), borderType=cv2.BORDER_CONSTANT)
+    return cv2.blur(plane, WINDOW, borderType=cv2.BORDER_CONSTANT)
+
+
+def _mean_variance(channel: Plane, sums: Plane) -> float:
+    """mean(box(x^2) - box(x)^2). The first term needs no filter: it weighs each x^2 by the windows that hold it."""
+    down, across = (_local_mean(np.ones((side, 1)))[:, 0] * WIENER_PX for side in channel.shape)
+    rows, columns = down < 1 - 1e-9, across < 1 - 1e-9  # the weight is 1 but near the edges
+    squares = cv2.norm(channel, cv2.NORM_L2SQR)
+    squares -= (np.square(channel[:, columns], dtype=float) @ (1 - across[columns])).sum()
+    squares -= (1 - down[rows]) @ np.square(channel[rows], dtype=float) @ across
+    return float(squares - cv2.norm(sums, cv2.NORM_L2SQR) / WIENER_PX**4) / channel.size

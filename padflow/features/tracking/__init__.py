@@ -15,6 +15,8 @@ from padflow.media.frames import Frame
 
 __all__ = ["CROP_PX", "HEAD_SCALE", "Head", "Tracker"]
 
+EAGER_FRAMES = 15
+"""While there is no main person, each of the first frames is searched, and then only some."""
 NEWCOMERS_EVERY = 15
 FORGET_AFTER = 60
 """Frames without a sighting that end a track. The main person's, once established, never ends."""
@@ -59,7 +61,8 @@ class Tracker:
             return self._main.follow(scan, supplied)
         # What was seen only for a moment may have been no face, and must not keep a real one out.
         self._main = None
-        faces = supplied or scan.largest(search_effort(self._frames_without_main))
+        waited = self._frames_without_main
+        faces = supplied or scan.largest(max(search_effort(waited), waited < EAGER_FRAMES))
         self._frames_without_main = 0 if faces else self._frames_without_main + 1
         if not faces:
             return None

@@ -16,12 +16,15 @@ from padflow.media.faces import Face
 
 BRIEF_FRAMES = 30
 """For this long after a sighting, a face in the same place is taken for the same person."""
-PLAIN, RECOGNISED, RESEMBLES = 0.9, 0.8, 0.4
-"""Likenesses: beyond doubt in the same place; enough anywhere at any time; enough in the same place after a moment."""
+RECOGNISED = 0.9
+"""The likeness that is enough anywhere, at any time. Different people in one studio have reached 0.89."""
+RESEMBLES = 0.4
+"""The likeness that is enough in the same place, after a moment."""
+KNOWN_LOOK = 0.95
 PLACE_WEIGHT = 0.3
 SURVEY_EVERY = 15
 BYSTANDERS = 32
-LOOKS = 16
+LOOKS = 64
 
 
 @dataclass(eq=False)
@@ -46,14 +49,14 @@ class Identity:
         """The person among `faces`, who was at `expected` before `missing` frames without a trace."""
         seen = [_Sighting(face, look_of(scan.frame, face)) for face in faces]
         own = _Sighting(expected, self._last.look)
-        if not any(self._is_near(s.face, expected, missing) and likeness(own.look, s.look) >= PLAIN for s in seen):
+        if not any(self._is_near(s.face, expected, missing) and likeness(own.look, s.look) >= RECOGNISED for s in seen):
             self._survey(now, wanted=bool(seen))
         free = [sighting for sighting in seen if not self._is_bystander(sighting, own)]
         mine = max((s for s in free if self._could_be(s, own, missing)), key=own.fit, default=None)
         if mine is None:
             return None
         self._last, self._unsurveyed = mine, scan
-        if max(likeness(look, mine.look) for look in self._looks) < PLAIN:
+        if max(likeness(look, mine.look) for look in self._looks) < KNOWN_LOOK:
             self._looks.append(mine.look)
         self._note_bystanders(seen)
         return mine.face
@@ -69,7 +72,7 @@ class Identity:
     @staticmethod
     def _is_near(face: Face, expected: Face, missing: int) -> bool:
         reach = min(0.75 + 0.1 * missing, 1.5)
-        return missing <= BRIEF_FRAMES and distance(face, expected) < reach and size_ratio(face, expected) < 1.6
+        return missing <= BRIEF_FRAMES and distance(face, expected) < reach and size_ratio(face, expected) < 2
 
     def _is_bystander(self, new: _Sighting, own: _Sighting) -> bool:
         """If so, that bystander is now known to be there."""

@@ -35,7 +35,12 @@ class Scan:
 
     def confirmed(self, face: Face) -> Face | None:
         """The face as a close look measures it, if the detector is then sure of it."""
-        return next((seen for seen in self.around(face) if seen.confidence >= SURE and same_face(seen, face)), None)
+        for _ in range(2):  # a coarse box can be so far off that the first look only finds where to look
+            seen = next((seen for seen in self.around(face) if same_face(seen, face)), None)
+            if seen is None or seen.confidence >= SURE:
+                return seen
+            face = seen
+        return None
 
     def everywhere(self, effort: int) -> list[Face]:
         """The faces of the first `effort` levels, each once."""

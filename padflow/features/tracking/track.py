@@ -69,7 +69,7 @@ class Track:
             self.missing += 1
             return self._bridged(scan)
         self.missing = 0
-        self._frames_in_view += 1
+        self._frames_in_view += head.face.eyes is not None  # a supplied box counts once the detector has agreed
         return head
 
     def _pick(self, scan: Scan, faces: Sequence[Face]) -> Face | None:
@@ -87,12 +87,7 @@ class Track:
 
     def _sighted(self, scan: Scan, face: Face, source: BoxSource) -> Head:
         if face.eyes is None:  # a supplied box, between two checks
-            last = self._face
-            scale = face.size / last.size
-            carried = last.mapped(
-                scale, *(new - scale * old for new, old in zip(face.centre, last.centre, strict=True))
-            )
-            face = replace(carried, box=face.box)
+            face = _moved_to(self._face, face.box)
         self._face, self._sighted_at = face, self._frames
         side = _dragged(self._square.width, HEAD_SCALE * face.size, SIZE_SLACK * self._square.width)
         self._square = self._square_on(face, side)
@@ -127,6 +122,14 @@ class Track:
     def _head(self, scan: Scan, source: BoxSource) -> Head:
         pixels = scan.frame.region(self._square, (CROP_PX, CROP_PX))
         return Head(self.number, self._main, self._square, self._face, source, pixels)
+
+
+def _moved_to(face: Face, box: Box) -> Face:
+    """The face in a new box, with its confidence, and its eyes carried along."""
+    new = Face(box)
+    scale = new.size / face.size
+    dx, dy = (to - scale * at for to, at in zip(new.centre, face.centre, strict=True))
+    return replace(face.mapped(scale, dx, dy), box=box)
 
 
 def _dragged(value: float, target: float, slack: float) -> float:
