@@ -67,16 +67,16 @@ def sample_frames(source: Source, count: int) -> list[Image]:
 
     Only the frames just after a keyframe are decoded, so those of a large video with few keyframes lie close together.
     """
-    if stills.is_stills(source.path):
+    pictures: list[Image] = []
+    if count > 1 and stills.is_stills(source.path):
         files = stills.files_of(source)
-        pictures = []
         for place in _spread(len(files), count):
             try:
                 pictures.append(stills.read_still(files[place], source.rotation)[0])
             except VideoError:
                 continue
         pictures = [resized(picture, pictures[0].shape[1::-1]) for picture in pictures]
-    else:
+    elif count > 1:
         pictures = list(_sample_video(source, count))
     return pictures or [frame.rgb() for frame in islice(Decoding(source), count)]
 

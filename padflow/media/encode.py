@@ -51,8 +51,6 @@ class Writer:
     ) -> None:
         rate = Fraction(fps).limit_denominator(1001) or Fraction(1, 1001)
         self.form = form
-        self.frames = 0
-        self.payload_bytes = 0
         self._container = container
         # AVI stores an entry for every tick.
         self._tick = 1 / rate if container.format.name == "avi" else Fraction(1, TICKS_PER_SECOND)
@@ -65,6 +63,12 @@ class Writer:
         stream.colorspace, stream.color_range = form.colour.matrix, _range_tag(form.colour)
         stream.color_primaries = stream.color_trc = BT709
         self._stream = stream
+        try:
+            with _writing():
+                container.start_encoding()
+        except BaseException:
+            container.close()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -85,13 +89,11 @@ class Writer:
         self._last_pts = max(self._last_pts + 1, round(time_seconds / self._tick))
         frame.pts, frame.time_base = self._last_pts, self._tick
         self._encode(frame)
-        self.frames += 1
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         with _writing():
             for packet in self._stream.encode(frame):
                 packet.duration = self._frame_ticks  # or MP4's edit list would end before the last frame
-                self.payload_bytes += packet.size
                 self._container.mux(packet)
 
 

@@ -9,7 +9,7 @@ from padflow.media import stills
 from padflow.media.container import VideoFile
 from padflow.media.decode import Decoding
 from padflow.media.frames import Frame
-from padflow.media.timeline import Survey, mean_rate
+from padflow.media.timeline import STAMP_ROUNDING_SECONDS, Survey, mean_rate
 from padflow.media.video import VideoDecoder
 
 
@@ -34,6 +34,16 @@ class Probe:
 def probe(source: Source) -> Probe:
     """Raises VideoError if no frame decodes."""
     return _probe_stills(source) if stills.is_stills(source.path) else _probe_video(source)
+
+
+def has_variable_rate(source: Source) -> bool:
+    if stills.is_stills(source.path):
+        return False
+    with VideoFile(source.path) as file:
+        survey = Survey(file, source.max_seconds)
+        survey.finish()
+    times = np.sort(survey.used()[1])
+    return not np.allclose(times, np.arange(len(times)) / file.fps, rtol=0, atol=STAMP_ROUNDING_SECONDS)
 
 
 def _probe_stills(source: Source) -> Probe:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from padflow.media import limits
 from padflow.media.container import Packet, VideoFile
 
+STAMP_ROUNDING_SECONDS = 0.001  # Matroska keeps milliseconds
 _REORDER_FRAMES = 16
 _SPLICE_SECONDS = 10  # where a format allows splices, a longer jump is one and not a pause, as it is to FFmpeg
 
@@ -102,5 +103,6 @@ class Survey:
 
 
 def mean_rate(frames: int, last_seconds: float, nominal_fps: float) -> float:
-    """The nominal rate where it fits, since Matroska rounds times to a millisecond."""
-    return nominal_fps if abs((frames - 1) / nominal_fps - last_seconds) <= 0.001 else (frames - 1) / last_seconds
+    """The nominal rate where it fits."""
+    fits = abs((frames - 1) / nominal_fps - last_seconds) <= STAMP_ROUNDING_SECONDS
+    return nominal_fps if fits else (frames - 1) / last_seconds
