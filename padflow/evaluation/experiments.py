@@ -120,7 +120,7 @@ def _bitrate_study(runs: Sequence[Run]) -> list[BitratePoint]:
     if not rungs:
         return []
     points = []
-    for target, parts in [*sorted(rungs.items()), (None, [(run, run.test) for run in runs])]:
+    for target, parts in [*sorted(rungs.items()), (None, [(run, run.test) for run in runs if len(run.bitrate_copies)])]:
         rates = pd.concat(rows["bitrate_kbps"] for _, rows in parts)
         scores = [(Scores.of(rows), run.threshold) for run, rows in parts]
         points.append(
@@ -185,7 +185,7 @@ def _messages(folds: Sequence[Split], runs: Mapping[str, list[Run]], subjects: i
             step = "Check the labels. If they are right, the model has learnt nothing that holds: add subjects."
             yield advice.reversed_scores(what, min(backwards), step)
     if runs and 0 < subjects < FEW_SUBJECTS:
-        effect = "rank models or to give AUC an interval" if subjects < MIN_SUBJECTS else "give narrow intervals"
+        effect = "rank models" if subjects < MIN_SUBJECTS else "trust a small difference"
         yield (
             f"In {protocol}, only {subjects} {'subject is' if subjects == 1 else 'subjects are'} tested: too few to "
             f"{effect}. Add subjects, or use a k-fold protocol, which tests everyone."

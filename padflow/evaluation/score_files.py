@@ -13,7 +13,7 @@ import numpy as np
 
 from padflow.core.errors import PadflowError
 from padflow.core.records import BONA_FIDE
-from padflow.core.spreadsheet import parse_sheet
+from padflow.core.spreadsheet import decode_text, parse_sheet
 from padflow.evaluation.csv_text import csv_bytes
 from padflow.evaluation.scores import UNTYPED, Scores
 
@@ -87,7 +87,7 @@ def _bob_rows(content: bytes, origin: str) -> list[_Entry]:
 
 def _label_score_lines(content: bytes, origin: str) -> list[_Entry]:
     """Empty unless the file is of this kind. Comments, and a title or header before the first score, are skipped."""
-    text = content.decode("utf-8-sig", errors="replace")
+    text = decode_text(content, origin).removeprefix("\ufeff")
     entries: list[_Entry] = []
     for number, line in enumerate((line.strip() for line in text.splitlines()), 1):
         if not entries and "bona" in line.lower() and "score" in line.lower() and not line.startswith("#"):

@@ -20,7 +20,7 @@ from padflow.store.split import raw_ids
 
 MAX_LISTED = 30
 
-_FOLDERS_OF_A_PATH = re.compile(r"""(?<![\w.\\/])(?:[A-Za-z]:|~)?[\\/](?:[^\s\\/'"]+[\\/])+""")
+_FOLDERS_OF_A_PATH = re.compile(r"""(?<![\w.…\\/])(?:[A-Za-z]:|~)?[\\/](?:[^\s\\/'"]+[\\/])+""")
 
 
 def videos_table(videos: pd.DataFrame) -> Table:

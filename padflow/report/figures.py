@@ -23,7 +23,7 @@ INK, MUTED, RULE = "#1c2430", "#5b6675", "#e6e9ee"
 CLASS_COLOURS = {BONA_FIDE: "#2563a8", ATTACK: "#d9702a"}
 PALETTE = ("#2563a8", "#d9702a", "#1f9277", "#b5478f", "#6f5bc4", "#b8920f", "#4aa8d8", "#8a5a3c", "#39424e")
 LOSS_STYLES = {"train": {"color": "#a5adb9", "linestyle": "solid"}, "dev": {"color": PALETTE[0], "linestyle": "solid"}}
-LARGE_INCHES, SMALL_INCHES = (4.7, 3.3), (3.3, 2.1)
+LARGE_INCHES, SMALL_INCHES = (5.0, 3.3), (3.6, 2.2)
 DET_TICKS_PERCENT = (0.1, 1, 5, 20, 50, 80)
 DET_RANGE = (0.0005, 0.9)
 
@@ -101,6 +101,7 @@ def score_histogram(axes: Axes, scores: Scores, threshold: float) -> None:
     for label, values, sign in ((BONA_FIDE, scores.bona_fide, 1), (ATTACK, scores.attacks, -1)):
         shares = np.histogram(values, edges)[0] / max(len(values), 1)
         axes.stairs(sign * 100 * shares, edges, fill=True, color=CLASS_COLOURS[label])
+    axes.axhline(0, color="#b9c0ca", linewidth=0.8)
     axes.axvline(threshold, color=INK, linewidth=1.2, linestyle="dashed")
     reach = max(map(abs, axes.get_ylim()))
     axes.yaxis.set(major_locator=MaxNLocator(4), major_formatter=lambda value, _: f"{abs(value):g}")
@@ -140,10 +141,10 @@ def error_bars(axes: Axes, rates: pd.Series, videos: pd.Series, xlabel: str) -> 
         axes.text(
             place,
             100 * rate,
-            f"{videos[group, label]:,}\n",
+            f"n={videos[group, label]:,}\n",
             ha="center",
             va="center",
-            size=9,
+            size=8.5,
             color=CLASS_COLOURS[label],
         )
     axes.set_xticks(range(len(groups)), [group.replace(" px", "") for group in groups])
@@ -166,8 +167,7 @@ def training_curves(axes: Axes, history: pd.DataFrame) -> None:
 
 @_plot(LARGE_INCHES)
 def eye_distances(axes: Axes, by_label: Mapping[str, Array]) -> None:
-    edges = np.histogram_bin_edges(np.concatenate(list(by_label.values())), 24)
-    for label, values in by_label.items():
-        axes.stairs(np.histogram(values, edges)[0], edges, fill=True, alpha=0.6, color=CLASS_COLOURS[label])
+    edges = np.histogram_bin_edges(np.concatenate(list(by_label.values())), 18)
+    axes.hist(list(by_label.values()), edges, color=[CLASS_COLOURS[label] for label in by_label], rwidth=0.85)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.set(xlabel="Distance between the eyes (px)", ylabel="Videos")

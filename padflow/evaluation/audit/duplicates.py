@@ -1,7 +1,8 @@
 """Is the same video, or nearly the same, on both sides of a split?
 
-Two videos are nearly the same when both the detail of the head and the whole frame agree in their summaries. The
-frame alone would match any two people filmed before one backdrop.
+Two videos are nearly the same when both the whole frame and the detail of the face agree in their summaries. The
+frame alone would match any two people filmed before one backdrop. Small prints of all pairs pick a few candidates
+for each video, and those are compared at the same pixels, since the head's box shifts a little with each encoding.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,8 +19,10 @@ from padflow.store.reader import Store
 from padflow.store.split import Split
 
 PRINT_PX = 16
-SAME_HEAD = 0.93
-SAME_FRAME = 0.97
+SAME_FRAME = 0.95
+SIMILAR_FACE = 0.5
+SAME_FACE = 0.9
+CANDIDATES = 2
 ROWS_AT_ONCE = 512
 
 
@@ -74,23 +77,25 @@ def _identical(raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
 
 
 def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
-    """Each video with its closest copy in another split."""
+    """Each video with its closest copies in another split."""
     seen = raw.dropna(subset=EXTENT)
     if seen.empty:
         return
-    prints = [
-        _prints(store.summary(row.video_id), row.left, row.top, row.right, row.bottom) for row in seen.itertuples()
-    ]
-    head, frame = (np.stack(part) for part in zip(*prints, strict=True))
-    index = seen.index.to_numpy()
+    boxes = seen[EXTENT].to_numpy()
+
+    def prints(video: int, box_of: int) -> tuple[Array, Array]:
+        return _prints(store.summary(ids[video]), *boxes[box_of])
+
+    ids, index = seen["video_id"].tolist(), seen.index.to_numpy()
+    face, frame = (np.stack(part) for part in zip(*(prints(a, a) for a in range(len(seen))), strict=True))
     for start in range(0, len(seen), ROWS_AT_ONCE):
-        for a, likeness in enumerate(head[start : start + ROWS_AT_ONCE] @ head[start:].T, start):
-            close = start + np.flatnonzero(likeness >= SAME_HEAD)
-            close = close[close > a]
-            close = close[_apart(places[index[a]], places[index[close]]).any(1)]
-            close = close[frame[close] @ frame[a] >= SAME_FRAME]
-            if len(close):
-                yield int(index[a]), int(index[close[likeness[close - start].argmax()]])
+        block = slice(start, start + ROWS_AT_ONCE)
+        faces, frames = face[block] @ face[start:].T, frame[block] @ frame[start:].T
+        for row, similar in enumerate(np.triu((faces >= SIMILAR_FACE) & (frames >= SAME_FRAME), 1)):
+            a, close = start + row, np.flatnonzero(similar)
+            close = close[_apart(places[index[a]], places[index[start + close]]).any(1)]
+            best = start + close[np.argsort(-faces[row, close] - frames[row, close], kind="stable")[:CANDIDATES]]
+            yield from ((int(index[a]), int(index[b])) for b in best if prints(b, a)[0] @ face[a] >= SAME_FACE)
 
 
 def _prints(summary: Image, left: float, top: float, right: float, bottom: float) -> tuple[Array, Array]:

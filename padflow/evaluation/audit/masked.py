@@ -8,7 +8,7 @@ from padflow.core.records import ATTACK, Image
 from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LITTLE_DATA, Finding, Verdict
 from padflow.evaluation.audit.probe import View, probe, sample
 from padflow.evaluation.heads import EXTENT
-from padflow.evaluation.runs import SIMULATED
+from padflow.evaluation.runs import REAL, SIMULATED
 from padflow.evaluation.scores import Array
 from padflow.store.reader import Store
 
@@ -17,9 +17,9 @@ GRID = 14
 PATCH_PX = 8
 WHOLE = "whole frame"
 WHOLE_COLUMNS = 32
-# A mark: one patch all but settles the class, and few others come near it.
-MARK_STRENGTH = 0.7
+# A mark: few patches come near the strongest. Simulated attacks differ all over, so there it must be strong too.
 MARK_SHARE = 0.1
+MARK_STRENGTH = {REAL: 0.2, SIMULATED: 0.7}
 
 
 def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks: str, seed: int) -> Finding:
@@ -27,7 +27,7 @@ def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks:
     patches = [
         _patches(store.summary(row.video_id), row.left, row.top, row.right, row.bottom) for row in rows.itertuples()
     ]
-    views = _views(np.stack(patches)) if patches else []
+    views = _views(np.stack(patches), rows["person"].to_numpy()) if patches else []
     if not views:
         text = "No part of the frame is free of the head in most videos, so there is nothing to look at."
         return Finding(check="face_masked", attacks=attacks, verdict=TOO_LITTLE_DATA, text=text)
@@ -39,7 +39,7 @@ def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks:
         verdict, text = outcome.verdict_if_not_found, outcome.too_little
         if verdict == PASSED:
             text = f"With the head masked, the rest of the frame does not give the class away ({outcome.evidence})."
-    elif outcome.strongest != WHOLE and _is_mark(np.array(outcome.strengths[:-1])):
+    elif outcome.strongest != WHOLE and _is_mark(np.array(outcome.strengths[:-1]), attacks):
         verdict, cue = FLAGGED, outcome.strongest
         text = (
             f"{told}, from one small area at the {cue}. Look there for a logo, time stamp or border that only one "
@@ -74,13 +74,16 @@ def _patches(summary: Image, left: float, top: float, right: float, bottom: floa
     return patches
 
 
-def _views(patches: Array) -> list[View]:
-    """A view per patch that is mostly free of the head, and last the colours of them all."""
-    views = []
-    for row, column in np.argwhere(np.isnan(patches[..., 0]).mean(0) < 0.5):
-        patch = patches[:, row, column]
-        # The mean carries nothing, so the mask's own place and size are no cue.
-        views.append((_place(row, column), np.where(np.isnan(patch), np.nanmean(patch, axis=0), patch)))
+def _views(patches: Array, persons: Array) -> list[View]:
+    """A view per patch that is mostly free of the head, and last the main directions of them all."""
+    # A masked patch takes the subject's mean, or else everyone's, so that the mask's own place is no cue.
+    table = pd.DataFrame(patches.reshape(len(patches), -1))
+    filled = table.to_numpy()
+    for means in (table.groupby(persons).transform("mean"), table.mean()):
+        filled = np.where(np.isnan(filled), means.to_numpy(), filled)
+    filled = filled.reshape(patches.shape)
+    free = np.argwhere(np.isnan(patches[..., 0]).mean(0) < 0.5)
+    views = [(_place(row, column), filled[:, row, column]) for row, column in free]
     if not views:
         return []
     everything = np.hstack([patch for _, patch in views])
@@ -95,5 +98,5 @@ def _place(row: int, column: int) -> str:
     return " ".join(filter(None, place)) or "centre"
 
 
-def _is_mark(strengths: Array) -> bool:
-    return bool(strengths.max() >= MARK_STRENGTH and (strengths > strengths.max() / 2).mean() <= MARK_SHARE)
+def _is_mark(strengths: Array, attacks: str) -> bool:
+    return bool(strengths.max() >= MARK_STRENGTH[attacks] and (strengths > strengths.max() / 2).mean() <= MARK_SHARE)

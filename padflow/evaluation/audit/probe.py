@@ -22,7 +22,9 @@ SHUFFLES = 999
 SIGNIFICANT = 0.01
 SUGGESTIVE = 0.05
 TELLING_AUC = 0.7  # with thousands of videos, effects far too small to matter are significant too
+SUGGESTIVE_AUC = 0.8  # too high to call a pass, whatever its p
 MAX_CHANCE_STRENGTH = 0.8  # if shuffled labels fit this well, even a blatant shortcut could not stand out
+MIN_SUBJECTS = 5
 FOLDS = 5
 VIDEOS_PER_COLUMN = 4
 
@@ -47,7 +49,7 @@ class Outcome:
 
     @property
     def verdict_if_not_found(self) -> Verdict:
-        suggestive = self.p_value <= SUGGESTIVE and self.auc >= TELLING_AUC
+        suggestive = self.auc >= (TELLING_AUC if self.p_value <= SUGGESTIVE else SUGGESTIVE_AUC)
         return PASSED if self.could_tell and not suggestive else TOO_LITTLE_DATA
 
     @property
@@ -87,13 +89,14 @@ def probe(views: Sequence[View], positive: Array, persons: pd.Series, seed: int)
     labels /= np.linalg.norm(labels, axis=1, keepdims=True)
     strengths = np.stack([_adjusted(((labels @ basis) ** 2).sum(1), *basis.shape) for basis in bases])
     observed, by_chance = strengths[:, 0], strengths[:, 1:].max(0)
+    ceiling = np.quantile(by_chance, 1 - SIGNIFICANT)
     return Outcome(
         **size,
         auc=_held_out_auc(bases, positive, subject),
         p_value=float((1 + (by_chance >= observed.max() - 1e-9).sum()) / (1 + SHUFFLES)),
         strongest=views[int(observed.round(9).argmax())][0],
         strengths=tuple(observed.tolist()),
-        could_tell=bool(repeats < SIGNIFICANT and np.quantile(by_chance, 1 - SIGNIFICANT) < MAX_CHANCE_STRENGTH),
+        could_tell=size["subjects"] >= MIN_SUBJECTS and bool(repeats < SIGNIFICANT and ceiling < MAX_CHANCE_STRENGTH),
     )
 
 

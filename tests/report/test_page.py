@@ -1,0 +1,154 @@
+import csv
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from playwright.sync_api import sync_playwright
+
+from padflow.core.errors import PadflowError
+from padflow.core.project import GALLERY_PAGE, REPORT, REPORT_PAGE, TABLES, Project
+from padflow.core.records import SAMPLE_SUBJECT_PREFIX
+from tests.report.projects import FORMULA, SCRIPT, finished_project
+from tests.stages import make_project, run_stages
+from tests.stores import make_store, synthetic_videos, tiny_backbone, write_store
+
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    return finished_project(tmp_path_factory.mktemp("report"))
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+
+
+def outputs(project):
+    files = [project / REPORT_PAGE, project / GALLERY_PAGE, *(project / TABLES).iterdir()]
+    return {path.name: path.read_bytes() for path in files}
+
+
+def text_of(project, page=REPORT_PAGE):
+    return " ".join(re.sub(r"<style>.*</style>|<[^>]*>", " ", (project / page).read_text(), flags=re.S).split())
+
+
+@pytest.mark.parametrize("width", [1200, 360])
+def test_in_a_browser_the_pages_ask_for_nothing_and_names_stay_text(project, browser, width):
+    page = browser.new_page(viewport={"width": width, "height": 800})
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", complaints.append)
+
+    def check():
+        page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
+        assert SCRIPT in page.inner_text("main")
+        assert page.locator("script, b:not(.tiles b)").count() == 0
+        assert page.evaluate("document.images.length > 5 && [...document.images].every(i => i.naturalWidth > 0)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        anchors = page.evaluate("[...document.querySelectorAll('a[href^=\"#\"]')].map(a => a.hash)")
+        assert [page.locator(anchor).count() for anchor in anchors] == [1] * len(anchors)
+
+    page.goto((project / REPORT_PAGE).as_uri())
+    check()
+    assert FORMULA in page.locator("#main-real-errors-by-subject td").all_inner_texts()
+    with page.expect_download() as download:
+        page.click("a[download='main-real-models.csv']")
+    assert download.value.path().read_bytes() == (project / TABLES / "main-real-models.csv").read_bytes()
+    page.click("nav >> text=Gallery")
+    page.wait_for_url("**/gallery.html")
+    check()
+    assert [url for url in requests if not url.startswith("data:")] == [
+        (project / name).as_uri() for name in (REPORT_PAGE, GALLERY_PAGE)
+    ]
+    assert complaints == []
+
+
+def test_the_top_says_the_result_the_thresholds_data_and_the_kind_of_attack(project):
+    top = text_of(project).partition("Protocol “main”")[0]
+    assert "accepts 0.0% of real attacks of the worst type (print) and rejects 7.7% of bona fide videos" in top
+    assert "dev split: 4 bona fide and 4 attack videos of 2 subjects in “main”" in top
+    assert "Sample clips" not in top
+
+
+def test_the_report_shows_no_picture_but_plots_and_no_path_of_this_machine(project):
+    page = (project / REPORT_PAGE).read_text()
+    assert set(re.findall(r'src="([^;"]*)', page)) == {"data:image/svg+xml"}
+    assert "cannot open …/attack/s06/0.mp4" in page
+    assert not [name for name, content in outputs(project).items() if project.root.name.encode() in content]
+
+
+def test_no_cell_of_any_table_is_a_formula(project):
+    cells = {
+        cell
+        for path in (project / TABLES).glob("*.csv")
+        for row in csv.reader(path.read_text().splitlines())
+        for cell in row
+    }
+    assert {f"'{FORMULA}", SCRIPT} <= cells
+    assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))]
+    assert not [path for path in (project / TABLES).glob("*.tex") if re.search(r"<|(?<!\\)_", path.read_text())]
+
+
+def test_every_breakdown_accounts_for_the_one_error(project):
+    for by in ("dataset", "face-size", "roll", "subject", "light", "age"):
+        table = pd.read_csv(project / TABLES / f"main-real-errors-by-{by}.csv")
+        assert (table["videos"].sum(), (table["videos"] * table["lbp"]).sum()) == pytest.approx((23, 1), abs=1e-4)
+    assert pd.read_csv(project / TABLES / "main-real-errors-by-age.csv")["group"].nunique() == 5
+
+
+def test_a_copy_of_the_store_alone_gives_the_same_bytes(project, tmp_path):
+    shutil.copytree(project / "store", tmp_path / "store", ignore=shutil.ignore_patterns("report"))
+    shutil.copy(project.params, tmp_path)
+    copy = Project.at(tmp_path)
+    run_stages(copy, "report")
+    assert outputs(copy) == outputs(project)
+    (copy / REPORT_PAGE).unlink()
+    assert run_stages(copy, "report") == {"report": ["report"]}
+    assert (copy / REPORT / "receipts.parquet").read_bytes() == (project / REPORT / "receipts.parquet").read_bytes()
+
+
+def test_an_unchanged_run_does_nothing_and_loads_no_plotting_library(project, pytestconfig):
+    code = (
+        "import sys; from tests.stages import Project, run_stages; "
+        "print(run_stages(Project.at(sys.argv[1]), 'evaluate', 'report'), {'matplotlib', 'scipy', 'torch'} & {*sys.modules})"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", code, project.root], cwd=pytestconfig.rootpath, text=True)
+    assert printed == "{'evaluate': [], 'report': []} set()\n"
+
+
+def test_without_models_the_report_covers_the_data_and_says_that_samples_prove_nothing(tmp_path):
+    project = make_project(tmp_path, "models=[]")
+    write_store(project, [replace(v, subject=SAMPLE_SUBJECT_PREFIX + v.subject) for v in synthetic_videos(frames=1)])
+    with pytest.raises(PadflowError, match="padflow run"):
+        run_stages(project, "report")
+    run_stages(project, "train", "evaluate", "report")
+    top, _, rest = text_of(project).partition("No model was trained")
+    assert "only that the pipeline works" in top
+    assert "Container facts alone" in rest
+
+
+def test_the_summarys_ablations_share_a_table_labelled_as_simulated(tmp_path):
+    network = f"training.summary_gru={{backbone: {tiny_backbone(tmp_path / 'net')}, hidden: 4, augmented_views: 0}}"
+    settings = "models=[summary-gru,summary-gru@mean,lbp]", "training.max_steps=31", network
+    project = make_store(tmp_path / "p", *settings, simulated=True, subjects=(2, 1, 1), frames=2)
+    run_stages(project, "train", "evaluate", "report")
+    table = pd.read_csv(project / TABLES / "main-simulated-ablations.csv")
+    assert table[["attacks", "input"]].to_numpy().tolist() == [["simulated", "fused"], ["simulated", "mean frame"]]
+    assert table["acer_gap"][1] == table["acer"][1] - table["acer"][0]
+    assert "does not show that a detector stops real attacks" in text_of(project)
+    assert 'alt="Training curves of summary-gru@mean"' in (project / REPORT_PAGE).read_text()
+    assert tmp_path.name not in (project / REPORT_PAGE).read_text()

@@ -1,0 +1,42 @@
+import csv
+import io
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from padflow.report import words
+from padflow.report.data_tables import without_machine_paths
+from padflow.report.table import Cell, Table, file_names, latex_text
+
+
+def test_users_text_is_no_formula_and_numbers_stay_numbers():
+    data = pd.DataFrame({"=name": ["=1+1", "@a", "-b", "plain"], "gap": [-0.5, 1, 2, 3]})
+    table = Table(name="t", title="T", head=["a"], rows=[[Cell("x")]], data=data)
+    rows = list(csv.reader(io.StringIO(table.files["t.csv"].decode())))
+    assert rows == [["'=name", "gap"], ["'=1+1", "-0.5"], ["'@a", "1"], ["'-b", "2"], ["plain", "3"]]
+
+
+def test_users_text_is_no_latex():
+    assert latex_text("[a]_b & 5%\n\\input{x}") == r"{[}a{]}\_b \& 5\% \textbackslash{}input\{x\}"
+
+
+def test_users_names_become_distinct_plain_file_names():
+    assert file_names(["../A b", "a/B", "光"]) == ["a-b", "a-b-1", "unnamed"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "shown"),
+    [
+        ("cannot open '/home/Ann Lee/set/a.mp4'", "cannot open '…/a.mp4'"),
+        ("see /mnt/other/b.mp4", "see …/b.mp4"),
+        (r"see C:\Users\ann\b.mp4", "see …/b.mp4"),
+        ("attack/s1/a.mp4 has 3/4 frames", "attack/s1/a.mp4 has 3/4 frames"),
+    ],
+)
+def test_reasons_lose_the_machines_folders(reason, shown):
+    assert without_machine_paths(reason, [Path("/home/Ann Lee/set")]) == shown
+
+
+def test_a_tiny_difference_has_no_sign():
+    assert [words.number(value, signed=True) for value in (-1e-9, 0.01234, None)] == ["0.0", "+1.2", words.NOTHING]
