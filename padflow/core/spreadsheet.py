@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from charset_normalizer import from_bytes
 
 from padflow.core.errors import PadflowError
 
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 50
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -37,6 +39,14 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.replace("\ufeff", "").strip().lower())
 
 
+def decode_text(content: bytes, origin: str) -> str:
+    """In the first of `ENCODINGS` that fits. A list of names is no prose, so how odd it looks decides nothing."""
+    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    if not readings or content.startswith(b"PK\x03\x04"):
+        raise PadflowError(f'{origin} is not a text file. In your spreadsheet, save it as "CSV UTF-8".')
+    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
+
+
 def read_sheet(path: Path, required: Sequence[str], *, aliases: Mapping[str, str] | None = None) -> Sheet:
     try:
         return parse_sheet(path.read_bytes(), required, origin=path.name, aliases=aliases)
@@ -51,10 +61,7 @@ def parse_sheet(
 
     `aliases` maps other headings to a column's name; they apply only where the table lacks that column.
     """
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1.0).best()
-    if decoded is None or content.startswith(b"PK\x03\x04"):
-        raise PadflowError(f'{origin} is not a text file. In your spreadsheet, save it as "CSV UTF-8".')
-    text = str(decoded)
+    text = decode_text(content, origin)
     separator, start, columns = _find_header(text, required, aliases or {}, origin)
     named = [name for name in columns if name]
     if twice := sorted({name for name in named if named.count(name) > 1}):
@@ -104,7 +111,7 @@ def _find_header(
     ]
     wanted = ", ".join(required)
     if not candidates:
-        raise PadflowError(f"{origin} is empty. It needs a header with the columns {wanted}.")
+        raise PadflowError(f"{origin} is empty. Its header must name: {wanted}.")
     best = max(candidates, key=lambda found: (sum(name in found[2] for name in required), -found[1], len(found[2])))
     if missing := [name for name in required if name not in best[2]]:
         raise PadflowError(

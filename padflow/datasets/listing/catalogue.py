@@ -1,6 +1,7 @@
 """Turns each dataset's entries into checked `Video` rows. What holds for every kind of dataset is here."""
 
 import os
+import stat
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, fields, replace
@@ -111,7 +112,7 @@ def _video(entry: Entry, tree: Tree) -> Video:
         raise tree.error(f"{entry.path} is outside its folder. Put the file, or a link to it, under {tree.root}.")
     if not entry.subject:
         raise tree.error(f"{entry.path} has no subject. Every video needs one, to keep a person in one split.")
-    present = os.path.exists(os.path.join(tree.root, entry.path))  # noqa: PTH110, PTH118 (never raises, and is quick)
+    problem = _absence(tree.root / path)
     try:
         return Video(
             video_id=raw_video_id(tree.name, composed(entry.path)),
@@ -123,12 +124,22 @@ def _video(entry: Entry, tree: Tree) -> Video:
             split=entry.split,
             rotation=entry.rotation,
             boxes=entry.boxes,
-            status=OK if present else FAILED,
-            reason="" if present else "the file is missing",
+            status=FAILED if problem else OK,
+            reason=problem,
             extra={_own_column(name, entry, tree): str(value) for name, value in entry.extra.items()},
         )
     except ValueError as error:
         raise tree.error(f"{error}.") from None
+
+
+def _absence(path: Path) -> str:
+    try:
+        mode = path.stat().st_mode
+    except (FileNotFoundError, NotADirectoryError, ValueError):  # ValueError: no file can have such a name
+        return "the file is missing"
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    return "" if stat.S_ISREG(mode) or stat.S_ISDIR(mode) else "not an ordinary file"  # reading a pipe never ends
 
 
 def _own_column(name: str, entry: Entry, tree: Tree) -> str:

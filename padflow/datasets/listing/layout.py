@@ -59,25 +59,29 @@ def _with_frame_folders(places: Mapping[str, _Place], tree: Tree, settings: Data
     folders = defaultdict(list)
     for path in places:
         folders[path.rpartition("/")[0]].append(path)
-    result, guessed = dict(places), []
+    result, as_frames, as_stills = dict(places), [], []
     for folder, paths in folders.items():
         stills = [path for path in paths if is_still(path)]
         place = places[paths[0]]
         if not stills or len(place.below) < 2 or settings.pictures == "stills":
             continue
         if settings.pictures == "auto":
-            is_subjects_folder = len(place.below) == 2 and settings.subjects == "given"
-            if is_subjects_folder or stills != paths or not _are_numbered(stills):
+            if not _are_numbered(stills):
                 continue
-            guessed.append(folder)
+            is_subjects_folder = len(place.below) == 2 and settings.subjects == "given"
+            if is_subjects_folder or stills != paths:
+                as_stills.append(folder)
+                continue
+            as_frames.append(folder)
         for path in stills:
             del result[path]
         result[folder] = place._replace(below=[*place.below[:-1], ""])
-    if guessed:
-        tree.notify(
-            f"each folder of numbered pictures is read as one video: {some(guessed)}. "
-            f"Set datasets.{tree.name}.pictures to stills if they are separate pictures, or to frames to confirm it."
-        )
+    for guessed, reading in ((as_frames, "one video's frames"), (as_stills, "separate stills")):
+        if guessed:
+            tree.notify(
+                f"the numbered pictures in {some(guessed)} are read as {reading}. "
+                f"To decide it yourself, set datasets.{tree.name}.pictures to frames or stills."
+            )
     return result
 
 
@@ -131,7 +135,7 @@ def _how_to_describe(tree: Tree, media: Sequence[str]) -> str:
 
 
 def _columns(tree: Tree, table: str) -> list[str]:
-    """The columns of a file that could serve as videos.csv. None for any other file."""
+    """The columns of a file that could serve as videos.csv. Empty for any other file."""
     if suffix(table) not in (".csv", ".tsv"):
         return []
     try:

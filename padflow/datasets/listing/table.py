@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from padflow.core.errors import PadflowError
+from padflow.core.records import BONA_FIDE
 from padflow.core.spreadsheet import Row, read_sheet
-from padflow.datasets.listing.names import SPLIT_WORDS, composed, folded, label_words, some, word
+from padflow.datasets.listing.names import LABEL_WORDS, SPLIT_WORDS, composed, folded, label_words, some, word
 from padflow.datasets.listing.plugin import Entry
 from padflow.datasets.listing.tree import Tree
 from padflow.settings.datasets import DatasetSettings
@@ -18,11 +19,13 @@ COLUMNS = ("path", "subject", "label", "attack_type", "split", "rotation")
 ALIASES = {
     **dict.fromkeys(["file_path", "filepath", "video_path", "file_name", "filename", "file", "video"], "path"),
     **dict.fromkeys(["subject_id", "subjectid", "person", "person_id", "participant", "participant_id"], "subject"),
+    **dict.fromkeys(["partition", "subset"], "split"),
     "class": "label",
     "attacktype": "attack_type",
 }
 # What spreadsheets and data tools write for no value. `NA` and `None` can be a subject's name, so not there.
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
+_NO_ATTACK = frozenset({"", "0", *(text for text, label in LABEL_WORDS.items() if label == BONA_FIDE)})
 _NO_SUBJECT = frozenset({"", "-", "?", "n/a", "#n/a", "#ref!", "#value!", "#name?", "unknown"})
 
 
@@ -38,6 +41,8 @@ def entries_by_table(tree: Tree, table: str, settings: DatasetSettings) -> list[
             f'{table} has no column "label". Add it, with bona_fide or attack in each row. '
             f"If all the videos are bona fide, set datasets.{tree.name}.default_label to bona_fide."
         )
+    if not sheet.rows:
+        raise tree.error(f"{table} has a header but no rows. Add a row for each video.")
     reader = _RowReader(tree, table, settings)
     listed: dict[str, tuple[int, Entry]] = {}
     repeated = []
@@ -50,7 +55,10 @@ def entries_by_table(tree: Tree, table: str, settings: DatasetSettings) -> list[
             repeated.append(entry.path)
     if repeated:
         tree.notify(f"listed more than once in {table}, and used once: {some(repeated)}.")
-    return [entry for _, entry in listed.values()]
+    entries = [entry for _, entry in listed.values()]
+    if typed := [e.path for e in entries if e.label == BONA_FIDE and word(e.attack_type) not in _NO_ATTACK]:
+        tree.notify(f"bona fide, yet given an attack type in {table}: {some(typed)}. Check their labels.")
+    return entries
 
 
 class _RowReader:
@@ -119,7 +127,7 @@ class _RowReader:
     def _rotation(self, row: Row) -> int | None:
         text = _value(row, "rotation")
         degrees = _whole(text.removesuffix("°").replace("\N{MINUS SIGN}", "-"))
-        if text and not re.fullmatch(r"[-+]?(0|90|180|270|360)", degrees):
+        if text and not re.fullmatch(r"-?(0|90|180|270|360)", degrees):
             raise self.error(row, f'rotation "{text}" is not 0, 90, 180 or 270. Leave it empty to use the file\'s tag.')
         return int(degrees) % 360 if text else None
 
@@ -131,4 +139,7 @@ def _value(row: Row, column: str) -> str:
 
 def _whole(number: str) -> str:
     """A column with gaps comes out of pandas as `90.0`."""
-    return re.sub(r"[.,]0+$", "", number)
+    try:
+        return f"{float(number.replace(',', '.')):g}"
+    except ValueError:
+        return number

@@ -11,7 +11,7 @@ from padflow.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
 
 # Left by archivers, file servers and Windows. Some hold thumbnails, and some cannot be listed.
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information"})
-_OTHER_MEDIA = frozenset({".heic", ".heif", ".avif", ".gif", ".jxl", ".dng", ".cr2", ".nef", ".yuv", ".m3u8", ".vob"})
+_OTHER_MEDIA = frozenset({".heic", ".heif", ".jxl", ".jfif", ".dng", ".cr2", ".nef", ".yuv", ".h264", ".m3u8"})
 
 
 def suffix(path: str) -> str:
@@ -77,7 +77,7 @@ class Tree:
                     self._loops.append(path)
                 else:
                     self._walk(Path(child), f"{path}/", [*real_folders, real])
-            elif child.is_file():  # reading a pipe or a device would never end
+            else:
                 self.files.append(path)
 
     def _broken_link(self, path: str) -> None:

@@ -43,8 +43,7 @@ def assign(
         own = [Fold(name, fold, _filtered(splits, by_id, planner)) for fold, splits in planner.folds().items()]
         notices += _shortages(name, own, by_id, remembered=bool(previous))
         folds += own
-    if redrawn := draws.redrawn():
-        notices.append(f"The seed, a share or the protocol changed, so the splits of {some(redrawn)} are drawn afresh.")
+    notices += draws.notices()
     first = {video_id: split for fold in reversed(folds) for video_id, split in fold.splits.items()}
     placed = [_placed(video, first.get(video.video_id, "")) for video in videos]
     if unused := sum(video.status == UNUSED for video in placed):

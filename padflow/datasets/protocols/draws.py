@@ -11,7 +11,7 @@ from padflow.core.keys import key_of
 from padflow.core.project import SPLITS
 from padflow.core.records import ATTACK, BONA_FIDE
 from padflow.core.spreadsheet import as_text, parse_sheet
-from padflow.datasets.listing.names import folded
+from padflow.datasets.listing.names import SPLIT_WORDS, folded, some, word
 
 COLUMNS = ("dataset", "draw", "subject", "split")
 
@@ -31,17 +31,20 @@ class Draws:
         self._seed = seed
         self._kept: dict[tuple[str, str], dict[str, str]] = {}
         self._rows: set[tuple[str, str, str, str]] = set()
+        self._damage: list[str] = []
         try:
             rows = parse_sheet(previous, COLUMNS, origin=SPLITS).rows if previous.strip() else []
-        except PadflowError as error:
-            raise PadflowError(f"{error} Restore the file, or delete it to draw every split afresh.") from None
+        except PadflowError:
+            rows = []
+            self._damage = [f"{SPLITS} was damaged, so all splits are drawn afresh. Restore it to keep the old ones."]
         for row in rows:
             who = person(row["subject"].removeprefix("'"))
             places = self._kept.setdefault((row["dataset"], row["draw"]), {})
-            if places.setdefault(who, row["split"]) != row["split"]:
+            place = SPLIT_WORDS.get(word(row["split"]), word(row["split"]))
+            if places.setdefault(who, place) != place:
                 raise PadflowError(
                     f'{SPLITS} line {row.line}: subject "{row["subject"]}" is in both {places[who]} and '
-                    f"{row['split']}. Delete one of the two rows."
+                    f"{place}. Delete one of the two rows."
                 )
 
     def deal(self, dataset: str, rule: str, subjects: Subjects, shares: Mapping[str, float]) -> dict[str, str]:
@@ -59,10 +62,13 @@ class Draws:
         self._rows |= {(dataset, draw, subject, place) for subject, place in dealt.items()}
         return dealt
 
-    def redrawn(self) -> list[str]:
-        """The datasets that had a draw which this run replaced by another."""
+    def notices(self) -> list[str]:
+        """Why subjects may have moved."""
         now = {(dataset, draw) for dataset, draw, _, _ in self._rows}
-        return sorted({dataset for dataset, _ in self._kept.keys() - now} & {d for d, _ in now - self._kept.keys()})
+        redrawn = sorted({d for d, _ in self._kept.keys() - now} & {d for d, _ in now - self._kept.keys()})
+        if redrawn:
+            return [f"The seed, a share or the protocol changed, so the splits of {some(redrawn)} are drawn afresh."]
+        return self._damage
 
     def table(self) -> bytes:
         text = io.StringIO()

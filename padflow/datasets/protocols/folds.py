@@ -134,9 +134,7 @@ class Planner:
             tested = [video.video_id for video in self.videos[target]]
             if self.protocol.target_videos == "test":
                 self._require_given(target, "Give it a split column, or set target_videos to all.")
-                tested = [
-                    video_id for video_id, split in _given(target, self.videos[target]).items() if split == "test"
-                ]
+                tested = [i for i, split in _given(target, self.videos[target]).items() if split == "test"]
             splits |= dict.fromkeys(tested, "test")
         return splits
 

@@ -1,0 +1,49 @@
+"""The research sets' box files: a line of numbers per frame. A short, garbled or all-zero line gives no box."""
+
+import math
+from collections.abc import Callable
+
+from padflow.core.records import Box
+
+# The detector's face box, in units of the distance between the eyes, and the eyes' depth in it as a share.
+FACE_WIDTH = 2.15
+FACE_HEIGHT = 2.9
+EYE_DEPTH = 0.39
+
+
+def numbered(text: str, to_box: Callable[[float, float, float, float], Box] = Box) -> dict[int, Box]:
+    """Lines that start with the frame's index. `to_box` takes the next four numbers."""
+    return _plausible({int(row[0]): to_box(*row[1:5]) for row in _rows(text) if len(row) >= 5 and row[0] >= 0})
+
+
+def numbered_or_not(text: str) -> dict[int, Box]:
+    """Lines of `x y w h`. The file as a whole decides if an index leads, so that a cut line is never misread."""
+    rows = _rows(text)
+    if any(len(row) > 4 for row in rows):
+        return numbered(text)
+    return _plausible({index: Box(*row) for index, row in enumerate(rows) if len(row) == 4})
+
+
+def from_corners(left: float, top: float, right: float, bottom: float) -> Box:
+    return Box(left, top, right - left, bottom - top)
+
+
+def from_eyes(x1: float, y1: float, x2: float, y2: float) -> Box:
+    distance = math.hypot(x2 - x1, y2 - y1) if (x1 or y1) and (x2 or y2) else 0.0
+    width, height = FACE_WIDTH * distance, FACE_HEIGHT * distance
+    return Box((x1 + x2 - width) / 2, (y1 + y2) / 2 - EYE_DEPTH * height, width, height)
+
+
+def _plausible(boxes: dict[int, Box]) -> dict[int, Box]:
+    return {index: box for index, box in boxes.items() if box.width > 0 and box.height > 0}
+
+
+def _rows(text: str) -> list[list[float]]:
+    rows = []
+    for line in text.replace(",", " ").splitlines():
+        try:
+            row = list(map(float, line.split()))
+        except ValueError:
+            row = []
+        rows.append(row if math.isfinite(sum(row)) else [])
+    return rows
