@@ -207,3 +207,8 @@ def test_the_advice_for_a_table_of_another_name_works(tmp_path, shared):
         listed(tmp_path, path)
     advice = str(refusal.value).split("`")[1].replace("--set", "").split()
     assert len(listed(tmp_path, path, *advice).videos) == 28
+
+
+def test_a_folder_of_files_that_are_not_read_names_them(tmp_path):
+    with pytest.raises(PadflowError, match=r"holds no video.*\n.*format is not read: real/ann/a\.heic"):
+        by_layout(tmp_path, ["real/ann/a.heic"])

@@ -82,8 +82,10 @@ def _require_apart(project: Project, name: str, root: Path) -> None:
 
 def _videos(dataset: Dataset, tree: Tree, settings: DatasetSettings) -> list[Video]:
     entries = sorted(dataset.entries(tree), key=lambda entry: entry.path)
+    _notify_unused(tree, {entry.path for entry in entries})
     if not entries:
-        raise tree.error(f"{tree.root} holds no video. Mount its disk, add videos, or correct its path.")
+        advice = f"{tree.root} holds no video. Mount its disk, add videos, or correct its path."
+        raise tree.error("\n".join([advice, *tree.notices]))
     subjects = _one_spelling({entry.subject for entry in entries}, "subjects", tree)
     types = _one_spelling({entry.attack_type for entry in entries}, "attack types", tree)
     entries = [replace(e, subject=subjects[e.subject], attack_type=types[e.attack_type]) for e in entries]
@@ -102,7 +104,6 @@ def _videos(dataset: Dataset, tree: Tree, settings: DatasetSettings) -> list[Vid
             f"none of its {len(entries)} videos is there, such as {tree.root / entries[0].path}. "
             "Mount the disk, or give paths relative to the dataset's folder."
         )
-    _notify_unused(tree, {entry.path for entry in entries})
     return list(videos.values())
 
 
