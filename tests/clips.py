@@ -1,8 +1,13 @@
 """Tiny synthetic clips for tests."""
 
+from fractions import Fraction
+
+import av
 import cv2
 import numpy as np
 
+from padflow.core.records import Source
+from padflow.media.decode import Decoding
 from padflow.media.encode import Encoder
 
 
@@ -33,3 +38,29 @@ def psnr(first, second):
     """In dB, between two pictures or two stacks of them."""
     error = np.mean((np.asarray(first, np.float32) - np.asarray(second, np.float32)) ** 2)
     return 10 * np.log10(255**2 / max(float(error), 1e-10))
+
+
+def write_stream(path, frames, *, codec="libx264", options=None, prepare=None, muxer=None, fps=25):
+    """Encode `av.VideoFrame`s as they are, without padflow. `prepare(stream)` may set tags before the first one."""
+    with av.open(f"file:{path}", "w", container_options=muxer or {}) as container:
+        stream = container.add_stream(codec, fps, options or {})
+        first = frames[0]
+        stream.width, stream.height, stream.pix_fmt = first.width, first.height, first.format.name
+        stream.colorspace, stream.color_range, stream.color_trc = first.colorspace, first.color_range, first.color_trc
+        stream.thread_count = 1
+        if prepare:
+            prepare(stream)
+        for index, frame in enumerate(frames):
+            frame.pts, frame.time_base = index, Fraction(1, fps)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+def av_frames(images, pixel_format="yuv420p"):
+    return [av.VideoFrame.from_ndarray(image).reformat(format=pixel_format, threads=1) for image in images]
+
+
+def decoded(path, **source):
+    """All of a file's pictures."""
+    return [frame.rgb() for frame in Decoding(Source(path, **source))]

@@ -57,7 +57,8 @@ class VideoFile:
     def packets(self) -> Iterator[Packet]:
         """Those not yet given out, in decoding order."""
         while (packet := self._ahead.popleft() if self._ahead else next(self._unread, None)) is not None:
-            if packet.is_corrupt:
+            # MPEG-TS also marks the joins of a recording that was saved in parts; its decoder notices real losses.
+            if packet.is_corrupt and self.container.format.name != "mpegts":
                 self.damage = "some of its data is missing"
             yield packet
         if self._read_error:
@@ -73,6 +74,11 @@ class VideoFile:
         if stream.codec_context is None:
             raise VideoError("its video codec is not one that padflow can decode. Convert it to H.264.")
         limits.check_size(stream.width, stream.height)
+        if not stream.width:  # a decoder that refuses a size also forgets it, so look again with none
+            with _open(self._path, codec_whitelist="none") as header:
+                for declared in header.streams.video:
+                    if declared.index == stream.index:
+                        limits.check_size(declared.width, declared.height)
         stream.codec_context.thread_count = 1
         stream.codec_context.options = dict(_DECODER_OPTIONS)
         return stream
@@ -96,8 +102,8 @@ class VideoFile:
         return nearest if 2 / 3 < nearest / measured < 3 / 2 else measured
 
 
-def _open(path: Path) -> av.container.InputContainer:
-    options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file", **_DECODER_OPTIONS}
+def _open(path: Path, **more: str) -> av.container.InputContainer:
+    options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file", **_DECODER_OPTIONS, **more}
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):

@@ -11,8 +11,11 @@ from numpy.typing import NDArray
 from padflow.core.records import Box, Image
 from padflow.media.colour import Colour
 from padflow.media.geometry import Turn, cut, resized
+from padflow.media.limits import MAX_FRAMES
 
 Planes = Sequence[NDArray[Any]]
+
+_STRIP_ROWS = 32  # converted at a time, so that the steps between stay small and in the cache
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,20 @@ class Layout:
         if self.colour is None:
             rgb = planes[0] if planes[0].dtype == np.uint8 else cv2.convertScaleAbs(planes[0])
         else:
-            rgb = self.colour.to_rgb(self._interleave(planes))
+            rgb = self._convert(planes, self.colour)
         return self.turn.apply(resized(rgb, self.turn.size(self.width, self.height)))
 
-    def _interleave(self, planes: Planes) -> NDArray[Any]:
+    def _convert(self, planes: Planes, colour: Colour) -> Image:
         """Each chroma sample is repeated over its cell, as in FFmpeg's and OpenCV's conversion."""
         (height, width), (across, down) = planes[0].shape, self.chroma_cell
-        wide = [cv2.merge([plane] * across).reshape(len(plane), -1) for plane in planes[1:]]
-        return cv2.merge([planes[0], *(plane.repeat(down, axis=0)[:height, :width] for plane in wide)])
+        rgb = np.empty((height, width, 3), np.uint8)
+        for top in range(0, height, _STRIP_ROWS):
+            luma = planes[0][top : top + _STRIP_ROWS]
+            chroma = [plane[top // down : (top + _STRIP_ROWS) // down] for plane in planes[1:]]
+            chroma = [cv2.merge([part] * across).reshape(len(part), -1).repeat(down, axis=0) for part in chroma]
+            samples = cv2.merge([luma, *(part[: len(luma), :width] for part in chroma)])
+            rgb[top : top + _STRIP_ROWS] = colour.to_rgb(samples)
+        return rgb
 
 
 class Frame:
@@ -112,11 +121,12 @@ class _PlaneSums:
         self.count = 0
         self._capacity = 0xFFFF // (2**bits - 1)
         self._recent = [np.zeros(plane.shape, np.uint16) for plane in frame.planes]
-        self._carried: list[NDArray[np.uint64]] = []
+        self._carried: list[NDArray[Any]] = []
+        self._carried_type = np.uint32 if (2**bits - 1) * MAX_FRAMES < 2**32 else np.uint64
 
     def add(self, planes: Planes) -> None:
         if self.count and self.count % self._capacity == 0:
-            self._carried = self._carried or [np.zeros(recent.shape, np.uint64) for recent in self._recent]
+            self._carried = self._carried or [np.zeros(recent.shape, self._carried_type) for recent in self._recent]
             for carried, recent in zip(self._carried, self._recent, strict=True):
                 carried += recent
                 recent.fill(0)

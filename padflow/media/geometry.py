@@ -105,7 +105,7 @@ class _Axis:
         end = self.start + wanted + -wanted % step
         self.stop = min(end, samples)
         self.padding = end - self.stop
-        self.count = outputs * 2 if shrink > 2 else outputs
+        self.count = outputs * 2 if shrink > (1.25 if cell == 1 else 2) else outputs  # chroma has little to alias
         zoom = self.repeat / step
         self.pitch = length / self.count * zoom
         self.first = (origin - self.start) * zoom + self.pitch / 2 - 0.5

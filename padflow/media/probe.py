@@ -62,7 +62,7 @@ def _probe_video(source: Source) -> Probe:
     rows, times = survey.used(decoder.first_stamp)
     # A packet may be half of an interlaced frame, or in VP8 a frame that is never shown.
     one_for_one = survey.regular and not decoder.interlaced and file.codec != "vp8"
-    if first and one_for_one and not (file.damage or decoder.damage) and 0 < len(times) == len(np.unique(times)):
+    if first and one_for_one and not (file.damage or decoder.damage) and len(times):
         frames, last_seconds, damage = len(times), float(times.max()), ""
     else:
         decoding = Decoding(source)

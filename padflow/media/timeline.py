@@ -53,7 +53,7 @@ class Survey:
 
     def __init__(self, file: VideoFile, max_seconds: float | None) -> None:
         self.regular = True
-        """whether every packet has a stamp, and they run on without a splice"""
+        """whether every packet has a stamp of its own, and they run on without a splice"""
         self.stamps = array("d")
         self.sizes = array("q")
         self.shown = array("b")
@@ -65,6 +65,7 @@ class Survey:
 
     def finish(self) -> None:
         deque(self.packets, maxlen=0)
+        self.regular &= len(np.unique(self.stamps)) == len(self.stamps)
 
     def used(self, first_stamp: int | None = None) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
         """Which packets are frames of the part used, and their times."""

@@ -4,8 +4,6 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-_TRANSPORT_PACKET_BYTES = (188, 192, 204)
-
 
 def is_cut_short(path: Path, demuxer: str) -> bool:
     """`demuxer` is FFmpeg's name for the container. One that records no length counts as whole."""
@@ -19,7 +17,9 @@ def is_cut_short(path: Path, demuxer: str) -> bool:
             case "avi":
                 return _avi_end(file) > size
             case "mpegts":
-                return all(size % packet for packet in _TRANSPORT_PACKET_BYTES)
+                return _ends_inside_transport_packet(file, size)
+            case "mpeg":
+                return _program_stream_end(file, size) > size
     return False
 
 
@@ -61,3 +61,17 @@ def _avi_end(file: BinaryIO) -> int:
         end += 8 + int.from_bytes(head[4:], "little")
         file.seek(end)
     return end
+
+
+def _ends_inside_transport_packet(file: BinaryIO, size: int) -> bool:
+    """Packets are 188 bytes that start with "G". Camcorders put 4 more before each."""
+    head = file.read(1024)
+    return any(set(head[first::length]) == set(b"G") and size % length for first, length in ((0, 188), (4, 192)))
+
+
+def _program_stream_end(file: BinaryIO, size: int) -> int:
+    """The end of the last video packet, whose start code is followed by 2 bytes of length."""
+    start = file.seek(max(0, size - 2**16))
+    tail = file.read()
+    code = tail.rfind(b"\0\0\1\xe0")
+    return 0 if code < 0 else start + code + 6 + int.from_bytes(tail[code + 4 : code + 6])

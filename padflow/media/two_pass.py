@@ -21,8 +21,7 @@ from padflow.media.yuv import YuvFormat
 # asked for, and everything from 286 to 1714 kbps shares one.
 _ANCHOR_KBPS = 700
 _ANCHOR_STEP = 6
-_BITS_EXPONENT = 0.9  # bits fall as the quantiser's step to this power; fitted on clips of faces
-_ENCODER_PIXELS = 11_000_000  # encoders open at once, in pixels a frame: five at 1080p, one at 4K
+_ENCODER_PIXELS = 6_500_000  # encoders open at once, in pixels a frame: three at 1080p, which take 85 MB each
 _FULL_DISK_BYTES = 2**20
 
 
@@ -105,6 +104,6 @@ def _shifted(line: str, ratio: float) -> str:
     Left to scale them itself, x264 keeps the bits of headers fixed and lets the rest fall too fast: a first pass at
     1500 kbps then gives a 300 kbps copy that is up to 30% small and 3 dB worse.
     """
-    quantiser_shift = -6 * math.log2(ratio) / _BITS_EXPONENT  # six steps of QP double the quantiser's step
+    quantiser_shift = -6 * math.log2(ratio)  # six more QP double the quantiser's step, and halve the bits
     line = re.sub(r" (a?q):([\d.]+)", lambda field: f" {field[1]}:{float(field[2]) + quantiser_shift:.2f}", line)
     return re.sub(r" (tex|mv|misc):(\d+)", lambda field: f" {field[1]}:{round(int(field[2]) * ratio)}", line)

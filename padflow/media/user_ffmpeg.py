@@ -88,9 +88,7 @@ class UserFfmpeg:
         with (
             log.open("wb") as errors,
             suppress(BrokenPipeError),  # it has stopped, and its log says why
-            subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=errors, stderr=errors, cwd=self._scratch
-            ) as process,
+            subprocess.Popen(command, stdin=subprocess.PIPE, stderr=errors, cwd=self._scratch) as process,
             Writer(av.open(process.stdin, "w", format="nut"), form, decoding.fps, "rawvideo", {}) as pipe,
         ):
             for frame in chain([first], frames):
@@ -113,5 +111,4 @@ class UserFfmpeg:
         # NUT carries no colour tags. Given on both sides, they also keep FFmpeg from converting between them.
         stream = ffmpeg.input("pipe:", format="nut", **tags)
         stream = stream.output(output, **{**self._options, **tags, "fflags": "+bitexact", **own, **options})
-        stream = stream.global_args("-loglevel", "error", "-nostats")
-        return list(stream.compile(str(_program(self._settings.binary)), overwrite_output=True))
+        return list(stream.compile([str(_program(self._settings.binary)), "-loglevel", "error", "-nostats", "-y"]))
