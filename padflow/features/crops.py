@@ -69,7 +69,7 @@ class _Extractor:
                     "face_px": head.face.size,
                     "confidence": head.face.confidence,
                     "eye_distance_px": head.face.eye_distance_px,
-                    "roll_degrees": head.face.roll_degrees,
+                    "roll_degrees": head.roll_degrees,
                     "box_source": head.box_source,
                     "pixels": head.pixels,
                 }

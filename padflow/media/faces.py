@@ -28,7 +28,8 @@ class Face:
     box: Box
     confidence: float = math.nan
     eyes: tuple[Point, Point] | None = None
-    """the person's right eye, then the left: in an upright picture, from left to right"""
+    """the person's right eye, then the left: in an upright picture, from left to right. YuNet draws them
+    nearly level even where the face leans, so their slope is no measure of roll."""
 
     @property
     def size(self) -> float:
@@ -41,14 +42,6 @@ class Face:
     @property
     def eye_distance_px(self) -> float:
         return math.dist(*self.eyes) if self.eyes else math.nan
-
-    @property
-    def roll_degrees(self) -> float:
-        """The slope of the line between the eyes, clockwise as displayed."""
-        if not self.eyes:
-            return math.nan
-        (x0, y0), (x1, y1) = self.eyes
-        return math.degrees(math.atan2(y1 - y0, x1 - x0))
 
     def mapped(self, scale: float, dx: float, dy: float) -> Face:
         """This face with each point scaled, then shifted."""

@@ -8,18 +8,18 @@ from padflow.settings.section import Section
 
 
 class SummarySettings(Section):
-    noise_sigma: float = Field(0.005, ge=0, le=1)
+    noise_sigma: float = Field(default=0.005, ge=0, le=1)
     """of the noise added before the Wiener filter, where white is 1"""
     laplacian: Literal["plain", "log"] = "plain"
     """plain (3x3, as the authors' code) or log (Laplacian of Gaussian, as their paper)"""
-    log_sigma: float = Field(1.0, gt=0, le=10)
+    log_sigma: float = Field(default=1.0, gt=0, le=10)
     """of that Gaussian, in pixels; summary@log uses it too"""
-    segment_seconds: float = Field(2.0, ge=0.1)
+    segment_seconds: float = Field(default=2.0, ge=0.1)
     """of video in each row of summary@segments"""
 
 
 class FeatureSettings(Section):
-    detector: str = Field("auto", min_length=1)
+    detector: str = Field(default="auto", min_length=1)
     """YuNet from: yuface, hub, the path of an ONNX file, or auto (yuface where installed, else hub)"""
     summary: SummarySettings = SummarySettings()
     extra: tuple[str, ...] = ()

@@ -87,12 +87,13 @@ def test_the_recipe_covers_the_boxes_but_not_the_seed():
     assert recipe(Clip(0)) == recipe(Clip(1)) != recipe(Clip(0, {0: RIGHT})) != recipe(Clip(0, {1: RIGHT}))
 
 
-def test_pinned_output(crops):
+def test_pinned_output(crops, detector_choice):
     """If this changes on purpose, raise ALGORITHMS["crops"]."""
-    rows = crops(scene(("collins", 140 + 2 * i, 135, 100 + i)) for i in range(20))
-    assert [row["frame"] for row in rows if row["box_source"] == "detector"] == [0, 8, 16]
+    rows = crops(scene(("collins", 140 + 2 * i, 135, 100)) for i in range(30))
+    assert [row["frame"] for row in rows if row["box_source"] == "detector"] == [0, 12, 24]
     last = rows[-1]
-    assert [last["x"], last["y"], last["size"], last["pixels"].mean()] == pytest.approx([0, 0, 0, 0], abs=3)
+    pinned = [121.8, 63.2, 143.6, 128.7] if detector_choice == "yuface" else [116.9, 60.5, 150.2, 128.6]
+    assert [last["x"], last["y"], last["size"], last["pixels"].mean()] == pytest.approx(pinned, abs=2)
 
 
 @pytest.mark.parametrize(

@@ -24,12 +24,11 @@ def either(request):
 
 
 def test_finds_the_face_and_its_eyes(either):
-    (face,) = either.detect(scene(("collins", 150, 120, 100), roll=15))
+    (face,) = either.detect(scene(("collins", 150, 120, 100)))
     assert math.dist(face.centre, (150, 120)) < 8
     assert face.size == pytest.approx(100, rel=0.12)
     assert 0.8 < face.confidence <= 1
     assert face.eye_distance_px == pytest.approx(38, abs=5)
-    assert 8 < face.roll_degrees < 25
 
 
 def test_a_view_gives_what_its_copy_gives(either):

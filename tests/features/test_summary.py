@@ -83,7 +83,9 @@ def test_pinned_output():
     """If this changes on purpose, raise ALGORITHMS["summary"]."""
     pixels = rows_of("summary", frames_of(MOVING), summary={"noise_sigma": 0.071})[0]["pixels"]
     detail = np.abs(np.diff(pixels.astype(int), axis=1)).mean()
-    assert [*pixels.mean((0, 1)), pixels.std(), detail] == pytest.approx([0, 0, 0, 0, 0], abs=0.01)
+    assert [*pixels.mean((0, 1)), pixels.std(), detail] == pytest.approx(
+        [130.907, 124.457, 118.968, 37.301, 2.922], abs=0.01
+    )
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # SciPy's, on flat areas

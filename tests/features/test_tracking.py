@@ -1,4 +1,5 @@
 import math
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -35,7 +36,7 @@ def main_heads(frames):
         ((200, 200), 260, 0),
         ((48, 48), 44, 0),
         ((320, 240), 18, 0),
-        ((1920, 1080), 36, 0),
+        ((1920, 1080), 44, 0),
         ((2160, 3840), 80, 0),
     ],
 )
@@ -44,6 +45,12 @@ def test_finds_a_face_at_once_and_keeps_it(track, who, size, face_px, roll):
     x, y = size[0] / 2, size[1] / 2
     frames = track([scene((who, x, y, face_px), size=size, roll=roll)] * 20)
     assert all(is_on(heads, x, y, within=0.2 * face_px) for heads in frames)
+
+
+@pytest.mark.parametrize("roll", [-25, -10, 0, 25])
+def test_roll_is_measured_clockwise(track, roll):
+    frames = track([scene(("hopper", 240, 135, 100), roll=roll)] * 2)
+    assert [heads[0].roll_degrees for heads in frames] == pytest.approx([roll] * 2, abs=4)
 
 
 @pytest.mark.parametrize("speed", [1, 6, 30])
@@ -93,6 +100,20 @@ def test_someone_who_passes_in_front_does_not_carry_the_track_away(track, speed)
     assert is_on(frames[-1], 240, 135)
 
 
+@pytest.mark.parametrize("speed", [6, 14])
+def test_nor_does_a_real_look_alike_from_the_same_studio(track, shared, speed):
+    names = ("bbaf2n", "lbax4n", "lrwp9a")
+    clips = [[f.rgb()[::2, ::2] for f in Decoding(Source(shared / f"data/faces/grid_{n}.mpg"))] for n in names]
+    for stays, passes in permutations(clips, 2):
+        images = [np.pad(image, ((0, 0), (150, 150), (0, 0))) for image in stays]
+        for i, x in enumerate(range(40, 410, speed), start=2):
+            images[i][20:135, x : x + 70] = passes[i][20:135, 50:120]
+        frames = track(images[:i])
+        place = frames[0][0].face.centre
+        assert all(is_on(heads, *place, within=35) for heads in frames if heads)
+        assert frames[-1]
+
+
 def test_a_short_occlusion_is_bridged_and_a_long_one_is_a_gap(track):
     clear = scene(("collins", 240, 135, 100))
     covered = clear.copy()
@@ -138,7 +159,10 @@ def test_a_hosts_boxes_keep_their_people_in_any_order(detector):
     for frame in frames_of([scene(*people)] * 20):
         people.reverse()
         heads = tracker.update(frame, [face_box(*person[1:]) for person in people])
-        assert [(h.track, h.face.centre[0], h.box_source) for h in heads] == [(0, 120, "supplied"), (1, 350, "supplied")]
+        assert [(h.track, h.face.centre[0], h.box_source) for h in heads] == [
+            (0, 120, "supplied"),
+            (1, 350, "supplied"),
+        ]
 
 
 def test_each_person_of_the_real_group_keeps_a_track(detector, shared):

@@ -20,11 +20,13 @@ EPSILON = 1e-6 * 255**2  # the planes here run to 255, which saves scaling them
 
 
 class _Strip(NamedTuple):
-    """Some rows of one channel. Each pair is for the first frame, then the mean frame."""
+    """Some rows of one channel."""
 
     where: tuple[slice, slice, int]
     saliency: tuple[Plane, Plane]
-    weights: tuple[Plane, Plane]
+    """of the first frame, and of the mean"""
+    total: Plane
+    """what divides a saliency into a weight"""
     fused: Plane
 
 
@@ -43,7 +45,7 @@ def fusion_steps(
     titles = [f"{step} of the {source} frame" for step in ("Saliency", "Weight") for source in ("first", "mean")]
     steps = {title: np.empty_like(first) for title in (*titles, "Fused summary")}
     for strip in _strips(first, mean, noise_sigma, seed, log_sigma):
-        planes = (*map(np.sqrt, strip.saliency), *(255 * weight for weight in strip.weights), strip.fused)
+        planes = (*map(np.sqrt, strip.saliency), *(255 * each / strip.total for each in strip.saliency), strip.fused)
         for picture, plane in zip(steps.values(), planes, strict=True):
             picture[strip.where] = _levels(plane)
     return {"First frame": first, "Mean frame": mean, **steps}
@@ -55,13 +57,13 @@ def _strips(first: Image, mean: Image, noise_sigma: float, seed: int, log_sigma:
         sources = [filtered_strips(cv2.extractChannel(x, channel), noise_sigma, log_sigma, rng) for x in (first, mean)]
         for a, b in zip(*sources, strict=True):
             saliency = np.square(a.laplacian - a.wiener), np.square(b.laplacian - b.wiener)
-            total = saliency[0] + saliency[1]
-            total += EPSILON
-            weights = saliency[0] / total, saliency[1] / total
-            fused = cv2.addWeighted(a.laplacian, 0.5, b.laplacian, 0.5, 0)
-            cv2.accumulateProduct(weights[0], a.source - a.laplacian, fused)
-            cv2.accumulateProduct(weights[1], b.source - b.laplacian, fused)
-            yield _Strip((a.rows, slice(None), channel), saliency, weights, fused)
+            total = cv2.addWeighted(saliency[0], 1, saliency[1], 1, EPSILON)
+            fused = a.source - a.laplacian
+            fused *= saliency[0]
+            cv2.accumulateProduct(saliency[1], b.source - b.laplacian, fused)
+            fused /= total
+            cv2.scaleAdd(a.laplacian + b.laplacian, 0.5, fused, fused)
+            yield _Strip((a.rows, slice(None), channel), saliency, total, fused)
 
 
 def _levels(plane: Plane) -> Plane:

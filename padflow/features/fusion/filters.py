@@ -53,7 +53,7 @@ def filtered_strips(
         variance -= np.square(mean)
         # W(x) = x - (x - mean) * power / max(variance, power)
         excess = cv2.divide(noisy[inner] - mean, cv2.max(variance, floor[: len(mean)]), scale=power)
-        smooth = source
+        smooth: Plane = source
         if radius:
             smooth = cv2.GaussianBlur(source, (2 * radius + 1,) * 2, log_sigma, borderType=cv2.BORDER_REFLECT)
         laplacian = cv2.Laplacian(smooth, -1, borderType=cv2.BORDER_REFLECT)

@@ -17,7 +17,7 @@ Look: TypeAlias = NDArray[Any]
 LOOK_PX = 12
 LOOK_SCALE = 1.2
 MARGIN_PX = CROP_PX // 4
-UNCHANGED = 0.85
+UNCHANGED = 0.9
 """The correlation under which a face may have turned, gone or been covered, so that the detector must look."""
 
 

@@ -21,6 +21,8 @@ RECOGNISED = 0.9
 RESEMBLES = 0.4
 """The likeness that is enough in the same place, after a moment."""
 KNOWN_LOOK = 0.95
+CROWDED = 1.3
+"""The distance, in face sizes, under which two faces show in each other's looks."""
 PLACE_WEIGHT = 0.3
 SURVEY_EVERY = 15
 BYSTANDERS = 32
@@ -31,15 +33,24 @@ LOOKS = 64
 class _Sighting:
     face: Face
     look: Look
+    at: int
 
     def fit(self, new: _Sighting) -> float:
         """Higher where the new one looks the same and stands in the same place."""
         return likeness(self.look, new.look) - PLACE_WEIGHT * min(distance(self.face, new.face), 1)
 
+    def is_beside(self, face: Face, now: int) -> bool:
+        return now - self.at <= BRIEF_FRAMES and distance(self.face, face) < CROWDED
+
+    def nearest(self, seen: Sequence[_Sighting]) -> _Sighting:
+        return min(seen, key=lambda new: distance(self.face, new.face))
+
 
 class Identity:
+    """Times (`now`, `at`) count the track's frames."""
+
     def __init__(self, scan: Scan, face: Face) -> None:
-        self._last = _Sighting(face, look_of(scan.frame, face))
+        self._last = _Sighting(face, look_of(scan.frame, face), 0)
         self._looks = deque([self._last.look], LOOKS)
         self._bystanders: deque[_Sighting] = deque(maxlen=BYSTANDERS)
         self._unsurveyed: Scan | None = scan
@@ -47,52 +58,64 @@ class Identity:
 
     def pick(self, scan: Scan, faces: Sequence[Face], expected: Face, missing: int, now: int) -> Face | None:
         """The person among `faces`, who was at `expected` before `missing` frames without a trace."""
-        seen = [_Sighting(face, look_of(scan.frame, face)) for face in faces]
-        own = _Sighting(expected, self._last.look)
-        if not any(self._is_near(s.face, expected, missing) and likeness(own.look, s.look) >= RECOGNISED for s in seen):
-            self._survey(now, wanted=bool(seen))
-        free = [sighting for sighting in seen if not self._is_bystander(sighting, own)]
-        mine = max((s for s in free if self._could_be(s, own, missing)), key=own.fit, default=None)
+        seen = [_Sighting(face, look_of(scan.frame, face), now) for face in faces]
+        own = _Sighting(expected, self._last.look, now)
+        if seen and not any(_is_near(s.face, expected, missing) and own.fit(s) >= RECOGNISED for s in seen):
+            self._survey(now)
+        mine = max((s for s in seen if self._could_be(s, own, missing, seen)), key=own.fit, default=None)
+        others = [sighting for sighting in seen if sighting is not mine]
+        self._move_bystanders(others, (mine or own).face)
         if mine is None:
             return None
-        self._last, self._unsurveyed = mine, scan
-        if max(likeness(look, mine.look) for look in self._looks) < KNOWN_LOOK:
-            self._looks.append(mine.look)
-        self._note_bystanders(seen)
+        self._last, self._unsurveyed = _Sighting(mine.face, own.look, now), scan
+        self._add_bystanders(others)
+        # Learning from two faces that overlap would turn the person into the other, a little in each frame.
+        if not self.is_crowded(mine.face, now):
+            self._last.look = mine.look
+            if max(likeness(look, mine.look) for look in self._looks) < KNOWN_LOOK:
+                self._looks.append(mine.look)
         return mine.face
 
     def resembles(self, scan: Scan, face: Face) -> bool:
         """Whether enough of the person shows there, though the detector finds no face."""
         return likeness(self._last.look, look_of(scan.frame, face)) >= RESEMBLES
 
-    def _could_be(self, new: _Sighting, own: _Sighting, missing: int) -> bool:
-        best = max(likeness(look, new.look) for look in (own.look, *self._looks))
-        return best >= (RESEMBLES if self._is_near(new.face, own.face, missing) else RECOGNISED)
+    def is_crowded(self, face: Face, now: int) -> bool:
+        return any(bystander.is_beside(face, now) for bystander in self._bystanders)
 
-    @staticmethod
-    def _is_near(face: Face, expected: Face, missing: int) -> bool:
-        reach = min(0.75 + 0.1 * missing, 1.5)
-        return missing <= BRIEF_FRAMES and distance(face, expected) < reach and size_ratio(face, expected) < 2
-
-    def _is_bystander(self, new: _Sighting, own: _Sighting) -> bool:
-        """If so, that bystander is now known to be there."""
-        rival = max(self._bystanders, key=lambda bystander: bystander.fit(new), default=None)
-        if rival is None or rival.fit(new) <= own.fit(new):
+    def _could_be(self, new: _Sighting, own: _Sighting, missing: int, seen: list[_Sighting]) -> bool:
+        if any(bystander.fit(new) > own.fit(new) for bystander in self._bystanders):
             return False
-        if same_face(rival.face, new.face, within=1):
-            rival.face, rival.look = new.face, new.look
-        return True
+        # Where this face could as well be a bystander who has moved, its place proves nothing.
+        contested = any(b.is_beside(new.face, new.at) and b.nearest(seen) is new for b in self._bystanders)
+        needed = RESEMBLES if _is_near(new.face, own.face, missing) and not contested else RECOGNISED
+        return max(likeness(look, new.look) for look in (own.look, *self._looks)) >= needed
 
-    def _survey(self, now: int, *, wanted: bool) -> None:
-        """Search the frame of the last sighting for everybody else. Most tracks never need to."""
-        scan = self._unsurveyed
-        if wanted and scan and now - self._surveyed_at >= SURVEY_EVERY:
+    def _survey(self, now: int) -> None:
+        """Search the frame of the last sighting for everybody else. A track that is never in doubt never does."""
+        scan, last = self._unsurveyed, self._last
+        if scan and now - self._surveyed_at >= SURVEY_EVERY:
             self._unsurveyed, self._surveyed_at = None, now
-            self._note_bystanders([_Sighting(face, look_of(scan.frame, face)) for face in scan.peers(self._last.face)])
+            faces = [face for face in scan.peers(last.face) if not same_face(face, last.face)]
+            beside = [_Sighting(face, look_of(scan.frame, face), last.at) for face in faces]
+            self._move_bystanders(beside, last.face)
+            self._add_bystanders(beside)
 
-    def _note_bystanders(self, beside: Sequence[_Sighting]) -> None:
+    def _move_bystanders(self, others: Sequence[_Sighting], own: Face) -> None:
+        for bystander in self._bystanders if others else ():
+            new = bystander.nearest(others)
+            if new.at >= bystander.at and same_face(bystander.face, new.face, within=0.75):
+                bystander.face, bystander.at = new.face, new.at
+                if distance(new.face, own) >= CROWDED:
+                    bystander.look = new.look
+
+    def _add_bystanders(self, beside: Sequence[_Sighting]) -> None:
         for new in beside:
-            if not (new.face.confidence < SURE or same_face(new.face, self._last.face)):
-                for old in [old for old in self._bystanders if same_face(old.face, new.face)]:
-                    self._bystanders.remove(old)
+            known = any(same_face(new.face, old.face) for old in self._bystanders)
+            if not known and not new.face.confidence < SURE:  # a supplied box may have no confidence
                 self._bystanders.append(new)
+
+
+def _is_near(face: Face, expected: Face, missing: int) -> bool:
+    reach = min(0.75 + 0.1 * missing, 1.5)
+    return missing <= BRIEF_FRAMES and distance(face, expected) < reach and size_ratio(face, expected) < 2

@@ -11,7 +11,7 @@ CLOSE, WIDE = 2.0, 10 / 3
 """The sides of the two windows, in face sizes: 96 and 160 px. YuNet pads its input to a multiple of 32."""
 SEARCH_PX = (256, 512, 1024)
 """The frame's longer side at each level of a search."""
-SMALLEST_PX = 20
+SMALLEST_PX = 24
 """of a face that YuNet finds reliably"""
 SURE = 0.75
 """The confidence that makes a face a person. A face that is already followed needs only the detector's minimum."""

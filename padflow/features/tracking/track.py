@@ -11,12 +11,13 @@ from padflow.core.records import Box, Image
 from padflow.features.tracking.appearance import Template
 from padflow.features.tracking.geometry import CROP_PX, HEAD_SCALE, square
 from padflow.features.tracking.identity import BRIEF_FRAMES, Identity
+from padflow.features.tracking.roll import roll_degrees
 from padflow.features.tracking.scan import WIDE, Scan, search_effort
 from padflow.media.faces import Face
 
 BoxSource = Literal["detector", "tracked", "bridged", "supplied"]
 
-DETECT_EVERY = 8
+DETECT_EVERY = 12
 BRIDGE_FRAMES = 12
 ESTABLISHED_FRAMES = 5
 PLACE_SLACK, SIZE_SLACK = 0.025, 0.05
@@ -33,6 +34,7 @@ class Head:
     """what `pixels` shows; it may reach outside the frame"""
     face: Face
     """with the confidence and eyes that the detector last gave"""
+    roll_degrees: float
     box_source: BoxSource
     pixels: Image
 
@@ -92,12 +94,14 @@ class Track:
         side = _dragged(self._square.width, HEAD_SCALE * face.size, SIZE_SLACK * self._square.width)
         self._square = self._square_on(face, side)
         head = self._head(scan, source)
+        head = replace(head, roll_degrees=roll_degrees(head.pixels))
         self._template = Template(head.pixels)
         return head
 
     def _matched(self, scan: Scan) -> Head | None:
         """The crop itself shows how the face has moved, so that most frames are cut once and never detected in."""
-        if self.missing or self._frames - self._sighted_at >= DETECT_EVERY:
+        due = self.missing or self._frames - self._sighted_at >= DETECT_EVERY
+        if due or self._identity.is_crowded(self._face, self._frames):
             return None
         cut, anchor = self._head(scan, "tracked"), self.head
         if (shift := self._template.shift_in(cut.pixels)) is None:
@@ -107,8 +111,8 @@ class Track:
         self._face = anchor.face.mapped(1, dx, dy)
         self._square = self._square_on(self._face, side)
         if math.dist(self._square[:2], (x, y)) > LAG * side:
-            return self._head(scan, "tracked")
-        return replace(cut, face=self._face)
+            cut = self._head(scan, "tracked")
+        return replace(cut, face=self._face, roll_degrees=anchor.roll_degrees)
 
     def _bridged(self, scan: Scan) -> Head | None:
         if self.missing > BRIDGE_FRAMES or not self._identity.resembles(scan, self._face):
@@ -121,7 +125,7 @@ class Track:
 
     def _head(self, scan: Scan, source: BoxSource) -> Head:
         pixels = scan.frame.region(self._square, (CROP_PX, CROP_PX))
-        return Head(self.number, self._main, self._square, self._face, source, pixels)
+        return Head(self.number, self._main, self._square, self._face, math.nan, source, pixels)
 
 
 def _moved_to(face: Face, box: Box) -> Face:
