@@ -2,7 +2,8 @@
 
 import stat
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -36,7 +37,9 @@ class VideoFile:
         self._path = path
         self.container = _open(path)
         try:
-            self.stream = self._first_video_stream()
+            self.stream = _first_video_stream(self.container)
+            self.stream.codec_context.thread_count = 1
+            self.stream.codec_context.options = dict(_DECODER_OPTIONS)
             self.codec = self.stream.codec_context.codec.canonical_name
             self.tick_seconds = float(self.stream.time_base or 0)
             self.stamps_in_decoding_order = self.container.format.name == "avi"
@@ -66,22 +69,16 @@ class VideoFile:
         elif is_cut_short(self._path, self.container.format.name):
             self.damage = _CUT_SHORT
 
-    def _first_video_stream(self) -> av.VideoStream:
-        streams = [s for s in self.container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
-        if not streams:
-            raise VideoError("has no video stream" + (": it is audio only" if self.container.streams.audio else ""))
-        stream = streams[0]
-        if stream.codec_context is None:
-            raise VideoError("its video codec is not one that padflow can decode. Convert it to H.264.")
-        limits.check_size(stream.width, stream.height)
-        if not stream.width:  # a decoder that refuses a size also forgets it, so look again with none
-            with _open(self._path, codec_whitelist="none") as header:
-                for declared in header.streams.video:
-                    if declared.index == stream.index:
-                        limits.check_size(declared.width, declared.height)
-        stream.codec_context.thread_count = 1
-        stream.codec_context.options = dict(_DECODER_OPTIONS)
-        return stream
+    def opening(self, packets: Iterable[Packet]) -> Iterable[Packet]:
+        """Enough of `packets`, not yet begun, for the first frame. Fed more, a decoder works some frames ahead."""
+        stamps = [packet.pts for packet in self._ahead if packet.pts is not None and not packet.is_discard]
+        alone = (
+            self.container.format.name.startswith(("mov", "matroska"))
+            and 0 < len(stamps) == len(self._ahead)
+            and self._ahead[0].is_keyframe
+            and stamps[0] == min(stamps)
+        )
+        return islice(packets, 1) if alone else packets
 
     def _demux(self) -> Iterator[Packet]:
         try:
@@ -102,7 +99,28 @@ class VideoFile:
         return nearest if 2 / 3 < nearest / measured < 3 / 2 else measured
 
 
-def _open(path: Path, **more: str) -> av.container.InputContainer:
+def _open(path: Path) -> av.container.InputContainer:
+    """FFmpeg decodes a frame or more as it opens a file. So look without a decoder first, and check the size."""
+    with ExitStack() as stack:
+        container = stack.enter_context(_open_with(path, codec_whitelist="none"))
+        codec = _first_video_stream(container).codec_context.name
+        if container.format.name.startswith("mov") and codec in ("h264", "hevc"):  # their header tells enough
+            stack.pop_all()
+            return container
+    return _open_with(path)
+
+
+def _first_video_stream(container: av.container.InputContainer) -> av.VideoStream:
+    streams = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
+    if not streams:
+        raise VideoError("has no video stream" + (": it is audio only" if container.streams.audio else ""))
+    if streams[0].codec_context is None:
+        raise VideoError("its video codec is not one that padflow can decode. Convert it to H.264.")
+    limits.check_size(streams[0].width, streams[0].height)
+    return streams[0]
+
+
+def _open_with(path: Path, **more: str) -> av.container.InputContainer:
     options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file", **_DECODER_OPTIONS, **more}
     try:
         status = path.stat()

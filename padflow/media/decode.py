@@ -1,6 +1,7 @@
 """Upright frames from a video, a still or a folder of frames, one at a time."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
@@ -67,26 +68,28 @@ def sample_frames(source: Source, count: int) -> list[Image]:
 
     Only the frames just after a keyframe are decoded, so those of a large video with few keyframes lie close together.
     """
-    pictures: list[Image] = []
-    if count > 1 and stills.is_stills(source.path):
-        files = stills.files_of(source)
-        for place in _spread(len(files), count):
-            try:
-                pictures.append(stills.read_still(files[place], source.rotation)[0])
-            except VideoError:
-                continue
-        pictures = [resized(picture, pictures[0].shape[1::-1]) for picture in pictures]
-    elif count > 1:
-        pictures = list(_sample_video(source, count))
-    return pictures or [frame.rgb() for frame in islice(Decoding(source), count)]
+    pictures = list((_sample_stills if stills.is_stills(source.path) else _sample_video)(source, count))
+    pictures = pictures or [frame.rgb() for frame in islice(Decoding(source), count)]  # or it says what is wrong
+    return [resized(picture, pictures[0].shape[1::-1]) for picture in pictures]
 
 
 def _spread(total: int, count: int) -> list[int]:
     return np.linspace(0, total - 1, min(total, count)).round().astype(int).tolist()
 
 
+def _sample_stills(source: Source, count: int) -> Iterator[Image]:
+    files = stills.files_of(source)
+    for place in _spread(len(files), count):
+        with suppress(VideoError):
+            yield stills.read_still(files[place], source.rotation)[0]
+
+
 def _sample_video(source: Source, count: int) -> Iterator[Image]:
     with VideoFile(source.path) as file:
+        if count == 1:
+            frames = VideoDecoder(file, source).frames(file.opening(file.packets()))
+            yield from (frame.rgb() for frame in islice(frames, 1))
+            return
         survey = Survey(file, source.max_seconds)
         survey.finish()
     used, _ = survey.used()

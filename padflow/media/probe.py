@@ -33,6 +33,11 @@ class Probe:
 
 def probe(source: Source) -> Probe:
     """Raises VideoError if no frame decodes."""
+    return probe_with_frame(source)[0]
+
+
+def probe_with_frame(source: Source) -> tuple[Probe, Frame]:
+    """Also the first frame, which had to be decoded anyway."""
     return _probe_stills(source) if stills.is_stills(source.path) else _probe_video(source)
 
 
@@ -46,18 +51,18 @@ def has_variable_rate(source: Source) -> bool:
     return not np.allclose(times, np.arange(len(times)) / file.fps, rtol=0, atol=STAMP_ROUNDING_SECONDS)
 
 
-def _probe_stills(source: Source) -> Probe:
+def _probe_stills(source: Source) -> tuple[Probe, Frame]:
     decoding = Decoding(source)
     first, used = next(iter(decoding)), stills.files_of(source)
     sizes = {file: file.stat().st_size for file in stills.files_of(Source(source.path))}
     used_bytes = sum(sizes[file] for file in used)
-    return _facts(first, decoding.codec, len(used), stills.FPS, used_bytes, sum(sizes.values()))
+    return _facts(first, decoding.codec, len(used), stills.FPS, used_bytes, sum(sizes.values())), first
 
 
-def _probe_video(source: Source) -> Probe:
+def _probe_video(source: Source) -> tuple[Probe, Frame]:
     with VideoFile(source.path) as file:
         survey, decoder = Survey(file, source.max_seconds), VideoDecoder(file, source)
-        first = next(decoder.frames(survey.packets), None)
+        first = next(decoder.frames(file.opening(survey.packets)), None)
         survey.finish()
     rows, times = survey.used(decoder.first_stamp)
     # A packet may be half of an interlaced frame, or in VP8 a frame that is never shown.
@@ -72,7 +77,7 @@ def _probe_video(source: Source) -> Probe:
         frames, damage = decoding.frames, decoding.damage
     fps, used_bytes = mean_rate(frames, last_seconds, file.fps), int(np.array(survey.sizes)[rows].sum())
     facts = _facts(first, file.codec, frames, fps, used_bytes, source.path.stat().st_size)
-    return replace(facts, status=TRUNCATED, reason=damage) if damage else facts
+    return replace(facts, status=TRUNCATED, reason=damage) if damage else facts, first
 
 
 def _facts(first: Frame, codec: str, frames: int, fps: float, used_bytes: int, size_bytes: int) -> Probe:

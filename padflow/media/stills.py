@@ -65,7 +65,13 @@ def read_still(file: Path, rotation: int | None = None) -> tuple[Image, str]:
         raise VideoError(f"its picture is above the limit of {limits.SIZE_LIMIT}. Scale it down.") from error
     except PIL.UnidentifiedImageError as error:
         raise VideoError("is not a picture, or its header is damaged") from error
-    except (OSError, SyntaxError, ValueError) as error:  # Pillow raises each of these on damaged files
+    except (
+        OSError,
+        RuntimeError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+    ) as error:  # Pillow's, for damage
         reason = getattr(error, "strerror", None)
         raise VideoError(f"cannot be read: {reason}" if reason else f"is a damaged picture: {error}") from error
 

@@ -96,7 +96,8 @@ class VideoDecoder:
             self._turn = Turn.clockwise(self._source.rotation)
         elif (matrix := raw.side_data.get("DISPLAYMATRIX")) is not None:
             self._turn = Turn.from_display_matrix(np.frombuffer(bytes(matrix), np.int32))
-        width = max(1, round(raw.width * (self._file.stream.sample_aspect_ratio or 1)))
+        stream = self._file.stream
+        width = max(1, round(raw.width * (stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)))
         self._stored, self._displayed = (raw.width, raw.height), self._turn.size(width, raw.height)
         limits.check_size(*self._displayed)
 

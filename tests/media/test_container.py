@@ -69,7 +69,8 @@ def test_an_mp4_cut_before_its_index_is_refused(tmp_path):
 )
 def test_a_truncated_file_gives_its_frames_and_says_so(tmp_path, name, codec, muxer, share):
     clip = busy_clip(tmp_path / name, codec, muxer)
-    clip.write_bytes(clip.read_bytes()[: int(clip.stat().st_size * share)])
+    end = int(clip.stat().st_size * share) + 99  # a cut between two MPEG packets shows only in decoding
+    clip.write_bytes(clip.read_bytes()[:end])
     decoding, facts = Decoding(Source(clip)), probe(Source(clip))
     assert 5 < len(list(decoding)) == facts.frames < 50
     assert (facts.status, facts.reason) == ("truncated", decoding.damage)

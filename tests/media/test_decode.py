@@ -60,6 +60,12 @@ def test_pixels_are_made_square_before_the_turn(tmp_path):
     assert psnr(decoded(clip)[0], np.rot90(scene().repeat(2, axis=1))) > 28
 
 
+def test_a_pixel_shape_that_only_the_codec_gives_is_used(tmp_path):
+    clip = write_stream(tmp_path / "wide.mp4", av_frames([scene()]), options={"x264-params": "sar=2/1"})
+    assert b"pasp" not in clip.read_bytes()
+    assert decoded(clip)[0].shape == (64, 192, 3)
+
+
 def test_interlaced_video_loses_its_combs_and_no_frame(tmp_path):
     fields = moving(frames=96)[::6]
     woven = [np.where(np.arange(64)[:, None, None] % 2, b, a) for a, b in zip(fields[::2], fields[1::2], strict=True)]
