@@ -18,7 +18,7 @@ LOCK_ARCHIVE = ".padflow/locks"
 # The settings that each stage reads.
 PARAMS = {
     "ingest": ["seed", "datasets", "ingest", "protocols", "features.detector", "received"],
-    "variants": ["seed", "ingest", "variants"],
+    "variants": ["seed", "ingest", "variants", "features.detector"],
     "features": ["seed", "ingest", "features", "models"],
     "train": ["seed", "models", "training"],
     "evaluate": ["seed", "models", "training", "evaluation"],

@@ -56,7 +56,7 @@ def forget(project: Project, subject: str, *, dataset: str | None, remotes: bool
         if configured and not remotes:
             yield f"  the DVC remote {', '.join(configured)}, unless you add --remote"
         if unknown := _unknown_objects(repo.cache.local, history):
-            yield f"  {unknown} files in DVC's cache that no known version lists; `dvc gc --all-commits` removes unused ones"
+            yield f"  {unknown} files in DVC's cache of no known version; see `dvc gc`"
     if not remove:
         yield "Nothing was removed. To go ahead, add --yes."
         return
@@ -106,7 +106,7 @@ def _listing(
         if len(lines) > MOST_NAMED:
             yield f"  and {len(lines) - MOST_NAMED} more"
 
-    yield f'To forget "{person.subject}" of dataset "{person.dataset}", padflow removes their rows from its tables, and:'
+    yield f'To forget "{person.subject}" of dataset "{person.dataset}", padflow removes their rows, and:'
     for title, files in (
         ("Their variants, features and thumbnails", erasure.own_files(project, person)),
         ("Files that mix them with others, which the next run rebuilds", erasure.mixed_files(project)),

@@ -8,7 +8,7 @@ from pathlib import Path
 from padflow.core.errors import PadflowError
 from padflow.core.files import write_if_changed
 from padflow.core.project import Project
-from padflow.datasets import list_videos, recognise
+from padflow.datasets import experiments, list_videos, recognise
 from padflow.flows import dvc_files, versioning
 from padflow.flows.checks import check_names
 from padflow.flows.display import say
@@ -19,7 +19,12 @@ from padflow.sharing import received
 
 
 def init_project(
-    folder: Path, *, data: Path | None = None, package: Path | None = None, assignments: Sequence[str] = ()
+    folder: Path,
+    *,
+    data: Path | None = None,
+    package: Path | None = None,
+    experiment: str | None = None,
+    assignments: Sequence[str] = (),
 ) -> Project:
     """Make a project with its git and DVC repositories. Nothing is written unless the settings and data are sound."""
     project = Project(folder.expanduser().resolve())
@@ -34,10 +39,12 @@ def init_project(
 
     if data and not (data := data.expanduser().resolve()).is_dir():
         raise PadflowError(f"--data {data} is not a folder.")
+    if package and experiment:
+        raise PadflowError("A package brings its own settings. Give --from or --experiment, not both.")
     if package:
         settings, notices = received.settings_from(package := package.expanduser().resolve(), data)
     else:
-        settings, notices = with_overrides(Settings(), _data_assignments(project, data) if data else []), []
+        settings, notices = with_overrides(Settings(), _starting_point(project, data, experiment)), []
     settings = with_overrides(settings, assignments)
     settings = with_overrides(
         settings, [f"features.detector={json.dumps(resolve_detector(settings.features.detector))}"]
@@ -59,9 +66,10 @@ def init_project(
     return project
 
 
-def _data_assignments(project: Project, folder: Path) -> list[str]:
-    path = folder.relative_to(project.root) if folder.is_relative_to(project.root) else folder
-    return [
-        f"datasets.main.kind={recognise(folder)}",
-        f"datasets.main.path={json.dumps(str(path), ensure_ascii=False)}",
-    ]
+def _starting_point(project: Project, data: Path | None, experiment: str | None) -> list[str]:
+    path = str(data.relative_to(project.root) if data.is_relative_to(project.root) else data) if data else "data"
+    if experiment:
+        return experiments.assignments(experiment, path)
+    if data:
+        return [f"datasets.main.kind={recognise(data)}", f"datasets.main.path={json.dumps(path, ensure_ascii=False)}"]
+    return []

@@ -9,12 +9,13 @@ import gc
 import os
 import secrets
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -86,14 +87,14 @@ def _create_database(url: str) -> None:
     if not url.startswith(SQLITE) or not path.is_absolute() or path.exists():
         return
     with FileLock(path.with_name("padflow.lock")):
-        if not path.exists():
-            with atomic(path) as draft:
-                code = "from prefect.server.database.alembic_commands import alembic_upgrade; alembic_upgrade()"
-                urls = dict.fromkeys(
-                    ["PREFECT_SERVER_DATABASE_CONNECTION_URL", "PREFECT_API_DATABASE_CONNECTION_URL"],
-                    f"{SQLITE}{draft}",
-                )
-                subprocess.run([sys.executable, "-c", code], env=os.environ | urls, check=True)
+        if path.exists():
+            return
+        with atomic(path) as draft:
+            command = [sys.executable, "-m", "prefect", "server", "database", "upgrade", "--yes"]
+            urls = {f"PREFECT_{alias}_DATABASE_CONNECTION_URL": f"{SQLITE}{draft}" for alias in ("SERVER", "API")}
+            subprocess.run(command, env=os.environ | urls, check=True, stdout=subprocess.DEVNULL)
+            with closing(sqlite3.connect(draft)) as database:
+                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log would not follow the new name
 
 
 def check_reachable(url: str) -> None:

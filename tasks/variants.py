@@ -11,6 +11,7 @@ from padflow.core.files import atomic
 from padflow.core.keys import key_of, owned_name
 from padflow.core.project import CLIPS, Project
 from padflow.core.records import ATTACK, BITRATE, FAILED, OK, Fold, Source, Video
+from padflow.media.faces import anchor_detector
 from padflow.media.probe import probe
 from padflow.settings import Settings
 from padflow.store import tables
@@ -70,7 +71,11 @@ def _make(
 
 
 def _load(name: str, settings: Settings, project: Project) -> Variant:
-    return plugins.find("variants", name, project.root).create(settings)
+    # A variant may look for faces, and is not told where the project is.
+    features = settings.features.model_copy(
+        update={"detector": anchor_detector(settings.features.detector, project.root)}
+    )
+    return plugins.find("variants", name, project.root).create(settings.model_copy(update={"features": features}))
 
 
 def _render(name: str, settings: Settings, project: Project, source: Source, plans: dict[str, Planned]) -> list[Result]:

@@ -15,15 +15,20 @@ COMMAND_MODULES = ("projects", "pipeline", "summarize", "replay", "metrics", "de
 
 
 def main() -> None:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = typer.Typer(
+        help="From a folder of face videos to a versioned anti-spoofing dataset, detectors and a report.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
     for name in COMMAND_MODULES:
         try:
             app.add_typer(import_module(f"padflow.cli.{name}").app)
         except ModuleNotFoundError:
             continue
-    app.callback()(lambda: None)
     try:
         app()
-    except PadflowError as error:
+    except (PadflowError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

@@ -53,11 +53,9 @@ def init(
     ] = None,
 ) -> None:
     """Make a project, with its git and DVC repositories."""
-    from padflow.datasets import experiments
     from padflow.flows.scaffold import init_project
 
-    preset = experiments.assignments(experiment) if experiment else []
-    project = init_project(folder, data=data, package=package, assignments=[*preset, *(assignments or [])])
+    project = init_project(folder, data=data, package=package, experiment=experiment, assignments=assignments or [])
     print(f"Made a project in {project.root}. Its settings are in params.yaml.")
     if not (data or package or experiment):
         print("Put videos in data/<bona_fide|attack>/<subject>/, or list them in data/videos.csv.")

@@ -38,7 +38,10 @@ def settings_from(package: Path, data: Path | None) -> tuple[Settings, list[str]
         assignments = ["received=features", *(f"datasets.{name}.path=data" for name in sent.datasets)]
     elif data is not None or any(name.startswith(f"{layout.VIDEOS}/") for name in listed):
         folders = {name: data or package / layout.VIDEOS / name for name in sent.datasets}
-        assignments = ["received=videos", *(f"datasets.{n}.path={json.dumps(str(f))}" for n, f in folders.items())]
+        assignments = [
+            "received=videos",
+            *(f"datasets.{n}.path={json.dumps(str(f), ensure_ascii=False)}" for n, f in folders.items()),
+        ]
     else:
         raise PadflowError(
             f"{package} holds neither features nor videos. Give your own copy of the videos with --data."
@@ -46,7 +49,8 @@ def settings_from(package: Path, data: Path | None) -> tuple[Settings, list[str]
 
     # These settings name programs and addresses, which no package may choose for its receiver.
     own, notices = sent.variants.bitrate, []
-    if own != (built_in := BitrateSettings(kbps=own.kbps, splits=own.splits, preset=own.preset)):
+    built_in = BitrateSettings(kbps=own.kbps, splits=own.splits, preset=own.preset)
+    if own.encoder != built_in.encoder:
         notices.append(
             f"The sender's bitrate copies came from their own FFmpeg. To use yours, see {package}/params.yaml."
         )
