@@ -1,10 +1,14 @@
-"""Fixtures for what a test needs from outside the repository."""
+"""Fixtures for what a test needs from outside the repository, and one finished project to copy."""
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+
+from tests import projects
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -28,3 +32,57 @@ def shared():
 def program():
     """`program("ffmpeg")` is that program's path."""
     return lambda name: shutil.which(name) or _absent(f"needs the program {name} on PATH")
+
+
+@pytest.fixture(scope="session")
+def common_folder(tmp_path_factory):
+    """One for all of a run's pytest-xdist workers."""
+    base = tmp_path_factory.getbasetemp()
+    return base.parent if os.environ.get("PYTEST_XDIST_WORKER") else base
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _environment(common_folder):
+    """Commands come from this Python's environment, and leave the user's own Prefect, DVC and git settings alone."""
+    for name in [name for name in os.environ if name.startswith("PREFECT_")]:
+        del os.environ[name]
+    os.environ.update(
+        PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        PREFECT_HOME=str(common_folder / "prefect"),
+        DVC_SITE_CACHE_DIR=str(common_folder / "dvc"),
+        GIT_CONFIG_GLOBAL=str(common_folder / "gitconfig"),
+    )
+    with FileLock(common_folder / "gitconfig.lock"):
+        if not (common_folder / "gitconfig").exists():
+            (common_folder / "gitconfig").write_text("[user]\nname = padflow tests\nemail = tests@example.invalid\n")
+
+
+def _once(folder, make):
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.with_suffix(".done").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            folder.with_suffix(".done").touch()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def samples(common_folder):
+    """The output of `padflow samples`. Do not change it."""
+    return _once(common_folder / "samples", lambda folder: projects.padflow("samples", folder))
+
+
+@pytest.fixture(scope="session")
+def finished(common_folder, samples):
+    """A small project after `padflow run --workers 2`, committed to git. Do not change it."""
+
+    def make(folder):
+        projects.padflow("run", "--workers", 2, "--project", projects.new_project(folder, samples))
+        projects.commit_all(folder, "First run")
+
+    return _once(common_folder / "finished", make)
+
+
+@pytest.fixture
+def copy_of_finished(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "project", symlinks=True)

@@ -1,0 +1,93 @@
+"""A project under DVC's own commands."""
+
+import re
+import shutil
+from pathlib import Path
+
+from padflow.core.project import Project
+from padflow.flows import dvc_files
+from padflow.settings import Settings
+from padflow.settings.file import load_settings, parse_yaml, render
+from tests.projects import add_video, call, commit_all, digests, dvc, padflow, sample
+
+ROOT = Path(__file__).parents[2]
+
+
+def stages_run(said):
+    return re.findall(r"Running stage '(\w+)'", said)
+
+
+def test_the_repository_is_a_project_like_any_new_one():
+    assert (ROOT / "params.yaml").read_text() == render(Settings())
+    assert parse_yaml((ROOT / "dvc.yaml").read_bytes(), "") == dvc_files.pipeline(Project(ROOT), Settings())
+    assert set(dvc_files.GIT_IGNORED) <= set((ROOT / ".gitignore").read_text().splitlines())
+
+
+def test_data_dvc_has_the_hash_of_the_samples(samples, tmp_path):
+    padflow("init", tmp_path)
+    shutil.copytree(samples, tmp_path / "data", dirs_exist_ok=True)
+    shutil.copyfile(ROOT / "data.dvc", tmp_path / "data.dvc")
+    assert "up to date" in dvc("status", "data.dvc", cwd=tmp_path)
+    assert "cache: false" in (ROOT / "data.dvc").read_text()
+
+
+def test_a_clean_clone_reproduces_the_same_store_once(finished, tmp_path):
+    call("git", "clone", "--quiet", finished, tmp_path / "clone")
+    shutil.copytree(finished / "data", tmp_path / "clone/data")
+    assert len(stages_run(dvc("repro", cwd=tmp_path / "clone"))) == 6
+    assert digests(tmp_path / "clone/store") == digests(finished / "store")
+    assert call("git", "status", "--porcelain", cwd=tmp_path / "clone").stdout == ""
+    assert stages_run(dvc("repro", cwd=tmp_path / "clone")) == []
+    assert padflow("run", cwd=tmp_path / "clone").count("nothing to compute") == 6
+
+
+def test_an_experiment_reruns_only_later_stages_and_keeps_faces_out_of_git(copy_of_finished):
+    project = copy_of_finished
+    said = dvc("exp", "run", "-S", "models=[sbp]", cwd=project)
+    assert stages_run(said) == ["features", "train", "evaluate", "report"]
+    assert "sbp" in dvc("params", "diff", cwd=project)
+    assert "results.main.simulated.models.sbp.acer" in dvc("metrics", "diff", cwd=project)
+    dvc("plots", "diff", cwd=project)
+    assert "bona_fide_accepted" in (project / "dvc_plots/index.html").read_text()
+    in_git = call("git", "log", "--all", "--name-only", "--format=", cwd=project).stdout.split()
+    assert {name for name in in_git if "/" in name and not name.startswith(".dvc/")} == {
+        "reports/metrics.json",
+        "store/splits.csv",
+    }
+
+
+def test_an_older_commit_brings_back_its_store_and_leaves_the_videos(copy_of_finished, finished, samples):
+    project = copy_of_finished
+    newer = add_video(project, "fay", sample(samples, 6))
+    padflow("run", cwd=project)
+    assert stages_run(dvc("repro", cwd=project)) == []
+    commit_all(project, "Add a person")
+    call("git", "checkout", "--quiet", "HEAD~", cwd=project)
+    dvc("checkout", cwd=project)
+    assert digests(project / "store") == digests(finished / "store")
+    assert (project / "reports/index.html").read_bytes() == (finished / "reports/index.html").read_bytes()
+    assert newer.exists()
+
+
+def test_an_upgrade_makes_the_stages_stale(copy_of_finished, tmp_path):
+    link = copy_of_finished / dvc_files.VERSIONS_LINK
+    installed = shutil.copyfile(link, tmp_path / "versions.py")
+    link.unlink()
+    link.symlink_to(installed)
+    assert "up to date" in dvc("status", cwd=copy_of_finished)
+    installed.write_text(installed.read_text().replace('"summary": ', '"summary": 1 + '))
+    assert re.search(r"features:\s+changed deps", dvc("status", cwd=copy_of_finished))
+
+
+def test_dvc_yaml_follows_the_datasets_and_keeps_the_users_own_stage(copy_of_finished):
+    project = Project.at(copy_of_finished)
+    pipeline = (project / "dvc.yaml").read_text()
+    (project / "dvc.yaml").write_text(pipeline.replace("stages:\n", "stages:\n  mine:  # my own\n    cmd: echo\n"))
+    project.params.write_text("datasets: {main: {path: data}, more: {path: more videos}}  # two\n")
+    dvc_files.sync(project, settings := load_settings(project.params))
+    stages = parse_yaml((project / "dvc.yaml").read_bytes(), "")["stages"]
+    assert (stages["ingest"]["deps"], stages["mine"]) == (["data", "more videos"], {"cmd": "echo"})
+    assert "# two" in project.params.read_text()
+    assert load_settings(project.params) == settings
+    assert parse_yaml(project.params.read_bytes(), "")["features"]["detector"] == "auto"
+    call("git", "check-ignore", "more videos/a.mp4", cwd=project.root)

@@ -1,0 +1,131 @@
+"""What is recomputed after each kind of change, and what is left alone."""
+
+import shutil
+
+import pytest
+
+import padflow
+from padflow.core.errors import PadflowError
+from padflow.core.project import Project
+from padflow.flows.status import status
+from padflow.flows.stepping import Tally, advance
+from padflow.settings.file import load_settings, render, with_overrides
+from tests.projects import add_video, digests, sample
+from tests.stages import run_stages
+
+MEDIA_STAGES = ("ingest", "variants", "features")
+
+
+@pytest.fixture
+def project(copy_of_finished):
+    return Project.at(copy_of_finished)
+
+
+def change(project, assignment):
+    project.params.write_text(render(with_overrides(load_settings(project.params), [assignment])))
+
+
+def said_by_status(project):
+    before = digests(project / "store")
+    text = "\n".join(status(project, workers=2))
+    assert digests(project / "store") == before
+    return text
+
+
+def splits_of(project):
+    return dict(padflow.open(project.root).videos[["subject", "split"]].values)
+
+
+def test_a_project_that_was_moved_has_nothing_to_do(project):
+    assert said_by_status(project).count("up to date") == 6
+
+
+def test_adding_a_video_computes_only_that_video(project, samples):
+    before, splits = digests(project / "store"), splits_of(project)
+    add_video(project.root, "fay", sample(samples, 6))
+    assert "1 new (bona_fide/fay/fay-at-home.mp4)" in said_by_status(project)
+    ran = run_stages(project, *MEDIA_STAGES)
+    videos = padflow.open(project.root).videos
+    assert {name for names in ran.values() for name in names} == set(videos[videos.subject == "fay"].path)
+    assert splits.items() <= splits_of(project).items()
+    per_video = {name: digest for name, digest in before.items() if "_" in name and "models" not in name}
+    assert per_video.items() <= digests(project / "store").items()
+
+
+def test_new_bytes_under_an_old_name_are_recomputed(project, samples):
+    video_id = padflow.open(project.root).videos.query("subject == 'ada'").video_id.iloc[0]
+    before = padflow.open(project.root).summary(video_id)
+    add_video(project.root, "ada", sample(samples, 6))
+    assert "1 changed (bona_fide/ada/ada-at-home.mp4)" in said_by_status(project)
+    assert run_stages(project, *MEDIA_STAGES)["ingest"] == ["bona_fide/ada/ada-at-home.mp4"]
+    assert (padflow.open(project.root).summary(video_id) != before).mean() > 0.9
+
+
+def test_a_renamed_video_is_not_recomputed(project):
+    (project / "data/bona_fide/ada/ada-at-home.mp4").rename(project / "data/bona_fide/ada/-é: 100%d.MP4")
+    assert run_stages(project, *MEDIA_STAGES) == {stage: [] for stage in MEDIA_STAGES}
+
+
+def test_a_removed_video_leaves_no_row_or_file(project):
+    digest = padflow.open(project.root).videos.query("subject == 'ada'").digest.iloc[0]
+    assert any(digest[:16] in name for name in digests(project / "store"))
+    shutil.rmtree(project / "data/bona_fide/ada")
+    run_stages(project, *MEDIA_STAGES)
+    assert "ada" not in set(padflow.open(project.root).videos.subject)
+    assert "ada" not in (project / "store/splits.csv").read_text()
+    assert not any(digest[:16] in name for name in digests(project / "store"))
+
+
+def test_a_changed_summary_setting_touches_only_summaries(project):
+    before = digests(project / "store")
+    change(project, "features.summary.noise_sigma=0.05")
+    assert "features  stale: features.summary.noise_sigma was 0.005, is 0.05; 18 to compute" in said_by_status(project)
+    ran = run_stages(project, *MEDIA_STAGES)
+    assert (ran["ingest"], ran["variants"], len(ran["features"])) == ([], [], 18)
+    gone = {name.rpartition("/")[0] for name in before.keys() - digests(project / "store").keys()}
+    assert gone == {"features/summary"}
+
+
+def test_a_deleted_or_damaged_file_is_rebuilt(project):
+    before = digests(project / "store")
+    next((project / "store/clips").iterdir()).unlink()
+    for path in (next((project / "store/features/crops").iterdir()), project / "store/features/videos.parquet"):
+        path.write_bytes(path.read_bytes()[:-9] + bytes(9))
+    ran = run_stages(project, *MEDIA_STAGES)
+    assert (len(ran["variants"]), len(ran["features"])) == (1, 1)
+    assert digests(project / "store") == before
+
+
+@pytest.mark.parametrize("unmounted", [True, False])
+def test_an_absent_or_empty_source_is_an_error_and_prunes_nothing(project, unmounted):
+    before = digests(project / "store")
+    shutil.rmtree(project / ("data" if unmounted else "data/bona_fide"))
+    with pytest.raises(PadflowError, match=r"[Mm]ount"):
+        run_stages(project, "ingest")
+    assert digests(project / "store") == before
+
+
+def test_a_video_replaced_after_ingest_is_not_cached_as_the_old_one(project, samples):
+    change(project, "features.summary.noise_sigma=0.05")
+    add_video(project.root, "ada", sample(samples, 6))
+    tally = Tally()
+    for round_ in advance(
+        project, load_settings(project.params), ["features"], tally, workers=1, wait_for_copies=False
+    ):
+        for job in round_.jobs:
+            round_.record(job, job.call())
+    failed = padflow.open(project.root).videos.query("status == 'failed'")
+    assert list(failed.path) == ["bona_fide/ada/ada-at-home.mp4"]
+    assert "changed or went missing after ingest" in failed.reason.iloc[0]
+    assert tally.unsettled == ["features"]
+
+
+def test_the_inventory_names_problems_and_keeps_names_as_text(project, samples, shared):
+    add_video(project.root, "<script>", sample(samples, 1))
+    add_video(project.root, "llama", shared / "data/faces/noface_caminandes.mp4")
+    run_stages(project, "ingest")
+    page = (project / "reports/inventory.html").read_text()
+    assert "1 duplicate, 1 no face" in page
+    assert "&lt;script&gt;" in page
+    assert "<script>" not in page
+    assert page.count('src="../store/thumbnails/') == 7

@@ -1,0 +1,123 @@
+import hashlib
+import json
+
+import pandas as pd
+import pytest
+
+import padflow as library
+from padflow.core.errors import PadflowError
+from padflow.core.project import Project
+from padflow.flows.handoff import hand_off
+from padflow.flows.scaffold import init_project
+from padflow.sharing import checksums
+from tests.projects import PEOPLE, add_video, digests, dvc, padflow, sample
+from tests.stages import run_stages
+
+
+@pytest.fixture
+def package(copy_of_finished, tmp_path):
+    hand_off(Project.at(copy_of_finished), tmp_path / "package")
+    return tmp_path / "package"
+
+
+def scores_in(folder):
+    """By the video's content, which is the same under any name."""
+    videos = pd.read_parquet(folder / "store/features/videos.parquet")
+    return dict(pd.read_parquet(folder / "store/scores/scores.parquet").merge(videos)[["digest", "score"]].values)
+
+
+def test_by_default_a_package_has_no_face_name_or_path(package, finished, tmp_path):
+    assert set(digests(package)) == {
+        *("README.md", "SHA256SUMS", "croissant.json", "metrics.json", "params.yaml"),
+        *("store/manifest/videos.parquet", "store/manifest/folds.parquet", "store/variants/videos.parquet"),
+        *("store/features/videos.parquet", "store/features/files.parquet"),
+        *("store/scores/scores.parquet", "store/scores/decisions.parquet", "store/scores/thresholds.parquet"),
+    }
+    private = ["at-home", str(tmp_path), *(f",{name}," for name in PEOPLE), *library.open(finished).videos.video_id]
+    for name in digests(package):
+        text = pd.read_parquet(package / name).to_csv() if name.endswith("parquet") else (package / name).read_text()
+        assert not [word for word in private if word in text], name
+    assert scores_in(package) == scores_in(finished)
+    assert library.open(package).videos.subject.nunique() == len(PEOPLE)
+    assert "Every attack is simulated" in (package / "README.md").read_text()
+    for file in json.loads((package / "croissant.json").read_text())["distribution"]:
+        assert digests(package)[file["contentUrl"]] == file["sha256"]
+
+
+def test_verify_names_each_file_that_is_wrong(package):
+    assert "is intact" in padflow("verify", package)
+    (package / "metrics.json").unlink()
+    (package / "params.yaml").write_text("seed: 1")
+    (package / "plugins").mkdir()
+    (package / "plugins/x.py").touch()
+    said = padflow("verify", package, ok=False)
+    assert "missing: metrics.json\nchanged: params.yaml\nnot part of the package: plugins/x.py\n" in said
+
+
+def test_a_stale_project_is_not_handed_off(copy_of_finished, samples, tmp_path):
+    add_video(copy_of_finished, "fay", sample(samples, 6))
+    with pytest.raises(PadflowError, match="ingest stage is not up to date"):
+        hand_off(Project.at(copy_of_finished), tmp_path / "package")
+
+
+def test_with_features_the_receiver_gets_the_same_scores_without_any_video(copy_of_finished, remote, tmp_path):
+    padflow("handoff", tmp_path / "sent", "--with", "features", "--remote", remote.url, cwd=copy_of_finished)
+    dvc("get", f"file://{tmp_path / 'sent'}", ".", "--out", "fetched", cwd=tmp_path)
+    before = digests(tmp_path / "fetched")
+    padflow("init", "mine", "--from", "fetched", cwd=tmp_path)
+    padflow("run", cwd=tmp_path / "mine")
+    assert scores_in(tmp_path / "mine") == scores_in(copy_of_finished)
+    assert not list((tmp_path / "mine").rglob("*.mp4"))
+    assert "up to date" in dvc("status", cwd=tmp_path / "mine")
+    assert digests(tmp_path / "fetched") == before
+
+
+def test_without_faces_the_receiver_rebuilds_from_their_own_copy(copy_of_finished, remote, samples, tmp_path):
+    padflow("handoff", tmp_path / "sent", "--remote", remote.url, cwd=copy_of_finished)
+    padflow("init", tmp_path / "lab")
+    dvc("import", f"file://{tmp_path / 'sent'}", ".", "--out", "fetched", cwd=tmp_path / "lab")
+    # Other names, another layout, and five videos more than the sender had.
+    project = init_project(tmp_path / "mine", package=tmp_path / "lab/fetched", data=samples)
+    run_stages(project, "ingest", "variants", "features", "train", "evaluate")
+    for folder in ("clips", "features/crops", "features/summary"):
+        assert digests(project / "store" / folder) == digests(copy_of_finished / "store" / folder)
+    assert scores_in(project.root) == scores_in(copy_of_finished)
+
+
+def test_with_videos_the_package_is_the_copy_and_a_gap_is_named(copy_of_finished, tmp_path):
+    hand_off(Project.at(copy_of_finished), tmp_path / "sent", ["videos"])
+    assert set(digests(tmp_path / "sent/videos").values()) == set(digests(copy_of_finished / "data").values())
+    project = init_project(tmp_path / "mine", package=tmp_path / "sent")
+    next((tmp_path / "sent/videos/main").iterdir()).unlink()
+    run_stages(project, "ingest")
+    assert sorted(library.open(project.root).videos.reason) == ["", "", "", "", "no file in your copy has its bytes"]
+
+
+def reseal(package):
+    checksums.write_checksums(package, checksums.digests_in(package))
+
+
+def test_a_package_chooses_no_program_and_brings_no_code(package, samples, tmp_path):
+    text = (package / "params.yaml").read_text()
+    (package / "params.yaml").write_text(
+        text.replace("encoder: builtin", "encoder: ffmpeg").replace("binary: ffmpeg", "binary: ./theirs")
+    )
+    (package / "plugins/models").mkdir(parents=True)
+    (package / "plugins/models/theirs.py").write_text("raise SystemExit")
+    reseal(package)
+    project = init_project(tmp_path / "mine", package=package, data=samples)
+    assert "theirs" not in project.params.read_text()
+    assert not (project / "plugins").exists()
+
+
+def test_a_package_cannot_write_outside_the_new_project(package, tmp_path):
+    files = package / "store/features/files.parquet"
+    pd.DataFrame({"path": ["store/features/../../../escaped"]}).to_parquet(files)
+    reseal(package)
+    with pytest.raises(PadflowError, match="not part of it"):
+        init_project(tmp_path / "mine", package=package)
+    with (package / "SHA256SUMS").open("a") as listing:
+        listing.write(f"{hashlib.sha256().hexdigest()}  store/features/../../../escaped\n")
+    with pytest.raises(PadflowError, match="path inside the package"):
+        init_project(tmp_path / "mine", package=package)
+    assert not (tmp_path / "mine").exists()
