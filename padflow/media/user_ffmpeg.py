@@ -74,9 +74,9 @@ class UserFfmpeg:
         for copy in copies:
             rate = {"b:v": f"{copy.request_kbps}k"}
             if self._settings.passes == 2:
-                self._run("-", rate | {"pass": "1", "f": "null"})
+                self._run("pipe:", rate | {"pass": "1", "f": "null"})
                 rate["pass"] = "2"
-            self._run(os.path.relpath(copy.path, self._scratch), rate)
+            self._run(f"file:{copy.path.absolute()}", rate)
 
     def _run(self, output: str, options: dict[str, str]) -> None:
         decoding = Decoding(self._source)
@@ -93,10 +93,10 @@ class UserFfmpeg:
         ):
             for frame in chain([first], frames):
                 pipe.write_frame(av_frame(form.from_frame(frame), form), frame.time_seconds)
+        said = log.read_text(errors="replace").replace(output, "output")
+        if os.strerror(errno.ENOSPC) in said:  # some versions say so and still exit with 0
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         if process.wait():
-            said = log.read_text(errors="replace")
-            if os.strerror(errno.ENOSPC) in said:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
             lines = re.sub(r" @ (0x)?[0-9a-f]+", "", said).strip().splitlines()
             raise VideoError(f"your FFmpeg failed: {' '.join(lines[:3]) or f'exit status {process.returncode}'}")
 

@@ -1,7 +1,6 @@
 """The bitrate ladder: copies of a video that differ from it only by compression."""
 
 import math
-import shutil
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -62,16 +61,21 @@ class BitrateLadder:
                 encode = UserFfmpeg(source, Path(scratch), self._settings.preset, self._settings.ffmpeg).encode
             else:
                 encode = TwoPass(source, Path(scratch), self._settings.preset).encode
-            achieved = _hit_targets(encode, paths, Path(scratch))
+            # Tries lie beside the outputs, so that a run that is killed leaves no face outside the project.
+            tries = [Copy(path.with_stem(f"{path.stem}-try"), kbps, kbps) for kbps, path in paths.items()]
+            try:
+                achieved = _hit_targets(encode, tries, paths)
+            finally:
+                for copy in tries:
+                    copy.path.unlink(missing_ok=True)
         return [Rendered(remark=_remark(kbps, achieved[kbps])) for kbps in paths]
 
 
 def _hit_targets(
-    encode: Callable[[Sequence[Copy]], None], paths: Mapping[int, Path], scratch: Path
+    encode: Callable[[Sequence[Copy]], None], copies: Sequence[Copy], paths: Mapping[int, Path]
 ) -> dict[int, float]:
     """Encode every rate, aim again at those that miss while that helps, and keep the nearest try of each."""
     achieved: dict[int, float] = {}
-    copies = [Copy(scratch / f"{kbps}{path.suffix}", kbps, kbps) for kbps, path in paths.items()]
     for _ in range(_TRIES):
         encode(copies)
         again = []
@@ -81,7 +85,7 @@ def _hit_targets(
             progress = abs(achieved.get(target, math.inf) - target) - miss
             if progress > 0:
                 achieved[target] = kbps
-                shutil.move(copy.path, paths[target])
+                copy.path.replace(paths[target])
             if miss > _CLOSE_ENOUGH * target and progress > miss / 10:
                 correction = min(max(target / kbps, 0.5), 2)
                 again.append(copy._replace(request_kbps=max(1, round(copy.request_kbps * correction))))

@@ -1,6 +1,7 @@
 import errno
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -86,6 +87,7 @@ def test_a_rate_out_of_reach_is_flagged_and_the_copy_kept(clip, tmp_path, kbps):
     path, remark = render(clip, tmp_path, kbps=(kbps,))[kbps]
     assert remark.startswith(f"cannot reach {kbps} kbps")
     assert len(decoded(path)) == 40
+    assert list(tmp_path.iterdir()) == [path]
 
 
 def test_a_copy_is_upright_with_the_colours_of_its_source(tmp_path, encoder):
@@ -108,6 +110,13 @@ def test_a_full_scratch_disk_is_not_blamed_on_the_video(clip, tmp_path, monkeypa
     with pytest.raises(OSError, match="No space") as caught:
         render(clip, tmp_path)
     assert caught.value.errno == errno.ENOSPC
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_is_an_os_error(clip, tmp_path, encoder):
+    (tmp_path / "300kbps-try.mp4").symlink_to("/dev/full")
+    with pytest.raises(OSError, match="No space"):
+        render(clip, tmp_path, kbps=(300,), encoder=encoder)
 
 
 def test_the_users_ffmpeg_takes_a_codec_and_options(clip, tmp_path, program):
