@@ -65,7 +65,8 @@ class Summary:
                 return span.mean()
             case "blend":
                 return cv2.addWeighted(span.first.rgb(), 0.5, span.mean(), 0.5, 0)
-        return fuse(span.first.rgb(), span.mean(), noise_sigma=self.noise_sigma, seed=seed, log_sigma=self.log_sigma)
+        mean = span.mean()  # overwritten, which saves 25 MB at 4K
+        return fuse(span.first.rgb(), mean, noise_sigma=self.noise_sigma, seed=seed, log_sigma=self.log_sigma, out=mean)
 
 
 class _Extractor:

@@ -30,9 +30,14 @@ class _Strip(NamedTuple):
     fused: Plane
 
 
-def fuse(first: Image, mean: Image, *, noise_sigma: float, seed: int, log_sigma: float = 0.0) -> Image:
-    """The summary at full size. A `log_sigma` above 0 makes L the Laplacian of a Gaussian that wide."""
-    fused = np.empty_like(first)
+def fuse(
+    first: Image, mean: Image, *, noise_sigma: float, seed: int, log_sigma: float = 0.0, out: Image | None = None
+) -> Image:
+    """The summary at full size. A `log_sigma` above 0 makes L the Laplacian of a Gaussian that wide.
+
+    `out` may be one of the sources: each channel is copied before it is overwritten.
+    """
+    fused = np.empty_like(first) if out is None else out
     for strip in _strips(first, mean, noise_sigma, seed, log_sigma):
         fused[strip.where] = _levels(strip.fused)
     return fused
