@@ -1,0 +1,31 @@
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from tests.projects import call
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_wheel_has_every_source_file(tmp_path):
+    source = tmp_path / "source"
+    for folder in ("padflow", "flows", "tasks"):
+        shutil.copytree(ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__"))
+    expected = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
+    for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    call(sys.executable, "-m", "pip", "wheel", "--no-deps", "--no-build-isolation", "--wheel-dir", tmp_path, source)
+    packed = {name for name in zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist() if ".dist-info" not in name}
+    assert packed == {name if name.startswith("padflow/") else f"padflow/{name}" for name in expected}
+
+
+def test_help_imports_nothing_heavy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "padflow", "--help"], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"numpy", "pydantic", "pandas", "pyarrow", "av", "cv2", "torch", "prefect", "dvc"}
+    assert "summarize" in done.stdout
