@@ -7,6 +7,8 @@ Per colour channel, in 0..1, with a the first frame and b the mean frame:
     F    = (L(a) + L(b)) / 2 + w(a) (a - L(a)) + w(b) (b - L(b))
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from typing import NamedTuple
 
