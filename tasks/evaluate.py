@@ -14,6 +14,7 @@ from padflow.core.records import SAMPLE_SUBJECT_PREFIX
 from padflow.core.versions import ALGORITHMS
 from padflow.evaluation import results as kept
 from padflow.evaluation.audit.findings import FLAGGED, NOT_APPLICABLE, Audit, Finding, read_findings
+from padflow.evaluation.heads import head_table
 from padflow.evaluation.metrics_file import metrics_bytes
 from padflow.settings import Settings
 from padflow.store import tables
@@ -39,12 +40,16 @@ def evaluate(work: Workbench) -> Steps[Publication]:
     yield from ensure_files(
         work,
         Output("metrics", measured, partial(_measure, store, settings, scored), size),
-        Output("audit of the videos", key_of("audit", data), partial(_audit_data, store, settings), 2 * size),
+        Output("head sizes", key_of("heads", data), partial(_heads, store), 2 * size),
     )
     results = kept.read_results(project / kept.RESULTS)
     audited = key_of("audit", scores, settings.evaluation.permuted_labels)
     call = partial(_audit_models, store, settings, scored, results.experiments[0])
-    yield from ensure_files(work, Output("audit of the models", audited, call, 5))
+    yield from ensure_files(
+        work,
+        Output("audit of the videos", key_of("audit", data), partial(_audit_data, store, settings), 3 * size),
+        Output("audit of the models", audited, call, 5),
+    )
 
     findings = read_findings([project / kept.AUDIT_OF_DATA, project / kept.AUDIT_OF_MODELS])
     notices = [message for experiment in results.experiments for message in experiment.messages]
@@ -82,13 +87,15 @@ def _measure(store: Store, settings: Settings, scored: ScoreTables) -> Files:
     return files
 
 
+def _heads(store: Store) -> Files:
+    return {kept.HEADS: table_bytes(head_table(store))}
+
+
 def _audit_data(store: Store, settings: Settings) -> Files:
     from padflow.evaluation.audit.of_data import audit_data
-    from padflow.evaluation.heads import head_table
 
-    heads = head_table(store)
-    audit = Audit(findings=audit_data(store, heads, settings.seed))
-    return {kept.HEADS: table_bytes(heads), kept.AUDIT_OF_DATA: audit.to_bytes()}
+    findings = audit_data(store, read_table(store.project / kept.HEADS).to_pandas(), settings.seed)
+    return {kept.AUDIT_OF_DATA: Audit(findings=findings).to_bytes()}
 
 
 def _audit_models(store: Store, settings: Settings, scored: ScoreTables, headline: kept.Experiment) -> Files:
@@ -108,7 +115,8 @@ def _audit_models(store: Store, settings: Settings, scored: ScoreTables, headlin
 def _train_and_score(
     model: str, store: Store, settings: Settings, max_steps: int, split: Split, rows: pd.DataFrame, seed: int
 ) -> pd.Series:
-    brief = settings.recipe() | {"seed": seed}
+    brief = settings.recipe()
+    brief["seed"] = seed
     brief["training"]["max_steps"] = min(max_steps, settings.training.max_steps)
     brief["training"]["summary_gru"]["augmented_views"] = 0  # another seed would mean embedding them all again
     settings = Settings.model_validate(brief)

@@ -12,7 +12,7 @@ from padflow.core.records import ATTACK, BONA_FIDE, LABELS, SPLIT_NAMES
 from padflow.evaluation import advice, metrics
 from padflow.evaluation.bootstrap import FEW_SUBJECTS, MIN_SUBJECTS, NO_INTERVAL, Bootstrap, Interval, Resamples
 from padflow.evaluation.results import BitratePoint, Counts, Difference, Estimate, Experiment, ModelResult, RunResult
-from padflow.evaluation.runs import RUN_KEY, SIMULATED, Run, attack_kind, people
+from padflow.evaluation.runs import REAL, RUN_KEY, SIMULATED, Run, attack_kind, people
 from padflow.evaluation.scores import Scores
 from padflow.store.split import Split
 
@@ -23,13 +23,15 @@ COMPARED = ("acer", "hter", "auc")
 def experiments_of(
     splits: Sequence[Split], runs: Sequence[Run], decisions: pd.DataFrame, *, resamples: int, seed: int
 ) -> list[Experiment]:
-    grouped: dict[tuple[str, str], list[Split]] = {}
+    """In the order of the protocols, and real attacks before simulated ones."""
+    grouped: dict[tuple[str, str], list[Split]] = {(s.protocol, kind): [] for s in splits for kind in (REAL, SIMULATED)}
     for split in splits:
-        grouped.setdefault((split.protocol, attack_kind(split, "test")), []).append(split)
+        grouped[split.protocol, attack_kind(split, "test")].append(split)
     decisions_by_run = dict(iter(decisions.groupby(RUN_KEY)))
     return [
         _experiment(folds, runs_by_model(runs, *name), decisions_by_run, resamples, seed_of(seed, "bootstrap", *name))
         for name, folds in grouped.items()
+        if folds
     ]
 
 

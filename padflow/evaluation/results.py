@@ -1,6 +1,7 @@
 """What the evaluate stage finds, as it is kept in `store/scores/results.json`. None stands for "cannot be told"."""
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -44,7 +45,7 @@ class RunResult(Record):
     fold: str
     seed: int
     threshold: Number
-    metrics: dict[str, Number]
+    metrics: Mapping[str, Number]
 
 
 class BitratePoint(Record):

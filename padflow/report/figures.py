@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from typing import Concatenate, ParamSpec
+from typing import Any, Concatenate, ParamSpec
 
 import matplotlib.style
 import numpy as np
@@ -22,7 +22,10 @@ P = ParamSpec("P")
 INK, MUTED, RULE = "#1c2430", "#5b6675", "#e6e9ee"
 CLASS_COLOURS = {BONA_FIDE: "#2563a8", ATTACK: "#d9702a"}
 PALETTE = ("#2563a8", "#d9702a", "#1f9277", "#b5478f", "#6f5bc4", "#b8920f", "#4aa8d8", "#8a5a3c", "#39424e")
-LOSS_STYLES = {"train": {"color": "#a5adb9", "linestyle": "solid"}, "dev": {"color": PALETTE[0], "linestyle": "solid"}}
+LOSS_STYLES: dict[str, dict[str, Any]] = {
+    "train": {"color": "#a5adb9", "linestyle": "solid"},
+    "dev": {"color": PALETTE[0], "linestyle": "solid"},
+}
 LARGE_INCHES, SMALL_INCHES = (5.0, 3.3), (3.6, 2.2)
 DET_TICKS_PERCENT = (0.1, 1, 5, 20, 50, 80)
 DET_RANGE = (0.0005, 0.9)
@@ -48,7 +51,7 @@ _STYLE = {
 }
 
 
-def line_style(number: int) -> dict[str, str]:
+def line_style(number: int) -> dict[str, Any]:
     """Of the nth model, the same in every plot."""
     return {
         "color": PALETTE[number % len(PALETTE)],
@@ -168,6 +171,6 @@ def training_curves(axes: Axes, history: pd.DataFrame) -> None:
 @_plot(LARGE_INCHES)
 def eye_distances(axes: Axes, by_label: Mapping[str, Array]) -> None:
     edges = np.histogram_bin_edges(np.concatenate(list(by_label.values())), 18)
-    axes.hist(list(by_label.values()), edges, color=[CLASS_COLOURS[label] for label in by_label], rwidth=0.85)
+    axes.hist(list(by_label.values()), edges.tolist(), color=[CLASS_COLOURS[label] for label in by_label], rwidth=0.85)
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.set(xlabel="Distance between the eyes (px)", ylabel="Videos")

@@ -64,7 +64,7 @@ def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source
         ],
         fusions=[
             (
-                f"{videos['source'][row.video_id]}, {_kind(row)}",
+                f"{_kind(row)}: {videos['source'][row.video_id]}",
                 *_fusion(store, settings, row, sources.get(row.video_id)),
             )
             for row in _one_of_each_class(shown)

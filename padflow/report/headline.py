@@ -30,14 +30,19 @@ def headline(experiment: Experiment) -> Headline:
         return Headline("There is no result: a split lacks one of the two classes.")
     result = experiment.models[model]
     metrics, types = result.metrics, result.apcer_by_type
-    worst = f" of the worst type ({max(types, key=lambda name: types[name].mean or 0)})" if len(types) > 1 else ""
+    worst = ""
+    if len({estimate.mean for estimate in types.values()}) > 1:
+        # Over several runs the worst type may change, and then no one type has this rate.
+        named = [name for name, estimate in types.items() if estimate.mean == metrics["apcer"].mean]
+        worst = " of the worst type" + (f" ({words.listed(named)})" if named else "")
     simulated = experiment.attacks == SIMULATED
-    sentence = (
-        f"{model} accepts {words.percent(metrics['apcer'].mean)} of {experiment.attacks} attacks{worst} "
-        f"and rejects {words.percent(metrics['bpcer'].mean)} of bona fide videos."
-    )
+    rejected = f"{words.percent(metrics['bpcer'].mean)} of {'their shams' if simulated else 'bona fide videos'}"
+    if simulated:
+        rejected += f" and {words.percent(metrics['raw_bpcer'].mean)} of raw bona fide videos"
+    accepted = f"{words.percent(metrics['apcer'].mean)} of {experiment.attacks} attacks{worst}"
+    sentence = f"{model} accepts {accepted}{',' * simulated} and rejects {rejected}."
     tiles = [
-        _tile(metrics["acer"], "ACER, the mean of the two"),
+        _tile(metrics["acer"], "ACER, the mean of the next two"),
         _tile(metrics["apcer"], "APCER, attacks accepted"),
         _tile(metrics["bpcer"], f"BPCER, {'shams' if simulated else 'bona fide'} rejected"),
     ]

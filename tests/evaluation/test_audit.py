@@ -35,6 +35,13 @@ def test_traits_of_subjects_who_each_have_one_class_are_rarely_taken_for_a_short
     assert 0.35 < np.mean(chances) < 0.65
 
 
+def test_the_probe_is_pinned():
+    positive = np.arange(60) % 2 == 0
+    views = [(str(n), 0.3 * n * positive + np.random.default_rng(n).normal(size=60)) for n in range(3)]
+    outcome = probe(views, positive, pd.Series(np.arange(60) // 4), 0)
+    assert (outcome.auc, outcome.p_value) == pytest.approx((0.669, 0.025), abs=2e-3)
+
+
 def test_a_significant_but_tiny_effect_is_not_flagged():
     positive = np.arange(3000) % 2 == 0
     fact = 0.25 * positive + np.random.default_rng(0).normal(size=3000)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 
 from padflow.core.records import Fold
 from padflow.evaluation.bootstrap import Bootstrap, Resamples, exact_interval
@@ -55,6 +55,17 @@ def test_copies_of_a_subjects_videos_do_not_narrow_an_interval():
     many = pd.concat([VIDEOS.assign(video_id=VIDEOS["video_id"] + f"c{n}") for n in range(5)], ignore_index=True)
     once, often = result_of(scores), result_of(np.tile(scores, 5), many, split_of(many, range(10), range(10, 40)))
     assert once.metrics["hter"].model_dump() == pytest.approx(often.metrics["hter"].model_dump())
+
+
+def test_intervals_hold_the_true_rate_when_subjects_differ():
+    videos = video_table(14, per_class=6)
+    split, spread, held = split_of(videos, range(2), range(2, 14)), np.hypot(1, 1), []
+    for seed in range(60):
+        result = result_of(noisy_scores(videos, seed, by_subject=1), videos, split)
+        threshold, hter = result.runs[0].threshold, result.metrics["hter"]
+        true = (norm.sf(threshold, 0, spread) + norm.cdf(threshold, 2, spread)) / 2
+        held.append(hter.low <= true <= hter.high)
+    assert np.mean(held) >= 0.9
 
 
 def test_no_errors_gives_the_exact_binomial_bound():

@@ -79,9 +79,20 @@ def test_in_a_browser_the_pages_ask_for_nothing_and_names_stay_text(project, bro
 
 def test_the_top_says_the_result_the_thresholds_data_and_the_kind_of_attack(project):
     top = text_of(project).partition("Protocol “main”")[0]
-    assert "accepts 0.0% of real attacks of the worst type (print) and rejects 7.7% of bona fide videos" in top
+    assert "accepts 0.0% of real attacks and rejects 7.7% of bona fide videos" in top
     assert "dev split: 4 bona fide and 4 attack videos of 2 subjects in “main”" in top
     assert "Sample clips" not in top
+
+
+def test_the_main_table_is_pinned(project):
+    row = (project / TABLES / "main-real-models.tex").read_text().splitlines()[8]
+    assert row.split(" & ")[:5] == [
+        "sbp",
+        "3.8 (0.0 to 56.8)",
+        "0.0 (0.0 to 77.6)",
+        "7.7 (0.0 to 36.0)",
+        "3.8 (0.0 to 31.0)",
+    ]
 
 
 def test_the_report_shows_no_picture_but_plots_and_no_path_of_this_machine(project):
@@ -124,7 +135,8 @@ def test_a_copy_of_the_store_alone_gives_the_same_bytes(project, tmp_path):
 def test_an_unchanged_run_does_nothing_and_loads_no_plotting_library(project, pytestconfig):
     code = (
         "import sys; from tests.stages import Project, run_stages; "
-        "print(run_stages(Project.at(sys.argv[1]), 'evaluate', 'report'), {'matplotlib', 'scipy', 'torch'} & {*sys.modules})"
+        "print(run_stages(Project.at(sys.argv[1]), 'evaluate', 'report'), "
+        "{'matplotlib', 'scipy', 'torch'} & {*sys.modules})"
     )
     printed = subprocess.check_output([sys.executable, "-c", code, project.root], cwd=pytestconfig.rootpath, text=True)
     assert printed == "{'evaluate': [], 'report': []} set()\n"
@@ -139,6 +151,18 @@ def test_without_models_the_report_covers_the_data_and_says_that_samples_prove_n
     top, _, rest = text_of(project).partition("No model was trained")
     assert "only that the pipeline works" in top
     assert "Container facts alone" in rest
+
+
+@pytest.mark.parametrize("lost", [(), ("attack",), ("attack", "bona_fide")])
+@pytest.mark.parametrize("subjects", [(1, 0, 0), (2, 1, 1)])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_hardly_any_usable_data_still_gives_a_report_that_passes_no_classifier(tmp_path, lost, subjects):
+    project = make_project(tmp_path, "models=[]")
+    videos = synthetic_videos(subjects, frames=1)
+    write_store(project, [replace(v, status="no_face", head_frames=0) if v.label in lost else v for v in videos])
+    run_stages(project, "train", "evaluate", "report")
+    verdicts = pd.read_csv(project / TABLES / "audit.csv", index_col="check")["verdict"]
+    assert verdicts["container"] == verdicts["face_masked"] == "too_little_data"
 
 
 def test_the_summarys_ablations_share_a_table_labelled_as_simulated(tmp_path):

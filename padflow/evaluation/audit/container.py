@@ -52,15 +52,19 @@ def check_container(rows: pd.DataFrame, attacks: str, seed: int) -> Finding:
         return finding(FLAGGED, text, outcome)
     if outcome.verdict_if_not_found != PASSED:
         return finding(outcome.verdict_if_not_found, outcome.too_little, outcome)
-    if attacks == SIMULATED and (by_cost := ask(cost)).found:
-        text = (
-            f"Codec, frame size, rate and length do not tell simulated attacks from their shams ({outcome.evidence}). "
-            f"Their {by_cost.strongest} does ({by_cost.evidence}): both go through one encoder at one quality, and "
-            "a picture of a screen or a print costs a different number of bits."
+    if attacks != SIMULATED:
+        text = f"Codec, frame size, rate, length and bitrate do not give the class away ({outcome.evidence})."
+        return finding(PASSED, text + outcome.if_faint, outcome)
+    text = f"Codec, frame size, rate and length do not tell simulated attacks from their shams ({outcome.evidence})."
+    if (by_cost := ask(cost)).found:
+        text += (
+            f" What they cost in bits does ({by_cost.evidence}): both go through one encoder at one quality, and "
+            "a picture of a screen or a print compresses differently."
         )
         return finding(EXPECTED, text, by_cost)
-    text = f"Codec, frame size, rate, length and bitrate do not give the class away ({outcome.evidence})."
-    return finding(PASSED, text, outcome)
+    return finding(
+        PASSED, f"{text} Their bitrate and size, which follow the content, give {by_cost.evidence}.", outcome
+    )
 
 
 def _views(facts: Mapping[str, pd.Series]) -> list[View]:

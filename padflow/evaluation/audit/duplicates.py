@@ -11,9 +11,10 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from padflow.core.progress import report_progress
 from padflow.core.records import FAILED, RAW, SPLIT_NAMES, Image
 from padflow.evaluation.audit.findings import FLAGGED, PASSED, Finding
-from padflow.evaluation.heads import EXTENT
+from padflow.evaluation.heads import EXTENT, with_extents
 from padflow.evaluation.scores import Array
 from padflow.store.reader import Store
 from padflow.store.split import Split
@@ -30,7 +31,7 @@ def check_duplicates(store: Store, splits: Sequence[Split], heads: pd.DataFrame)
     raw = store.videos[(store.videos["variant"] == RAW) & (store.videos["status"] != FAILED)]
     places = np.stack([_places(raw, split) for split in splits], axis=1)
     in_use = (places >= 0).any(1)
-    raw, places = raw[in_use].merge(heads[["video_id", *EXTENT]], how="left"), places[in_use]
+    raw, places = with_extents(raw[in_use], heads), places[in_use]
     same = set(_identical(raw, places))
     alike = {(a, b) for a, b in _alike(store, raw, places) if raw["digest"].iat[a] != raw["digest"].iat[b]}
     examples = []
@@ -77,7 +78,7 @@ def _identical(raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
 
 
 def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
-    """Each video with its closest copies in another split."""
+    """Each video with its closest copy in another split."""
     seen = raw.dropna(subset=EXTENT)
     if seen.empty:
         return
@@ -87,7 +88,10 @@ def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int
         return _prints(store.summary(ids[video]), *boxes[box_of])
 
     ids, index = seen["video_id"].tolist(), seen.index.to_numpy()
-    face, frame = (np.stack(part) for part in zip(*(prints(a, a) for a in range(len(seen))), strict=True))
+    face, frame = np.empty((2, len(seen), PRINT_PX**2), np.float32)
+    for a in range(len(seen)):
+        face[a], frame[a] = prints(a, a)
+        report_progress(0.8 * a / len(seen))
     for start in range(0, len(seen), ROWS_AT_ONCE):
         block = slice(start, start + ROWS_AT_ONCE)
         faces, frames = face[block] @ face[start:].T, frame[block] @ frame[start:].T
@@ -95,7 +99,10 @@ def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int
             a, close = start + row, np.flatnonzero(similar)
             close = close[_apart(places[index[a]], places[index[start + close]]).any(1)]
             best = start + close[np.argsort(-faces[row, close] - frames[row, close], kind="stable")[:CANDIDATES]]
-            yield from ((int(index[a]), int(index[b])) for b in best if prints(b, a)[0] @ face[a] >= SAME_FACE)
+            for b in best:
+                if prints(b, a)[0] @ face[a] >= SAME_FACE:
+                    yield int(index[a]), int(index[b])
+                    break
 
 
 def _prints(summary: Image, left: float, top: float, right: float, bottom: float) -> tuple[Array, Array]:

@@ -1,6 +1,6 @@
 """What a check of the audit says."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Final, Literal
 
@@ -24,7 +24,7 @@ class Finding(Record):
     verdict: Verdict
     text: str
     """in plain words, naming no subject or file"""
-    figures: dict[str, str | int | Number] = Field(default_factory=dict)
+    figures: Mapping[str, str | int | Number] = Field(default_factory=dict)
     examples: list[dict[str, str]] = Field(default_factory=list)
     """the videos concerned, for the report alone"""
 

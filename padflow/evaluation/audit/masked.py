@@ -7,7 +7,7 @@ import pandas as pd
 from padflow.core.records import ATTACK, Image
 from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LITTLE_DATA, Finding, Verdict
 from padflow.evaluation.audit.probe import View, probe, sample
-from padflow.evaluation.heads import EXTENT
+from padflow.evaluation.heads import EXTENT, with_extents
 from padflow.evaluation.runs import REAL, SIMULATED
 from padflow.evaluation.scores import Array
 from padflow.store.reader import Store
@@ -23,7 +23,7 @@ MARK_STRENGTH = {REAL: 0.2, SIMULATED: 0.7}
 
 
 def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks: str, seed: int) -> Finding:
-    rows = sample(rows.merge(heads[["video_id", *EXTENT]], on="video_id"), VIDEOS_PER_CLASS)
+    rows = sample(with_extents(rows, heads).dropna(subset=EXTENT), VIDEOS_PER_CLASS)
     patches = [
         _patches(store.summary(row.video_id), row.left, row.top, row.right, row.bottom) for row in rows.itertuples()
     ]
@@ -39,6 +39,7 @@ def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks:
         verdict, text = outcome.verdict_if_not_found, outcome.too_little
         if verdict == PASSED:
             text = f"With the head masked, the rest of the frame does not give the class away ({outcome.evidence})."
+            text += outcome.if_faint
     elif outcome.strongest != WHOLE and _is_mark(np.array(outcome.strengths[:-1]), attacks):
         verdict, cue = FLAGGED, outcome.strongest
         text = (

@@ -61,8 +61,14 @@ class Outcome:
         return f"AUC {self.auc:.2f}, p = {self.p_value:.3f}"
 
     @property
+    def if_faint(self) -> str:
+        """A sentence for a pass that is not quite chance."""
+        faint = self.p_value <= SIGNIFICANT and self.auc > 0.5
+        return faint * f" There is a faint cue, but under AUC {TELLING_AUC} it cannot explain a good result."
+
+    @property
     def too_little(self) -> str:
-        hint = f" There is a hint ({self.evidence}), which chance could explain." if self.could_tell else ""
+        hint = f" There is a hint ({self.evidence}), which chance could explain." if self.auc >= TELLING_AUC else ""
         return f"{self.videos} videos of {self.subjects} subjects are too few to tell.{hint} Add subjects."
 
 
@@ -77,9 +83,9 @@ def sample(rows: pd.DataFrame, per_class: int, by: str = "label") -> pd.DataFram
 
 def probe(views: Sequence[View], positive: Array, persons: pd.Series, seed: int) -> Outcome:
     subject = pd.factorize(persons, sort=True)[0]
-    size = {"videos": len(positive), "subjects": len(set(subject))}
-    if size["subjects"] < 2 or len(positive) < VIDEOS_PER_COLUMN or positive.all() or not positive.any():
-        return Outcome(**size)
+    subjects = len(set(subject))
+    if subjects < 2 or len(positive) < VIDEOS_PER_COLUMN or positive.all() or not positive.any():
+        return Outcome(len(positive), subjects)
     shuffled = shuffles(positive, subject, SHUFFLES, np.random.default_rng(seed))
     # A shuffle that gives the labels back, or their opposite, fits exactly as well as they do.
     repeats = ((shuffled == positive).all(1) | (shuffled != positive).all(1)).mean()
@@ -91,12 +97,13 @@ def probe(views: Sequence[View], positive: Array, persons: pd.Series, seed: int)
     observed, by_chance = strengths[:, 0], strengths[:, 1:].max(0)
     ceiling = np.quantile(by_chance, 1 - SIGNIFICANT)
     return Outcome(
-        **size,
+        len(positive),
+        subjects,
         auc=_held_out_auc(bases, positive, subject),
         p_value=float((1 + (by_chance >= observed.max() - 1e-9).sum()) / (1 + SHUFFLES)),
         strongest=views[int(observed.round(9).argmax())][0],
         strengths=tuple(observed.tolist()),
-        could_tell=size["subjects"] >= MIN_SUBJECTS and bool(repeats < SIGNIFICANT and ceiling < MAX_CHANCE_STRENGTH),
+        could_tell=subjects >= MIN_SUBJECTS and bool(repeats < SIGNIFICANT and ceiling < MAX_CHANCE_STRENGTH),
     )
 
 
@@ -139,5 +146,5 @@ def _held_out_auc(bases: Sequence[Array], positive: Array, subject: Array) -> fl
             weights = np.linalg.solve(seen.T @ seen + 0.01 * np.eye(seen.shape[1]), seen.T @ target)
             explained = 1 - ((target - seen @ weights) ** 2).sum() / max(target @ target, 1e-9)
             fits.append((_adjusted(explained, *seen.shape), centred[held_out] @ weights))
-        predictions[held_out] = max(fits, key=lambda fit: round(fit[0], 9))[1]
+        predictions[held_out] = max(fits, key=lambda fit: np.round(fit[0], 9))[1]
     return auc(Scores(predictions.round(9), positive, np.full(len(positive), "")))

@@ -47,6 +47,6 @@ def check_shams(store: Store, scores: pd.DataFrame, models: Sequence[str], seed:
         figures = outcome.figures | {"model": outcome.strongest}
         return Finding(check="raw_against_sham", verdict=FLAGGED, text=text, figures=figures)
     verdict = outcome.verdict_if_not_found
-    text = f"No model's scores tell raw videos from their shams ({outcome.evidence})."
+    text = f"No model's scores tell raw videos from their shams ({outcome.evidence}).{outcome.if_faint}"
     text = text if verdict == PASSED else outcome.too_little
     return Finding(check="raw_against_sham", verdict=verdict, text=text, figures=outcome.figures)
