@@ -108,7 +108,7 @@ def _from_levels(colour: Colour) -> NDArray[np.float64]:
 
 def _tone_map(signal: NDArray[Any], transfer: int) -> Image:
     """BT.2100 R'G'B' in 0.._HDR_LEVELS to BT.709 for a display of gamma 2.4."""
-    light = _light_table(transfer).take(signal.clip(0, _HDR_LEVELS).round().astype(np.uint16, copy=False))
+    light: NDArray[Any] = _light_table(transfer).take(signal.clip(0, _HDR_LEVELS).round().astype(np.uint16, copy=False))
     if transfer == HLG:  # HLG carries scene light; its display raises luminance to the power of 1.2
         red, blue = LUMA_WEIGHTS[BT2020]
         luminance = cv2.transform(light, np.array([[red, 1 - red - blue, blue]]))

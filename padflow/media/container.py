@@ -84,7 +84,7 @@ class VideoFile:
         try:
             yield from (packet for packet in self.container.demux(self.stream) if packet.size)
         except av.FFmpegError as error:
-            self._read_error = error.strerror
+            self._read_error = str(error.strerror)
 
     def _frame_rate(self) -> float:
         """The header's rate if the first packets bear it out, else theirs: headers say 1000, or 57600."""

@@ -3,6 +3,7 @@
 from array import array
 from collections import deque
 from collections.abc import Iterator
+from typing import cast
 
 import av
 import numpy as np
@@ -31,7 +32,7 @@ class Clock:
     def __init__(self, file: VideoFile) -> None:
         self._tick_seconds = file.tick_seconds
         self._frame_ticks = 1 / file.fps / file.tick_seconds
-        splices = file.container.format.flags & av.format.Flags.ts_discont.value
+        splices = file.container.format.flags & cast(int, av.format.Flags.ts_discont.value)
         self.longest_ticks = _SPLICE_SECONDS / file.tick_seconds if splices else np.inf
         self._last_stamp: float | None = None
         self._ticks: float | None = None
