@@ -39,6 +39,8 @@ class SummaryGruSettings(Section):
 class SvmSettings(Section):
     penalties: tuple[PositiveFloat, ...] = Field((1.0, 10.0, 100.0), min_length=1)
     """values of C; dev chooses one"""
+    gammas: tuple[PositiveFloat, ...] = Field((1.0, 0.1), min_length=1)
+    """of the RBF kernel, over the features' total variance; dev chooses one"""
     inputs_per_video: PositiveInt = 16
     max_inputs: int = Field(6000, ge=2, le=30_000)
     """in all; memory grows with its square, and is 0.3 GB at 6000"""

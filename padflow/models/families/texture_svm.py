@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 WEIGHTS = "svm.safetensors"
 STACK_FRAMES = 20
 SLOPE = 2.0  # probability = sigmoid(SLOPE x margin). It is fixed, since a slope fitted on dev could flip the scores.
-DEV_ROWS_PER_BATCH = 1024
+ROWS_PER_BATCH = 1024
 
 
 class TextureSvm(Model):
@@ -64,18 +64,22 @@ class TextureSvm(Model):
         weights = 1 / np.bincount(owners)[owners]
         weights *= len(labels) / 2 / np.bincount(labels, weights)[labels]
 
-        points = np.sqrt(inputs, dtype=np.float64)
-        gamma = 1 / max(points.var(axis=0).sum(), 1e-6)
-        candidates = []
+        deviation = np.sqrt(inputs, dtype=np.float64).std(axis=0)
+        scale = 1 / (deviation + 0.1 * deviation.mean() + 1e-6)  # the floor is for patterns that train hardly has
+        points = _points(inputs, scale)
+        variance = max(points.var(axis=0).sum(), 1.0)
+        kernel = np.empty((len(points), len(points)))
+        candidates, tries = [], len(self.settings.gammas) * len(self.settings.penalties)
         with threadpool_limits(1):  # a sum's last bits depend on how it is split
-            kernel = _kernel(points @ points.T, points, points, gamma)
-            for penalty in self.settings.penalties:
-                fitted = SVC(C=penalty, kernel="precomputed").fit(kernel, labels, weights)
-                svm = Svm(points[fitted.support_], fitted.dual_coef_[0], fitted.intercept_, np.array([gamma]))
-                loss = balanced_loss(svm.of_kernel(kernel[:, fitted.support_]), labels)
-                scores = np.bincount(dev_owners, svm.of_many(dev_inputs)) / np.bincount(dev_owners)
-                candidates.append((check(1, loss, scores, dev.labels), svm))
-                report_progress(0.8 + 0.2 * len(candidates) / len(self.settings.penalties))
+            for gamma in np.array(self.settings.gammas)[:, None] / variance:
+                _kernel(np.matmul(points, points.T, out=kernel), points, points, gamma[0])
+                for penalty in self.settings.penalties:
+                    fitted = SVC(C=penalty, kernel="precomputed").fit(kernel, labels, weights)
+                    svm = Svm(scale, points[fitted.support_], fitted.dual_coef_[0], fitted.intercept_, gamma)
+                    loss = balanced_loss(svm.of_many(inputs), labels)
+                    scores = np.bincount(dev_owners, svm.of_many(dev_inputs)) / np.bincount(dev_owners)
+                    candidates.append((check(1, loss, scores, dev.labels), svm))
+                    report_progress(0.8 + 0.2 * len(candidates) / tries)
         best, svm = max(candidates, key=lambda candidate: candidate[0].merit)
         write_if_changed(training.folder / WEIGHTS, save(svm.arrays()))
         return Fitted(svm.support.size + svm.weights.size + 1, [best])
@@ -94,7 +98,8 @@ class TextureSvm(Model):
             <ir_version: 8, opset_import: ["" : {ONNX_OPSET}]>
             svm (float[count, {svm.support.shape[1]}] {ONNX_INPUT}) => (float[count] {ONNX_OUTPUT}) {{
                 histograms = Cast<to = 11>({ONNX_INPUT})
-                points = Sqrt(histograms)
+                roots = Sqrt(histograms)
+                points = Mul(roots, scale)
                 own_norms = ReduceSumSquare(points, last_axis)
                 products = MatMul(points, support)
                 norms = Add(own_norms, support_norms)
@@ -108,6 +113,7 @@ class TextureSvm(Model):
             }}""")
         constants = {
             "last_axis": np.array([1], np.int64),
+            "scale": svm.scale,
             "support": 2 * svm.support.T,
             "support_norms": np.square(svm.support).sum(axis=1),
             "minus_gamma": -svm.gamma,
@@ -138,30 +144,35 @@ class TextureSvm(Model):
 
 @dataclass(frozen=True)
 class Svm:
-    """Distances are between the histograms' square roots (Hellinger), so that rare patterns count too."""
+    """Distances are between the histograms' standardised square roots, so that rare patterns count too."""
 
+    scale: NDArray[Any]
     support: NDArray[Any]
     weights: NDArray[Any]
     bias: NDArray[Any]
     gamma: NDArray[Any]
 
     def __call__(self, histograms: NDArray[Any]) -> NDArray[Any]:
-        points = np.sqrt(histograms, dtype=np.float64)
+        points = _points(histograms, self.scale)
         products = np.einsum("ik,jk->ij", points, self.support)  # not BLAS, whose result depends on batch and threads
-        return self.of_kernel(_kernel(products, points, self.support, self.gamma[0]))
+        return self._of_kernel(_kernel(products, points, self.support, self.gamma[0]))
 
     def of_many(self, histograms: NDArray[Any]) -> NDArray[Any]:
         """The same through BLAS, for a whole split."""
-        batches = np.array_split(np.sqrt(histograms, dtype=np.float64), len(histograms) // DEV_ROWS_PER_BATCH + 1)
+        batches = np.array_split(_points(histograms, self.scale), len(histograms) // ROWS_PER_BATCH + 1)
         kernels = (_kernel(points @ self.support.T, points, self.support, self.gamma[0]) for points in batches)
-        return np.concatenate([self.of_kernel(kernel) for kernel in kernels])
+        return np.concatenate([self._of_kernel(kernel) for kernel in kernels])
 
-    def of_kernel(self, kernel: NDArray[Any]) -> NDArray[Any]:
+    def _of_kernel(self, kernel: NDArray[Any]) -> NDArray[Any]:
         margins = np.einsum("ij,j->i", kernel, self.weights) + self.bias
         return np.exp(-np.logaddexp(0, -SLOPE * margins))
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {field.name: np.ascontiguousarray(getattr(self, field.name)) for field in fields(self)}
+
+
+def _points(histograms: NDArray[Any], scale: NDArray[Any]) -> NDArray[Any]:
+    return np.sqrt(histograms, dtype=np.float64) * scale
 
 
 def _kernel(products: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any], gamma: float) -> NDArray[Any]:

@@ -3,6 +3,8 @@
 A stack is (slices, rows, columns). Only pixels with all eight neighbours inside their slice are counted.
 """
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -57,27 +59,34 @@ def _moment_code(moment: NDArray[Any]) -> NDArray[Any]:
 def _patterns(values: NDArray[Any]) -> NDArray[Any]:
     """For (rows, columns, slices): bit k is set where the neighbour at k x 45° from east is at least the centre."""
     centre = values[1:-1, 1:-1]
-    bits = {0: values[1:-1, 2:], 2: values[:-2, 1:-1], 4: values[1:-1, :-2], 6: values[2:, 1:-1]}
+    sides = {0: values[1:-1, 2:], 2: values[:-2, 1:-1], 4: values[1:-1, :-2], 6: values[2:, 1:-1]}
     patterns = np.zeros(centre.shape, np.uint8)
-    for bit, neighbour in bits.items():
-        patterns |= (neighbour >= centre).view(np.uint8) * np.uint8(1 << bit)
-    # In a flat patch, rounding decides whether an interpolated neighbour reaches the centre. These are scikit-image's
-    # operations in its order and precision, so that the outcome is its outcome.
-    rows, columns, slices = values.shape
-    exact = values.reshape(rows, -1).astype(np.float64)
-    exact_centre = exact[1:-1, slices:-slices].copy()
-    for east, north_bit, south_bit in ((True, 1, 7), (False, 3, 5)):
-        left = exact[:, slices * east :][:, : (columns - 1) * slices]
-        share = np.repeat(_shares(columns, east), slices)
-        across = (1 - share) * left[:, :-slices]
-        across += share * left[:, slices:]
-        for south, bit in ((False, north_bit), (True, south_bit)):
-            top = across[south:][: rows - 1]
-            share = _shares(rows, south)[:, None]
-            neighbour = (1 - share) * top[:-1]
-            neighbour += share * top[1:]
-            patterns |= (neighbour >= exact_centre).view(np.uint8).reshape(centre.shape) * np.uint8(1 << bit)
+    for bit, reaches in chain(((bit, side >= centre) for bit, side in sides.items()), _diagonals(values)):
+        patterns |= reaches.view(np.uint8).reshape(centre.shape) * np.uint8(1 << bit)
     return patterns
+
+
+def _diagonals(values: NDArray[Any]) -> Iterator[tuple[int, NDArray[Any]]]:
+    """Each diagonal's bit, and where its interpolated neighbour is at least the centre.
+
+    In a flat patch, rounding decides that. These are scikit-image's operations in its order and precision, so that the
+    outcome is its outcome.
+    """
+    rows, columns, slices = values.shape
+    flat = values.reshape(rows, -1)
+    # One allocation for all the steps: fresh memory for each would cost more than the arithmetic.
+    centre, across, neighbour, term = np.empty((4, rows, (columns - 2) * slices))
+    centre[:] = flat[:, slices:-slices]
+    for east, bits in ((True, (1, 7)), (False, (3, 5))):
+        share = np.repeat(_shares(columns, east), slices)
+        across[:] = flat[:, 2 * slices :] if east else flat[:, : -2 * slices]
+        across *= share if east else 1 - share
+        across += np.multiply(centre, 1 - share if east else share, out=term)
+        for south, bit in zip((False, True), bits, strict=True):
+            share, top = _shares(rows, south)[:, None], across[south:][: rows - 1]
+            np.multiply(top[:-1], 1 - share, out=neighbour[1:-1])
+            neighbour[1:-1] += np.multiply(top[1:], share, out=term[1:-1])
+            yield bit, neighbour[1:-1] >= centre[1:-1]
 
 
 def _shares(length: int, forward: bool) -> NDArray[Any]:
