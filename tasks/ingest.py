@@ -18,7 +18,7 @@ from padflow.datasets.protocols import assign
 from padflow.media.faces import detector_id, load_detector
 from padflow.media.glance import glance
 from padflow.media.pictures import jpeg_bytes
-from padflow.media.probe import probe
+from padflow.media.probe import probe_with_frame
 from padflow.report.inventory import Inventory, Look
 from padflow.sharing.forgotten import Forgotten
 from padflow.sharing.received import assign_as_sent, locate
@@ -123,7 +123,7 @@ def _hashed(work: Workbench, videos: Sequence[Video]) -> list[Video]:
 
 
 def _look_at(project: Project, detector: str, source: Source, thumbnail: str) -> list[Result]:
-    facts = probe(source)
-    seen = glance(source, load_detector(detector, project.root))
+    facts, first = probe_with_frame(source)
+    seen = glance(source, first, load_detector(detector, project.root))
     write_if_changed(project / thumbnail, jpeg_bytes(seen.thumbnail))
     return [Result({"probe": asdict(facts), "has_face": seen.has_face}, [thumbnail])]

@@ -2,15 +2,14 @@
 
 from typing import NamedTuple
 
-import cv2
-
-from padflow.core.records import Image, Source
+from padflow.core.records import Box, Image, Source
 from padflow.media.decode import sample_frames
 from padflow.media.faces import Detector
+from padflow.media.frames import Frame
 
 THUMBNAIL_PX = 160
-# (frames, longer side): most videos are settled by the first, cheap look.
-LOOKS = ((1, 256), (5, 768))
+# Most videos are settled by a small look at the first frame. The others get a closer one, at more frames.
+FIRST_LOOK_PX, SECOND_LOOK_PX, SECOND_LOOK_FRAMES = 256, 768, 5
 
 
 class Glance(NamedTuple):
@@ -18,16 +17,16 @@ class Glance(NamedTuple):
     has_face: bool
 
 
-def glance(source: Source, detector: Detector) -> Glance:
-    for count, side_px in LOOKS:
-        for frame in sample_frames(source, count):
-            picture = _within(frame, side_px)
-            if detector.detect(picture):
-                return Glance(_within(picture, THUMBNAIL_PX), has_face=True)
-    return Glance(_within(picture, THUMBNAIL_PX), has_face=False)
+def glance(source: Source, first: Frame, detector: Detector) -> Glance:
+    if not detector.detect(_within(first, FIRST_LOOK_PX)):
+        for frame in map(Frame.from_rgb, sample_frames(source, SECOND_LOOK_FRAMES)):
+            if detector.detect(_within(frame, SECOND_LOOK_PX)):
+                return Glance(_within(frame, THUMBNAIL_PX), has_face=True)
+        return Glance(_within(first, THUMBNAIL_PX), has_face=False)
+    return Glance(_within(first, THUMBNAIL_PX), has_face=True)
 
 
-def _within(image: Image, side_px: int) -> Image:
-    scale = min(1.0, side_px / max(image.shape[:2]))
-    size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
-    return cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+def _within(frame: Frame, side_px: int) -> Image:
+    scale = min(1.0, side_px / max(frame.width, frame.height))
+    size = (max(1, round(frame.width * scale)), max(1, round(frame.height * scale)))
+    return frame.region(Box(0, 0, frame.width, frame.height), size)
