@@ -76,7 +76,9 @@ def footing(experiment: Experiment) -> dict[str, str]:
     if not experiment.models:
         del facts["Threshold"]
     if experiment.best_on_dev and len(experiment.models) > 1:
-        facts["Model"] = f"{experiment.best_on_dev} has the lowest EER on dev, of {len(experiment.models)} models."
+        facts["Model"] = (
+            f"Of {len(experiment.models)} models, none has a lower EER on dev than {experiment.best_on_dev}."
+        )
     return facts
 
 

@@ -84,6 +84,12 @@ def test_the_top_says_the_result_the_thresholds_data_and_the_kind_of_attack(proj
     assert "Sample clips" not in top
 
 
+def test_every_plot_is_there(project):
+    plots = set(re.findall(r'<img alt="([^"]*)"', (project / REPORT_PAGE).read_text()))
+    against = ["AUC against bitrate", "HTER against bitrate", "Error against face size", "Error against roll"]
+    assert plots >= {"ROC", "DET", "Score histogram of sbp", "IPD histogram: Raw videos", *against}
+
+
 def test_the_main_table_is_pinned(project):
     row = (project / TABLES / "main-real-models.tex").read_text().splitlines()[8]
     assert row.split(" & ")[:5] == [

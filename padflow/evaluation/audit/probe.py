@@ -64,7 +64,7 @@ class Outcome:
     def if_faint(self) -> str:
         """A sentence for a pass that is not quite chance."""
         faint = self.p_value <= SIGNIFICANT and self.auc > 0.5
-        return faint * f" There is a faint cue, but under AUC {TELLING_AUC} it cannot explain a good result."
+        return faint * " There is a faint cue, too weak for a flag; a stronger model may make more of it."
 
     @property
     def too_little(self) -> str:
