@@ -49,21 +49,21 @@ class Device(Section):
 
 
 DEVICES = {
-    "monitor-4k": Device(pitch_px=(0.6, 2.0), gamut=(0.95, 1.25), black=(0.004, 0.02)),
+    "monitor-4k": Device(pitch_px=(1.2, 3.2), gamut=(0.95, 1.25), black=(0.004, 0.02)),
     "laptop-fhd": Device(
-        form="laptop", bezel=(0.04, 0.1), pitch_px=(1.2, 3.0), gamut=(0.6, 0.95), white_kelvin=(6500, 8000),
+        form="laptop", bezel=(0.04, 0.1), pitch_px=(2.2, 4.5), gamut=(0.6, 0.95), white_kelvin=(6500, 8000),
         black=(0.008, 0.03), response_ms=(15, 35),
     ),
     "laptop-retina": Device(
-        form="laptop", aspect=1.6, bezel=(0.04, 0.08), pitch_px=(0.8, 2.4), gamut=(1.0, 1.25), black=(0.002, 0.015),
+        form="laptop", aspect=1.6, bezel=(0.04, 0.08), pitch_px=(1.6, 3.8), gamut=(1.0, 1.25), black=(0.002, 0.015),
         glossy=True, response_ms=(20, 45),
     ),
     "tablet": Device(
-        form="tablet", aspect=0.75, bezel=(0.05, 0.11), pitch_px=(0.7, 2.4), gamut=(0.7, 1.2), glossy=True,
+        form="tablet", aspect=0.75, bezel=(0.05, 0.11), pitch_px=(1.4, 3.6), gamut=(0.7, 1.2), glossy=True,
         response_ms=(10, 35),
     ),
     "phone": Device(
-        form="phone", aspect=9 / 19, bezel=(0.025, 0.07), pitch_px=(0.6, 1.6), gamut=(1.0, 1.25),
+        form="phone", aspect=9 / 19, bezel=(0.025, 0.07), pitch_px=(0.6, 3.0), gamut=(1.0, 1.25),
         white_kelvin=(6500, 8000), black=(0.002, 0.015), glossy=True, refresh_hz=120, response_ms=(1, 12),
         flicker_hz=(200, 960),
     ),
@@ -119,6 +119,8 @@ class ReplayEffects(CameraEffects):
     moire: bool = True
     banding: bool = True
     reflection: bool = True
+    glass: bool = True
+    """the sparkle of a matte coating, or smudges and dust on a glossy one"""
     interface: bool = True
     """a player's controls and a status bar"""
 

@@ -10,43 +10,59 @@ import cv2
 import PIL.Image
 
 from padflow.core.records import Source
-from padflow.media.decode import Decoding, sample_frames
-from padflow.media.encode import Encoder
+from padflow.media.decode import Decoding
+from padflow.media.encode import Writer, av_frame, open_output, x264_options
 from padflow.media.faces import load_detector
 from padflow.media.suffixes import STILL_SUFFIXES
+from padflow.media.yuv import YuvFormat
 from padflow.variants.simulator.draws import Take
-from padflow.variants.simulator.planes import Planes
+from padflow.variants.simulator.planes import VIDEO, Planes
 from padflow.variants.simulator.shot import Shot
 from padflow.variants.simulator.subject import Subject, find_subject
 
-SEARCHED_FRAMES = 4
+PIXELS_AT_ONCE = 4 * 1920 * 1088
+"""Each open encoder holds several frames. Past this many pixels of output, the source is decoded again."""
+
+Output = tuple[Take, Path]
 
 
-def film(source: Source, outputs: Sequence[tuple[Take, Path]], detector: str) -> list[dict[str, Any]]:
+def encoder_options(take: Take) -> dict[str, str]:
+    """A camera encodes as it films, with no later frame to look at. That also takes under half the memory."""
+    return {"crf": str(take.camera.crf), **x264_options("veryfast", "bframes=0", "rc-lookahead=0", "mbtree=0")}
+
+
+def film(source: Source, outputs: Sequence[Output], detector: str) -> list[dict[str, Any]]:
     """Write each take to its path, as a still if that is its suffix, and return the values behind each."""
     cv2.setNumThreads(1)
-    subject = find_subject(sample_frames(source, SEARCHED_FRAMES), load_detector(detector))
-    shots = [(Shot(take, subject), path) for take, path in outputs]
-    for shot, path in shots:
-        if path.suffix.lower() in STILL_SUFFIXES:
-            picture = shot.film(Planes.of(subject.portrait), 0.0).rgb(subject.size)
-            PIL.Image.fromarray(picture).save(path, quality=shot.take.camera.jpeg_quality)
-    if clips := [(shot, path) for shot, path in shots if path.suffix.lower() not in STILL_SUFFIXES]:
-        _write_clips(source, subject, clips)
-    return [shot.drawn() for shot, _ in shots]
+    subject = find_subject(source, load_detector(detector))
+    drawn = {path: _write_still(subject, take, path) for take, path in outputs if path.suffix.lower() in STILL_SUFFIXES}
+    clips = [(take, path) for take, path in outputs if path not in drawn]
+    step = max(1, PIXELS_AT_ONCE // (subject.size[0] * subject.size[1]))
+    for start in range(0, len(clips), step):
+        drawn |= _write_clips(source, subject, clips[start : start + step])
+    return [drawn[path] for _, path in outputs]
 
 
-def _write_clips(source: Source, subject: Subject, clips: Sequence[tuple[Shot, Path]]) -> None:
-    decoding = Decoding(source)
+def _write_still(subject: Subject, take: Take, path: Path) -> dict[str, Any]:
+    shot = Shot(take, subject)
+    picture = shot.film(Planes.of(subject.portrait), 0.0).rgb(subject.size)
+    PIL.Image.fromarray(picture).save(path, quality=take.camera.jpeg_quality)
+    return shot.drawn()
+
+
+def _write_clips(source: Source, subject: Subject, outputs: Sequence[Output]) -> dict[Path, dict[str, Any]]:
+    shots = {path: Shot(take, subject) for take, path in outputs}
+    decoding, form = Decoding(source), YuvFormat(*subject.size, VIDEO)
     frames = iter(decoding)
-    first = next(frames)
-    width, height = subject.size
+    first = next(frames)  # the rate is known from here on
     with ExitStack() as stack:
-        encoders = [
-            stack.enter_context(Encoder(path, width=width, height=height, fps=decoding.fps, crf=shot.take.camera.crf))
-            for shot, path in clips
+        writers = [
+            stack.enter_context(Writer(open_output(path), form, decoding.fps, "libx264", encoder_options(take)))
+            for take, path in outputs
         ]
         for frame in chain([first], frames):
-            planes = Planes.of(frame.rgb())
-            for (shot, _), encoder in zip(clips, encoders, strict=True):
-                encoder.write(shot.film(planes, frame.time_seconds).rgb(subject.size), frame.time_seconds)
+            planes = Planes.of_frame(frame)
+            for shot, writer in zip(shots.values(), writers, strict=True):
+                filmed = shot.film(planes, frame.time_seconds)
+                writer.write_frame(av_frame(filmed.encoded(form), form), frame.time_seconds)
+    return {path: shot.drawn() for path, shot in shots.items()}

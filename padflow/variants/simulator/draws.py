@@ -90,11 +90,13 @@ class Screen:
     form: str = "monitor"
     aspect: float = 16 / 9
     bezel: float = 0.03
+    pillarbox: bool = False
     room_light: float = 0.3
     gamma: float = 2.2
     gamut: float = 1.0
     white_kelvin: float = 6500.0
     room_kelvin: float = 6500.0
+    washout: float = 0.0
     falloff: float = 0.0
     black: float = 0.0
     refresh_hz: float = 60.0
@@ -106,6 +108,8 @@ class Screen:
     flicker_depth: float = 0.0
     reflection: float = 0.0
     reflection_blur: float = 0.01
+    sparkle: float = 0.0
+    smudges: float = 0.0
     interface: bool = False
 
 
@@ -144,15 +148,15 @@ class Take:
 
 
 def draw(settings: ReplaySettings | PrintSettings, seed: int, *, sham: bool = False) -> Take:
+    fills = Dice(seed, "scene").chance(settings.scenes.fill / (settings.scenes.fill + settings.scenes.room))
     medium: Screen | Paper
     if isinstance(settings, ReplaySettings):
         # Each name draws for itself, so adding a device to the list changes only the clips that it wins.
         name = max(settings.devices, key=lambda device: seed_of(seed, "device", device))
-        medium = Screen(**_values(_screen(settings.device(name), seed), settings.effects))
+        medium = Screen(**_values(_screen(settings.device(name), seed, fills=fills), settings.effects))
         held = medium.form in ("tablet", "phone")
     else:
         name, medium, held = "paper", Paper(**_values(_paper(seed), settings.effects)), True
-    fills = Dice(seed, "scene").chance(settings.scenes.fill / (settings.scenes.fill + settings.scenes.room))
     scene = FILL if fills else HAND if held else DESK
     camera = Camera(**_values(_camera(seed, steady=scene != HAND), settings.effects))
     return Take(seed=seed, camera=camera, medium=None if sham else medium, device=name, scene=scene)
@@ -176,7 +180,7 @@ def _camera(seed: int, *, steady: bool) -> Groups:
         "": {
             "shutter_seconds": d.ratio(1 / 60, 1 / 30) if dim else d.ratio(1 / 500, 1 / 30),
             "readout_seconds": d.between(0.008, 0.03),
-            "crf": d.count(18, 24),
+            "crf": d.count(21, 27),
             "jpeg_quality": d.count(75, 96),
         },
         "pose": {
@@ -197,7 +201,7 @@ def _camera(seed: int, *, steady: bool) -> Groups:
         "haze": {"haze": d.sometimes(0.25, 0.01, 0.1), "bloom": d.between(0, 0.06)},
         "mains": {"mains_hz": 100.0 if d.chance(0.5) else 120.0, "mains_depth": d.sometimes(0.12, 0.03, 0.15)},
         "exposure": {
-            "exposure_ev": d.between(-1.6, -0.4) if dim else d.between(-0.4, 1.0),
+            "exposure_ev": d.between(-1.6, -0.4) if dim else d.between(-0.3, 1.2),
             "exposure_start_ev": d.around(0.4),
             "adapt_seconds": d.between(0.3, 1.5),
         },
@@ -210,11 +214,11 @@ def _camera(seed: int, *, steady: bool) -> Groups:
         "blur": {"blur_px": d.ratio(0.3, 1.2)},
         "sharpening": {"sharpening": d.between(0, 0.8)},
         "low_resolution": {"downscale": d.sometimes(0.12, 1.5, 4, otherwise=1.0)},
-        "noise": {"noise_levels": d.between(2.5, 6) if dim else d.ratio(0.5, 2.5)},
+        "noise": {"noise_levels": d.ratio(1.5, 5) if dim else d.ratio(0.3, 1.5)},
     }
 
 
-def _screen(device: Device, seed: int) -> Groups:
+def _screen(device: Device, seed: int, *, fills: bool) -> Groups:
     d = Dice(seed, "screen")
     flickers = d.chance(device.flicker_share)
     return {
@@ -222,25 +226,31 @@ def _screen(device: Device, seed: int) -> Groups:
             "form": device.form,
             "aspect": device.aspect,
             "bezel": d.between(*device.bezel),
-            "room_light": d.ratio(0.02, 0.1) if d.chance(0.15) else d.ratio(0.15, 0.9),
+            "pillarbox": d.chance(0.6) and device.aspect > 1 and not fills,
+            "room_light": d.ratio(0.03, 0.2) if d.chance(0.15) else d.ratio(0.5, 1.8),
         },
         "tone": {
             "gamma": d.between(*device.gamma),
             "gamut": d.between(*device.gamut),
             "white_kelvin": d.between(*device.white_kelvin),
-            "room_kelvin": d.between(4600, 6500),
+            "room_kelvin": d.between(4800, 6300),
+            "washout": d.between(0.3, 1.1),
             "falloff": d.between(0.1, 0.7),
         },
         "black_lift": {"black": d.between(*device.black)},
         "ghosting": {"refresh_hz": device.refresh_hz, "response_seconds": d.between(*device.response_ms) / 1000},
-        "moire": {"pitch_px": d.between(*device.pitch_px), "lattice_strength": d.between(0.3, 1)},
+        "moire": {"pitch_px": d.between(*device.pitch_px), "lattice_strength": d.between(0.25, 0.55)},
         "banding": {
             "flicker_hz": d.ratio(*device.flicker_hz) * flickers,
             "flicker_depth": d.between(0.15, 0.6) * flickers,
         },
         "reflection": {
             "reflection": d.between(*device.reflection),
-            "reflection_blur": d.ratio(0.004, 0.02) if device.glossy else d.ratio(0.025, 0.08),
+            "reflection_blur": d.ratio(0.002, 0.012) if device.glossy else d.ratio(0.015, 0.05),
+        },
+        "glass": {
+            "sparkle": d.between(0.015, 0.04) * (not device.glossy),
+            "smudges": d.between(0.2, 1) * device.glossy,
         },
         "interface": {"interface": d.chance(0.4)},
     }

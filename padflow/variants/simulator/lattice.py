@@ -55,7 +55,7 @@ class Grating:
         self._wave = np.array([np.cos(angle), np.sin(angle)]) / period
         self._rest, self._size, self._cell = rest, size, cell
         middle = np.divide(size, 2)
-        here, right, below = project(np.linalg.inv(rest), [middle, middle + (1, 0), middle + (0, 1)]) @ self._wave
+        here, right, below = project(np.linalg.inv(rest), middle + np.eye(3, 2, -1)) @ self._wave
         self._frequencies = np.outer(HARMONICS, [right - here, below - here])  # cycles per pixel, (harmonic, xy)
         lens = np.exp(-2 * (np.pi * blur_px) ** 2 * (self._frequencies**2).sum(axis=1))
         series = ruling.series * (strength * lens * np.sinc(APERTURE * self._frequencies).prod(axis=1))[:, None]
@@ -75,7 +75,7 @@ class Grating:
     def colour(self, pose: Array, smear: Array) -> Array | None:
         """Gains for gamma-encoded RGB at the colour plane's size, which leave the luma as it is."""
         table = self._table(self._colour_series, smear)
-        return None if table is None else np.take(table, self._phase(pose, self._cell), axis=0)
+        return None if table is None else cv2.LUT(cv2.merge([self._phase(pose, self._cell)] * 3), table[:, None])
 
     def _table(self, series: Array, smear: Array) -> Array | None:
         ripple = 2 * (_WAVES @ (series * np.sinc(self._frequencies @ smear)[:, None])).real

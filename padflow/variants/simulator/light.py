@@ -7,10 +7,13 @@ import numpy as np
 
 from padflow.variants.simulator.draws import Camera
 from padflow.variants.simulator.framing import Framing
-from padflow.variants.simulator.planes import LUMA, Array, project, scale, soften
+from padflow.variants.simulator.planes import FOOT, LUMA, SPAN, Array, project, scale, soften
 from padflow.variants.simulator.subject import centre, silhouette
 
 LEVELS = np.arange(256) / 255
+LUMA_LEVELS = np.clip((np.arange(256) - FOOT) / SPAN, 0, 1)
+CLOCK_ERROR = 1.001
+"""another clock's rate over the camera's: bands and ghosts drift because the two are never locked"""
 WHITE_ROOT = 1.45
 """the square root of the light at which the sensor clips, where a white card is 1"""
 _GREY_ROOT, _GREY_LEVEL, _STEEPNESS = math.sqrt(0.18), 0.46, 1.7

@@ -20,7 +20,7 @@ class Sheet(Flat):
         panel = None
         if take.scene != FILL:  # trimmed to the picture
             panel = np.clip(props.place_panel(Dice(take.seed, "panel"), framing, paper.aspect), *framing.world)
-        super().__init__(take, framing, panel)
+        super().__init__(take, framing, panel, panel)
         self._paper = paper
         self.emission = light.LEVELS**paper.gamma
         self.primaries = light.cast(paper.ink_warmth, paper.ink_tint)[:, None] * light.saturate(math.sqrt(paper.gamut))

@@ -4,6 +4,7 @@ Light is worked out on the small plane. Only the warp, the blur, the lattice and
 is what keeps a replay near the cost of a transcode.
 """
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -12,13 +13,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from padflow.core.records import Image
+from padflow.media.colour import Colour
+from padflow.media.frames import Frame
+from padflow.media.geometry import resized
+from padflow.media.yuv import YuvFormat
 
 Array: TypeAlias = NDArray[Any]
 Size: TypeAlias = tuple[int, int]
 """(width, height)"""
 
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
-BLACK = (0, 128, 128)
+VIDEO = Colour()
+"""BT.709 with limited range, as the encoder takes it"""
+LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
+FOOT, SPAN = 16, 219
+"""the luma of black, and from there to white"""
+BLACK = (FOOT, 128, 128)
 
 
 class Window(NamedTuple):
@@ -51,11 +60,16 @@ def shrink(plane: Array, cell: int) -> Array:
     return plane
 
 
+def scaled(image: Array, factor: float) -> Array:
+    """The picture made smaller by a factor of at most 1."""
+    width, height = (max(1, round(side * factor)) for side in image.shape[1::-1])
+    return resized(shrink(image, 2 ** int(math.log2(min(1 / factor, *image.shape[:2])))), (width, height))
+
+
 def soften(plane: Array, sigma: float) -> Array:
     """A Gaussian blur whose cost does not grow with its width."""
-    size, step = plane.shape[1::-1], max(1.0, sigma / 1.5)
-    small = cv2.resize(plane, [max(1, round(side / step)) for side in size], interpolation=cv2.INTER_AREA)
-    return cv2.resize(cv2.GaussianBlur(small, (0, 0), sigma / step), size)
+    step = 2 ** int(math.log2(min(max(1, sigma / 1.5), *plane.shape[:2])))
+    return resized(cv2.GaussianBlur(shrink(plane, step), (0, 0), sigma / step), plane.shape[1::-1])
 
 
 def shift(x: float, y: float) -> Array:
@@ -85,7 +99,7 @@ class Planes:
     luma: Array
     """uint8, (height, width)"""
     colour: Array
-    """uint8 full-range Y'CrCb, (height / cell, width / cell, 3)"""
+    """uint8 Y'CbCr, (height / cell, width / cell, 3)"""
 
     @property
     def cell(self) -> int:
@@ -97,13 +111,38 @@ class Planes:
         whole = padded((width, height))
         if whole != (width, height):
             image = cv2.copyMakeBorder(image, 0, whole[1] - height, 0, whole[0] - width, cv2.BORDER_REPLICATE)
-        small = shrink(image, cell_of((width, height)))
-        return Planes(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb))
+        samples = VIDEO.from_rgb(image)
+        return Planes(cv2.extractChannel(samples, 0), shrink(samples, cell_of((width, height))))
+
+    @staticmethod
+    def of_frame(frame: Frame) -> "Planes":
+        """Ordinary video never passes through RGB at full size."""
+        size, form = (frame.width, frame.height), YuvFormat.nearest_to(frame)
+        if padded(size) != size:
+            return Planes.of(frame.rgb())
+        cell = cell_of(size)
+        luma, *chroma = form.from_frame(frame)
+        base = shrink(luma, cell)
+        colour = cv2.merge([base, *(shrink(plane, cell // 2) for plane in chroma)])
+        if form.colour != VIDEO:  # another matrix or range moves the luma by a smooth amount
+            colour = VIDEO.from_rgb(form.colour.to_rgb(colour))
+            gain = SPAN / 255 if form.colour.full_range else 1
+            change = cv2.addWeighted(cv2.extractChannel(colour, 0), 1, base, -gain, 128)
+            luma = cv2.addWeighted(luma, gain, cv2.resize(change, size), 1, -128)
+        return Planes(luma, colour)
 
     def rgb(self, size: Size) -> Image:
         whole = cv2.resize(self.colour, self.luma.shape[::-1])
         cv2.insertChannel(self.luma, whole, 0)
-        return cv2.cvtColor(whole[: size[1], : size[0]], cv2.COLOR_YCrCb2RGB)
+        return VIDEO.to_rgb(whole[: size[1], : size[0]])
+
+    def encoded(self, form: YuvFormat) -> list[Array]:
+        """The three planes of an encoder's frame."""
+        cell = 2 if form.subsampled else 1
+        whole = (self.luma.shape[1] // cell, len(self.luma) // cell)
+        chroma = (resized(cv2.extractChannel(self.colour, channel), whole) for channel in (1, 2))
+        visible = np.s_[: form.height // cell, : form.width // cell]
+        return [self.luma[: form.height, : form.width], *(plane[visible] for plane in chroma)]
 
     def cut(self, window: Window) -> "Planes":
         """A copy of that part, mirrored where it passes an edge."""
@@ -123,26 +162,21 @@ def _cut(plane: Array, left: int, top: int, right: int, bottom: int) -> Array:
 class Overlay:
     """Something painted over every frame. Only the rectangle that it covers costs time."""
 
-    def __init__(self, paint: Image, opacity: Array, cell: int) -> None:
-        """`paint` is RGB that has been multiplied by `opacity`, which is uint8. Both are the size of the luma."""
-        x, y, width, height = cv2.boundingRect(shrink(opacity, cell))
-        self._small = np.s_[y : y + height, x : x + width]
-        self._large = np.s_[y * cell : (y + height) * cell, x * cell : (x + width) * cell]
-        self._empty = not width
-        if not self._empty:
-            self._keep = 255 - opacity[self._large]
-            self._paint = cv2.cvtColor(paint[self._large], cv2.COLOR_RGB2GRAY)
-            self._small_keep = cv2.merge([shrink(self._keep, cell)] * 3)
-            small = cv2.cvtColor(shrink(paint[self._large], cell), cv2.COLOR_RGB2YCrCb)
-            self._small_paint = cv2.subtract(
-                small, cv2.multiply(self._small_keep, np.full_like(small, BLACK), scale=1 / 255)
-            )
+    def __init__(self, rgba: Array, cell: int) -> None:
+        """`rgba` is uint8, the size of the luma, and its colours have been multiplied by its opacity."""
+        x, y, width, height = cv2.boundingRect(cv2.extractChannel(shrink(rgba, cell), 3))
+        self._layers = []
+        if width:
+            part = rgba[y * cell : (y + height) * cell, x * cell : (x + width) * cell]
+            keep = cv2.merge([255 - cv2.extractChannel(part, 3)] * 3)
+            kept_black = cv2.multiply(keep, BLACK, scale=1 / 255)
+            paint = cv2.subtract(VIDEO.from_rgb(cv2.cvtColor(part, cv2.COLOR_RGBA2RGB)), kept_black)
+            large = np.s_[y * cell : (y + height) * cell, x * cell : (x + width) * cell]
+            self._layers = [
+                (large, cv2.extractChannel(keep, 0), cv2.extractChannel(paint, 0)),
+                (np.s_[y : y + height, x : x + width], shrink(keep, cell), shrink(paint, cell)),
+            ]
 
     def apply(self, planes: Planes) -> None:
-        if self._empty:
-            return
-        for part, keep, paint in (
-            (planes.luma[self._large], self._keep, self._paint),
-            (planes.colour[self._small], self._small_keep, self._small_paint),
-        ):
-            cv2.add(cv2.multiply(part, keep, scale=1 / 255), paint, dst=part)
+        for plane, (place, keep, paint) in zip((planes.luma, planes.colour), self._layers, strict=False):
+            cv2.add(cv2.multiply(plane[place], keep, scale=1 / 255), paint, dst=plane[place])

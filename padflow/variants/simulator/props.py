@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from padflow.core.records import Box
 from padflow.variants.simulator.draws import Dice, Screen
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.planes import Array, Overlay, Window, corners, project, scale, shift
@@ -45,9 +46,6 @@ class Canvas:
             outline = cv2.convexHull(np.float32([*(start + 1.12 * reach), *(end + 0.92 * reach)]))[:, 0]
             self.shape(outline, skin * (0.6 + 0.45 * np.sqrt(inner)))
 
-    def overlay(self, cell: int) -> Overlay:
-        return Overlay(cv2.cvtColor(self.pixels, cv2.COLOR_RGBA2RGB), cv2.extractChannel(self.pixels, 3), cell)
-
 
 def rounded(bounds: Sequence[float], radius: float) -> Array:
     left, top, right, bottom = bounds
@@ -67,7 +65,7 @@ def place_panel(dice: Dice, framing: Framing, aspect: float) -> Array:
     least = max(extent.height + 0.3 * face.height, (extent.width + 0.15 * face.width) / aspect)
     view_width, view_height = np.divide(framing.size, framing.zoom)
     fitting = 0.85 * max(view_height if aspect > 1 else 0, view_width / aspect)
-    height = max(least, min(face.height * dice.between(1.5, 2.4) / min(1, aspect) ** 0.6, fitting))
+    height = max(least, min(face.height * dice.between(1.45, 2.0) / min(1, aspect) ** 0.6, fitting))
     half = np.array([height * aspect, height]) / 2
     spare = np.minimum(half - np.divide(extent[2:], 2), face.width)
     middle = centre(extent) + spare * (dice.around(0.3), dice.between(-0.2, 0.25))
@@ -125,10 +123,10 @@ def draw_holder(canvas: Canvas, dice: Dice, body: Array, skin: Array, *, small: 
     width, height = body[1] - body[0]
     below = np.array([body[:, 0].mean(), body[1, 1]])
     if dice.chance(0.6):
-        neck = below + (dice.around(0.4) * width, dice.between(0.1, 0.45) * height)
-        canvas.limb(neck + (0, 2 * height), neck, dice.between(0.9, 1.3) * width, paint(dice, 0.1, 0.8))
+        neck = np.add(below, (dice.around(0.4) * width, dice.between(0.1, 0.45) * height))
+        canvas.limb(np.add(neck, (0, 2 * height)), neck, dice.between(0.9, 1.3) * width, paint(dice, 0.1, 0.8))
     if small:
-        canvas.limb(below + (dice.around(0.8) * width, height), below, 0.3 * width, skin)
+        canvas.limb(np.add(below, (dice.around(0.8) * width, height)), below, 0.3 * width, skin)
         canvas.limb(below - (0, 0.05 * height), below - (0, 0.25 * height), 0.6 * width, skin * 0.9)
 
 
@@ -166,6 +164,19 @@ def draw_interface(canvas: Canvas, dice: Dice, panel: Array) -> None:
         canvas.shape(arrow * unit + ((left + right) / 2, bottom), WHITE)
 
 
+def draw_smudges(canvas: Canvas, dice: Dice, face: Box, amount: float) -> None:
+    """Swipes of grease, each a bundle of fine arcs, and specks of dust."""
+    middle = project(canvas.from_source, [centre(face)])[0]
+    for _ in range(dice.count(3, 7)):
+        pivot, start = middle + dice.rng.normal(0, 0.6 * face.width, 2), dice.between(0, 360)
+        for radius in face.width * (dice.between(0.05, 0.5) + dice.rng.uniform(0, 0.18, 14)):
+            arc = start + dice.around(15), start + dice.between(30, 90)
+            ink = (255 * amount * dice.between(0.03, 0.12),) * 4
+            cv2.ellipse(canvas.pixels, np.int32(pivot), (int(radius), int(1.3 * radius)), 0, *arc, ink, 1, cv2.LINE_AA)
+    for speck in np.int32(middle + dice.rng.normal(0, face.width, (int(80 * amount), 2))):
+        cv2.circle(canvas.pixels, speck, round(face.width / 300), (dice.between(20, 90),) * 4, cv2.FILLED)
+
+
 def edges_behind(dice: Dice, framing: Framing, window: Window, count: int) -> Overlay:
     """A door frame on one side, a shelf that runs off the other, or both. They never enclose the person."""
     canvas, subject = Canvas(window), framing.subject
@@ -187,4 +198,4 @@ def edges_behind(dice: Dice, framing: Framing, window: Window, count: int) -> Ov
     person = silhouette([subject.extent, *subject.faces], canvas.from_source, canvas.size)
     clear = cv2.blur(255 - person, (int(0.12 * unit) + 1,) * 2)
     canvas.pixels = cv2.multiply(canvas.pixels, cv2.merge([clear] * 4), scale=1 / 255)
-    return canvas.overlay(framing.cell)
+    return Overlay(canvas.pixels, framing.cell)

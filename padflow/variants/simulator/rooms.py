@@ -4,11 +4,14 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator.draws import Dice
-from padflow.variants.simulator.light import cast
+from padflow.variants.simulator.light import LEVELS, cast
 from padflow.variants.simulator.planes import Array, Size, corners, project, soften
 
 DRAWN_PX = 512
 """the longer side at which a room is drawn, at most"""
+
+
+_SQUARES = np.float32(LEVELS**2)
 
 
 def mottle(dice: Dice, size: Size, cells: float) -> Array:
@@ -38,7 +41,7 @@ class _Sketch:
 
     def shape(self, points: Array, colour: Array, glow: float = 0.0) -> None:
         fixed = np.int32(project(self._view, points) * 16)
-        cv2.fillConvexPoly(self.pixels, fixed, (*(255 * colour), 255 * glow), cv2.LINE_AA, 4)
+        cv2.fillConvexPoly(self.pixels, fixed, (*(255 * colour), 255 * glow**0.5), cv2.LINE_AA, 4)
 
     def box(self, x: float, y: float, width: float, height: float, colour: Array, glow: float = 0.0) -> None:
         self.shape(corners(x, y, x + width, y + height), colour, glow)
@@ -48,36 +51,55 @@ class _Sketch:
         self.shape(np.column_stack([x + width * np.cos(turn), y + height * np.sin(turn)]), colour, glow)
 
 
-def room(dice: Dice, size: Size, *, roll_degrees: float, blur: float, lamps: float = 3.0, desk: bool = False) -> Array:
-    """Linear RGB, in which a white wall is near 1 and a lamp is `lamps` more. `blur` is a share of the longer side."""
+def room(dice: Dice, size: Size, *, roll_degrees: float, blur: float, desk: bool = False) -> Array:
+    """Linear RGB, in which a white wall is near 1. `blur` is a share of the longer side."""
+    return _lit(_furnished(dice, size, roll_degrees, desk=desk), dice, size, blur=blur, lamps=3.0)
+
+
+def mirrored_room(dice: Dice, size: Size, *, blur: float) -> Array:
+    """What a screen faces: a room, its ceiling lights and whoever holds the camera. Its walls average 1."""
+    sketch = _furnished(dice, size, dice.around(25), desk=False)
+    x, y, across = dice.between(0.1, 0.7), dice.between(0.05, 0.5), dice.between(0.12, 0.3)
+    length, thickness = dice.ratio(0.03, 0.3), dice.between(0.015, 0.05)
+    for column in range(dice.count(1, 3)):
+        for row in range(dice.count(1, 2)):
+            sketch.box(x + column * (length + across / 2), y + row * across, length, thickness, np.ones(3), 1)
+    if dice.chance(0.6):
+        x, y = dice.between(0.2, 0.8), dice.between(0.35, 0.7)
+        sketch.blob(x, y + 0.55, 0.3, 0.45, paint(dice, 0.1, 0.6))
+        sketch.box(x - 0.06, y - 0.12, 0.12, 0.26, np.full(3, 0.1))
+    walls = float(np.mean(np.square(cv2.mean(sketch.pixels)[:3]))) / 255**2
+    return _lit(sketch, dice, size, blur=blur, lamps=walls * dice.ratio(3, 12)) / np.float32(walls)
+
+
+def _furnished(dice: Dice, size: Size, roll_degrees: float, *, desk: bool) -> _Sketch:
     sketch = _Sketch(dice, size, roll_degrees)
-    wall = paint(dice, 0.5, 0.92)
-    sketch.pixels[:] = (*(255 * wall), 0)
+    wall = paint(dice, 0.6, 0.95)
+    sketch.pixels = cv2.add(sketch.pixels, (*(255 * wall), 0))
     sketch.box(dice.between(0.1, 1), -0.6, 1.5, 2.2, wall * dice.between(0.7, 0.95))
     ceiling = dice.between(-0.1, 0.3)
-    for _ in range(dice.count(3, 6)):
+    for _ in range(dice.count(4, 8)):
         _FURNITURE[dice.count(0, len(_FURNITURE) - 1)](sketch, dice, dice.between(-0.15, 0.95))
     sketch.box(-0.6, -0.7, 2.2, 0.7 + ceiling, paint(dice, 0.6, 0.9))
     for _ in range(dice.count(1, 3)):
-        lamp = sketch.box if dice.chance(0.6) else sketch.blob
-        lamp(
-            dice.between(0, 0.9),
-            ceiling + dice.around(0.1),
-            dice.ratio(0.03, 0.2),
-            dice.between(0.015, 0.04),
-            np.ones(3),
-            1,
-        )
+        lamp, width = sketch.box if dice.chance(0.6) else sketch.blob, dice.ratio(0.03, 0.15)
+        lamp(dice.between(0, 0.9), ceiling + dice.around(0.1), width, dice.between(0.015, 0.04), np.ones(3), 1)
     surface = dice.between(0.7, 0.95)
     if desk or dice.chance(0.5):
-        sketch.box(-0.6, surface, 2.2, 0.9, paint(dice, 0.2, 0.8))
+        sketch.box(-0.6, surface, 2.2, 0.9, paint(dice, 0.3, 0.8))
     for _ in range(dice.count(6, 24)):
-        thing, height = sketch.box if dice.chance(0.65) else sketch.blob, dice.ratio(0.02, 0.18)
-        thing(dice.between(0, 1), surface - height + dice.around(0.1), dice.ratio(0.01, 0.08), height, paint(dice))
-    drawn = cv2.resize(sketch.pixels, size, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
-    shade = np.exp(0.3 * mottle(dice, size, 3) + 0.12 * mottle(dice, size, 14) + 0.05 * mottle(dice, size, 70))
-    daylight = lamps * cast(dice.between(-0.4, 0.1)).astype(np.float32)
-    return soften(drawn[..., :3] ** 2 * shade[..., None] + drawn[..., 3:] * daylight, blur * max(size))
+        height = dice.ratio(0.02, 0.18)
+        sketch.box(dice.between(0, 1), surface - height + dice.around(0.1), dice.ratio(0.01, 0.1), height, paint(dice))
+    return sketch
+
+
+def _lit(sketch: _Sketch, dice: Dice, size: Size, *, blur: float, lamps: float) -> Array:
+    drawn = cv2.GaussianBlur(sketch.pixels, (3, 3), 0)
+    *channels, glow = cv2.split(cv2.LUT(cv2.resize(drawn, size), _SQUARES))
+    shade = np.exp(0.25 * mottle(dice, size, 3) + 0.06 * mottle(dice, size, 14) + 0.04 * mottle(dice, size, 70))
+    daylight = (lamps * cast(dice.between(-0.4, 0.1))).tolist()
+    lit = cv2.merge([channel * shade + glow * gain for channel, gain in zip(channels, daylight, strict=True)])
+    return soften(lit, blur * max(size))
 
 
 def _door(sketch: _Sketch, dice: Dice, x: float) -> None:

@@ -8,35 +8,42 @@ import numpy as np
 from padflow.variants.simulator import light, props
 from padflow.variants.simulator.draws import FILL, Dice, Screen, Take
 from padflow.variants.simulator.framing import Framing
-from padflow.variants.simulator.lattice import RGB_STRIPES
-from padflow.variants.simulator.planes import Array, Planes
-from padflow.variants.simulator.rooms import room
+from padflow.variants.simulator.lattice import RGB_STRIPES, UNITY
+from padflow.variants.simulator.planes import Array, Overlay, Planes
+from padflow.variants.simulator.rooms import mirrored_room
+from padflow.variants.simulator.subject import centre
 from padflow.variants.simulator.surfaces import Flat
 
-CLOCK_ERROR = 1.001
-"""the screen's clock over the camera's: bands and ghosts drift because the two are never locked"""
+LEAK_WARMTH = -0.35
+"""crossed polarisers leak blue most"""
 
 
 class Display(Flat):
     def __init__(self, take: Take, framing: Framing, screen: Screen) -> None:
         panel = None if take.scene == FILL else props.place_panel(Dice(take.seed, "panel"), framing, screen.aspect)
-        super().__init__(take, framing, panel)
+        super().__init__(take, framing, panel, _pillarboxed(panel, framing) if screen.pillarbox else panel)
         self._screen = screen
         self._start_seconds = Dice(take.seed, "clock").between(0, 1)
         self._previous: tuple[Planes, float] | None = None
         white = light.kelvin_cast(screen.white_kelvin, screen.room_kelvin)
-        self.emission = light.LEVELS**screen.gamma
+        # Vivid modes, and any LCD seen off its axis, lift the upper tones together: skin turns pale and flat.
+        self.emission = (1 - (1 - light.LEVELS) ** (1 + screen.washout)) ** screen.gamma
         self.primaries = white[:, None] * light.saturate(math.sqrt(screen.gamut))
         self.gains *= self._viewing_angle()
         self.rule(RGB_STRIPES, screen.pitch_px, screen.lattice_strength)
-        self.sheen = self._reflection() + np.float32(screen.black * white)
+        self.sheen = self._reflection() + np.float32(screen.black * white * light.cast(LEAK_WARMTH))
         if panel is not None:
             skin = framing.subject.skin()
             self.furnish(screen.room_light, lambda canvas, dice: props.draw_device(canvas, dice, panel, screen, skin))
             self._decorate(panel)
+        if screen.smudges:
+            self._smudge()
+        self._sparkle = self._coating() if screen.sparkle else None
 
     def show(self, frame: Planes, seconds: float) -> Planes:
         picture, previous = super().show(frame, seconds), self._previous
+        if self._sparkle is not None:
+            cv2.multiply(picture.luma, self._sparkle, dst=picture.luma, scale=1 / UNITY)
         if self._screen.response_seconds is None:
             return picture
         self._previous = picture, seconds
@@ -52,7 +59,7 @@ class Display(Flat):
             emitted.reshape(len(emitted), -1)[:] *= bands
 
     def _screen_time(self, seconds: float) -> float:
-        return self._start_seconds + seconds * CLOCK_ERROR
+        return self._start_seconds + seconds * light.CLOCK_ERROR
 
     def _ghost(self, seconds: float, interval: float) -> float:
         """The share of this exposure that the frame before contributes."""
@@ -73,8 +80,20 @@ class Display(Flat):
 
     def _reflection(self) -> Array:
         screen, dice = self._screen, Dice(self.take.seed, "reflection")
-        mirrored = room(dice, self.roomy_size, roll_degrees=dice.around(25), blur=screen.reflection_blur, lamps=4.0)
-        return mirrored * np.float32(screen.reflection)
+        coating = light.cast(dice.between(-0.7, 0.1), dice.around(0.1))  # anti-reflective layers mirror blue best
+        mirrored = mirrored_room(dice, self.roomy_size, blur=screen.reflection_blur)
+        return mirrored * np.float32(screen.reflection * coating)
+
+    def _coating(self) -> Array:
+        """An anti-glare layer's bumps are small lenses, which pass more of some subpixels than of others."""
+        bumps = Dice(self.take.seed, "glass").rng.standard_normal(self.window.size[::-1], np.float32)
+        return cv2.convertScaleAbs(bumps, alpha=UNITY * self._screen.sparkle, beta=UNITY)
+
+    def _smudge(self) -> None:
+        """Fingerprints and dust scatter the room's light."""
+        dice, canvas = Dice(self.take.seed, "glass"), props.Canvas(self.window)
+        props.draw_smudges(canvas, dice, self.framing.subject.face, self._screen.smudges)
+        self.overlays.append(Overlay(canvas.pixels, self.framing.cell))
 
     def _decorate(self, panel: Array) -> None:
         screen, canvas = self._screen, props.Canvas(self.window)
@@ -84,4 +103,14 @@ class Display(Flat):
             outer, inner = props.rounded(props.grown(panel, radius), 0), props.rounded(props.grown(panel, 0), radius)
             canvas.shape(np.vstack([outer, outer[:1], inner, inner[:1]]), props.DARK)
             canvas.disc(panel[:, 0].mean(), panel[0, 1] + 0.55 * radius, 0.25 * radius, props.DARK)
-        self.overlays.append(canvas.overlay(self.framing.cell))
+        self.overlays.append(Overlay(canvas.pixels, self.framing.cell))
+
+
+def _pillarboxed(panel: Array | None, framing: Framing) -> Array | None:
+    """The part of a wide screen that an upright video takes."""
+    if panel is None:
+        return None
+    subject = framing.subject
+    half_width = max(0.33 * (panel[1, 1] - panel[0, 1]), subject.extent.width / 2 + 0.35 * subject.face.width)
+    middle = centre(subject.extent)[0]
+    return np.clip([[middle - half_width, -np.inf], [middle + half_width, np.inf]], *panel)

@@ -8,17 +8,18 @@ import numpy as np
 from padflow.variants.simulator import light
 from padflow.variants.simulator.draws import Dice, Take
 from padflow.variants.simulator.framing import Framing
-from padflow.variants.simulator.planes import LUMA, Array, Planes, project, scale, shrink
+from padflow.variants.simulator.planes import FOOT, LUMA, SPAN, VIDEO, Array, Planes, project, scale, shrink
 from padflow.variants.simulator.subject import centre
 
 SLOPE_UNITY = 48
 """a slope of 1, as a signed byte"""
-NOISE_UNITY = 24
+NOISE_UNITY, SIGMA_UNITY = 24, 8
+"""a standard deviation of 1, in the noise field and in the map that scales it"""
 NOISE_SPARE = 1 << 16
 SHARPENED_PX = 1.0
 FEWEST_FACE_PX = 40
 """low resolution stops here, so that the face can still be found"""
-_LIVE_ROOT = np.sqrt(light.scene_light(light.LEVELS)).astype(np.float32)
+_LIVE_ROOT = np.sqrt(light.scene_light(light.LUMA_LEVELS)).astype(np.float32)
 
 
 class Sensor:
@@ -29,80 +30,78 @@ class Sensor:
         self._balance = light.saturate(camera.saturation) * light.cast(camera.warmth, camera.tint)
         levels = light.camera_curve(light.LEVELS, camera.contrast)
         self._curve = np.rint(255 * levels).astype(np.uint8)
-        # d level / d ln(light), by level. It falls to nothing where the sensor clips.
-        response = np.interp(light.LEVELS, levels, np.gradient(levels, light.LEVELS) * light.LEVELS / 2)
-        self._response = (response * np.clip((1 - light.LEVELS) * 50, 0, 1)).astype(np.float32)
+        # d level / d ln(light), by luma. It falls to nothing where the sensor clips.
+        response = np.interp(light.LUMA_LEVELS, levels, np.gradient(levels, light.LEVELS) * light.LEVELS / 2)
+        self._response = (response * np.clip((1 - light.LUMA_LEVELS) * 50, 0, 1)).astype(np.float32)
         # Shot noise is the root of the light and read noise is constant; the curve's slope scales both.
-        linear = (np.interp(light.LEVELS, levels, light.LEVELS) * light.WHITE_ROOT) ** 2 + 1e-3
+        linear = (np.interp(light.LUMA_LEVELS, levels, light.LEVELS) * light.WHITE_ROOT) ** 2 + 1e-3
         sigma = self._response * np.sqrt(linear + 0.01) / linear
-        self._sigma = np.clip(np.rint(8 * camera.noise_levels * sigma / sigma[118]), 0, 127).astype(np.uint8)
-        self._grain = self._noise_field() if camera.noise_levels else None
+        sigma *= camera.noise_levels * SPAN / 255 / sigma[FOOT + SPAN // 2]
+        self._sigma = np.clip(np.rint(SIGMA_UNITY * sigma), 0, 127).astype(np.uint8)
+        self._grain = self._noise_field()
         self._kernel = _lens_kernel(camera.blur_px, camera.sharpening)
         face_px = framing.zoom * max(framing.subject.face[2:])
         self.downscale = max(1.0, min(camera.downscale, face_px / FEWEST_FACE_PX))
-        self._error_ev: float | None = None
+        self._metered_ev: float | None = None
         self._seconds = 0.0
 
     def focus(self, luma: Array) -> Array:
-        """The lens's blur and the camera's sharpening, in one pass."""
-        return luma if len(self._kernel) == 1 else cv2.sepFilter2D(luma, -1, self._kernel, self._kernel)
+        """The lens's blur and the camera's sharpening, in one pass. Black becomes 0, so that gains can follow."""
+        return cv2.sepFilter2D(luma, -1, self._kernel, self._kernel, delta=-FOOT)
 
-    def develop(
-        self, scene: Array, detail: Array, sensitivity: Array, live: Array, pose: Array, seconds: float
-    ) -> Planes:
-        """Make a frame.
+    def expose(self, scene: Array, live: Array, pose: Array, seconds: float) -> Array:
+        """The colour plane that linear RGB gives. `scene` gains the lamps' flicker and the lens's veil on the way.
 
-        scene: linear RGB at the colour plane's size, which is overwritten.
-        detail: the picture's luma less its colour plane's, at full size, as signed bytes.
-        sensitivity: d(the scene's luminance) / d(the picture's level in 0..1), to carry the detail through.
-        live: the picture's luma at the colour plane's size, which the exposure is matched to.
+        `live` is the picture's own luma at the same size, which the exposure is matched to.
         """
-        camera, size = self._camera, self._framing.luma_size
+        camera = self._camera
         gain = self._meter(scene, live, pose, seconds)
         if camera.mains_depth:
-            rows = light.flicker(camera.mains_hz, camera.mains_depth, camera, seconds * 1.002, len(scene))
+            rows = light.flicker(camera.mains_hz, camera.mains_depth, camera, seconds * light.CLOCK_ERROR, len(scene))
             scene.reshape(len(scene), -1)[:] *= rows
         if camera.haze or camera.bloom:
-            scene = cv2.add(scene, self._veil(scene), dst=scene)
-        relative = cv2.divide(sensitivity, cv2.transform(scene, LUMA[None]) + np.float32(1e-6))
+            cv2.add(scene, self._veil(scene), dst=scene)
         exposed = cv2.transform(scene, self._balance * gain)
         root = cv2.sqrt(cv2.threshold(exposed, 0, 0, cv2.THRESH_TOZERO, dst=exposed)[1], dst=exposed)
-        rgb = cv2.LUT(cv2.convertScaleAbs(root, alpha=255 / light.WHITE_ROOT), self._curve)
-        colour = cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb)
-        base = cv2.extractChannel(colour, 0)
-        slope = cv2.multiply(relative, cv2.LUT(base, self._response), scale=SLOPE_UNITY, dtype=cv2.CV_8U)
-        slope = cv2.resize(cv2.min(slope, 127), size).view(np.int8)
-        detail = cv2.multiply(detail, slope, dst=slope, scale=1 / SLOPE_UNITY)
-        if self._grain is not None:
-            sigma = cv2.resize(cv2.LUT(base, self._sigma), size).view(np.int8)
-            cv2.add(detail, cv2.multiply(self._noise(sigma.shape), sigma, sigma, 1 / (8 * NOISE_UNITY)), dst=detail)
-            speckle = 0.6 * camera.noise_levels / (NOISE_UNITY * self._framing.cell / 2)
-            colour = cv2.addWeighted(colour, 1, self._noise(colour.shape), speckle, 0, dtype=cv2.CV_8U)
-        luma = unsigned(cv2.add(signed(cv2.resize(base, size)), detail, dst=detail))
-        if self.downscale > 1:
-            luma, colour = _coarsen(luma, self.downscale), _coarsen(colour, self.downscale * 2 / self._framing.cell)
-        return Planes(luma, colour)
+        return VIDEO.from_rgb(cv2.LUT(cv2.convertScaleAbs(root, alpha=255 / light.WHITE_ROOT), self._curve))
+
+    def finish(self, colour: Array, detail: Array, sensitivity: Array) -> Planes:
+        """Put back the detail that the colour plane is too small for, and add noise.
+
+        `detail` is signed bytes at full size, and is overwritten. `sensitivity` is d ln(light) / d(the picture's
+        level), at the colour plane's size: with the curve's own slope, it says how much of the detail gets through.
+        """
+        cell, base = self._framing.cell, cv2.extractChannel(colour, 0)
+        slope = cv2.multiply(sensitivity, cv2.LUT(base, self._response), scale=SLOPE_UNITY, dtype=cv2.CV_8U)
+        _scale_rows(detail, cv2.min(slope, 127), 1 / SLOPE_UNITY, out=detail)
+        luma = signed(cv2.resize(base, self._framing.luma_size))
+        cv2.add(luma, detail, dst=luma)
+        if self._camera.noise_levels:
+            sigma = cv2.LUT(base, self._sigma)
+            _scale_rows(self._noise(luma.shape), sigma, 1 / (SIGMA_UNITY * NOISE_UNITY), out=detail)
+            cv2.add(luma, detail, dst=luma)
+            speckle = 0.6 * self._camera.noise_levels / (NOISE_UNITY * cell / 2)
+            colour = unsigned(cv2.addWeighted(signed(colour), 1, self._noise(colour.shape), speckle, 0))
+        return Planes(_coarsen(unsigned(luma), self.downscale), _coarsen(colour, self.downscale * 2 / cell))
 
     def _meter(self, scene: Array, live: Array, pose: Array, seconds: float) -> float:
         """The gain that makes the face as bright as it is in the source, so brightness does not give the class away."""
         camera, framing = self._camera, self._framing
-        if self._error_ev is None or camera.adapt_seconds:
-            x, y = project(scale(1 / framing.cell) @ pose, [centre(framing.subject.extent)])[0]
-            reach = 0.4 * framing.zoom * framing.subject.face.width / framing.cell
-            x, y = min(x, scene.shape[1] - 1), min(y, len(scene) - 1)
-            spot = np.s_[
-                max(0, int(y - reach)) : max(1, int(y + reach) + 1), max(0, int(x - reach)) : max(1, int(x + reach) + 1)
-            ]
+        if self._metered_ev is None or camera.adapt_seconds:
+            middle = project(scale(1 / framing.cell) @ pose, [centre(framing.subject.extent)])[0]
+            x, y = np.clip(middle, 0, np.subtract(framing.colour_size, 1)).astype(int)
+            reach = int(0.4 * framing.zoom * framing.subject.face.width / framing.cell)
+            spot = np.s_[max(0, y - reach) : y + reach + 1, max(0, x - reach) : x + reach + 1]
             wanted = cv2.mean(cv2.LUT(live[spot], _LIVE_ROOT))[0]
             found = cv2.mean(cv2.sqrt(np.abs(cv2.transform(scene[spot], LUMA[None]))))[0]
             settled = 2 * math.log2((wanted + 0.02) / (found + 0.02))
-            if self._error_ev is None:
-                self._error_ev = settled + camera.exposure_start_ev
+            if self._metered_ev is None:
+                self._metered_ev = settled + camera.exposure_start_ev
             elif camera.adapt_seconds:
                 elapsed = abs(seconds - self._seconds)
-                self._error_ev += (settled - self._error_ev) * -math.expm1(-elapsed / camera.adapt_seconds)
+                self._metered_ev += (settled - self._metered_ev) * -math.expm1(-elapsed / camera.adapt_seconds)
         self._seconds = seconds
-        return 2 ** (self._error_ev + camera.exposure_ev)
+        return 2 ** (self._metered_ev + camera.exposure_ev)
 
     def _veil(self, scene: Array) -> Array:
         """Light that the lens scatters: a glow around what is bright, and a haze over everything."""
@@ -127,7 +126,6 @@ class Sensor:
         )
 
     def _noise(self, shape: tuple[int, ...]) -> Array:
-        assert self._grain is not None
         start = self._rng.integers(NOISE_SPARE)
         return self._grain[start : start + math.prod(shape)].reshape(shape)
 
@@ -139,6 +137,13 @@ def signed(plane: Array) -> Array:
 
 def unsigned(plane: Array) -> Array:
     return signed(plane.view(np.uint8)).view(np.uint8)
+
+
+def _scale_rows(plane: Array, gains: Array, unit: float, *, out: Array) -> None:
+    """Multiply signed bytes by a smaller map. Each of its rows serves several, which spares most of the resizing."""
+    cell, wide = len(plane) // len(gains), cv2.resize(gains, (plane.shape[1], len(gains))).view(np.int8)
+    for row in range(cell):
+        cv2.multiply(plane[row::cell], wide, dst=out[row::cell], scale=unit)
 
 
 def _lens_kernel(blur_px: float, sharpening: float) -> Array:

@@ -10,7 +10,19 @@ from padflow.variants.simulator.draws import Paper, Screen, Take
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import UNITY
 from padflow.variants.simulator.paper import Sheet
-from padflow.variants.simulator.planes import BLACK, LUMA, Array, Planes, project, scale, shift, shrink, warp
+from padflow.variants.simulator.planes import (
+    BLACK,
+    FOOT,
+    LUMA,
+    VIDEO,
+    Array,
+    Planes,
+    project,
+    scale,
+    shift,
+    shrink,
+    warp,
+)
 from padflow.variants.simulator.screen import Display
 from padflow.variants.simulator.sensor import Sensor, signed
 from padflow.variants.simulator.subject import Subject
@@ -33,7 +45,9 @@ class Shot:
             self._surface = Surface(take, framing)
         emission = self._surface.emission
         self._emission = emission.astype(np.float32)
-        self._growth = (np.gradient(emission, light.LEVELS) / np.maximum(emission, emission[2])).astype(np.float32)
+        growth = np.gradient(emission, light.LEVELS) / np.maximum(emission, emission[2])
+        self._growth = np.interp(light.LUMA_LEVELS, light.LEVELS, growth).astype(np.float32)
+        """d ln(light) / d level, by luma"""
 
     def drawn(self) -> dict[str, Any]:
         """Every value behind this shot, as it was rendered."""
@@ -48,26 +62,31 @@ class Shot:
         pose = sway @ framing.rest
         picture = surface.show(frame, seconds)
         placed = pose @ shift(surface.window.left, surface.window.top)
-        luma = self._sensor.focus(warp(picture.luma, placed, framing.luma_size))
+        luma = self._sensor.focus(warp(picture.luma, placed, framing.luma_size, FOOT))
         colour = warp(
             picture.colour, scale(1 / framing.cell) @ placed @ scale(framing.cell), framing.colour_size, BLACK
         )
-        base = shrink(luma, framing.cell)
+        blurred = shrink(luma, framing.cell)
+        base = cv2.add(blurred, FOOT)
         cv2.insertChannel(base, colour, 0)
-        rgb = cv2.cvtColor(colour, cv2.COLOR_YCrCb2RGB)
+        rgb = VIDEO.to_rgb(colour)
         self._add_moire(luma, rgb, sway, seconds)
 
         emitted = cv2.LUT(rgb, self._emission)
         if surface.primaries is not None:
             cv2.transform(emitted, surface.primaries, dst=emitted)
         surface.modulate(emitted, seconds)
+        growth = cv2.multiply(cv2.transform(emitted, LUMA[None]), cv2.LUT(base, self._growth))
+        scene = (
+            emitted if (ambient := surface.ambient(sway, seconds)) is None else cv2.add(emitted, ambient, dst=emitted)
+        )
+        exposed = self._sensor.expose(scene, base, pose, seconds)
+
         # What the small plane misses is carried through the whole chain by that chain's local slope.
-        sensitivity = cv2.multiply(cv2.transform(emitted, LUMA[None]), cv2.LUT(base, self._growth))
+        sensitivity = cv2.divide(growth, cv2.transform(scene, np.append(LUMA, 1e-6)[None]))
         detail = signed(luma)
-        cv2.subtract(detail, signed(cv2.resize(base, framing.luma_size)), dst=detail)
-        if (ambient := surface.ambient(sway, seconds)) is not None:
-            cv2.add(emitted, ambient, dst=emitted)
-        return self._sensor.develop(emitted, detail, sensitivity, base, pose, seconds)
+        cv2.subtract(detail, signed(cv2.resize(blurred, framing.luma_size)), dst=detail)
+        return self._sensor.finish(exposed, detail, sensitivity)
 
     def _add_moire(self, luma: Array, rgb: Array, sway: Array, seconds: float) -> None:
         framing = self.framing

@@ -2,12 +2,10 @@
 
 from typing import Any, NamedTuple
 
-import cv2
-
 from padflow.core.records import Box, Image
 from padflow.settings.simulator import PrintSettings, ReplaySettings
 from padflow.variants.simulator.draws import draw
-from padflow.variants.simulator.planes import Planes, project
+from padflow.variants.simulator.planes import Planes, project, scaled
 from padflow.variants.simulator.shot import Shot
 from padflow.variants.simulator.subject import Subject, centre
 
@@ -34,9 +32,7 @@ def simulate_still(
     shrunk first. The same seed gives an attack and a sham with the same camera and the face in the same place.
     """
     factor = min(1.0, (longest_px or max(image.shape)) / max(image.shape[:2]))
-    if factor < 1:
-        size = [max(1, round(side * factor)) for side in image.shape[1::-1]]
-        image = cv2.resize(image, size, interpolation=cv2.INTER_AREA)
+    image = scaled(image, factor)
     subject = Subject.at(image, Box(*(factor * value for value in face)) if face else None)
     shot = Shot(draw(settings, seed, sham=sham), subject)
     filmed = shot.film(Planes.of(image), 0.0).rgb(subject.size)

@@ -1,16 +1,21 @@
 """Where the person is in the source, so that the camera can keep them in view."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import cv2
 import numpy as np
 
-from padflow.core.records import Box, Image
-from padflow.media.faces import Detector
-from padflow.variants.simulator.planes import Array
+from padflow.core.records import Box, Image, Source
+from padflow.media.decode import Decoding, sample_frames
+from padflow.media.faces import Detector, Face
+from padflow.variants.simulator.planes import Array, scaled
 
 DETECT_PX = 480
+SAMPLED_FRAMES = 4
+SCAN_STEP, SCAN_FRAMES = 15, 300
 
 
 @dataclass(frozen=True)
@@ -26,11 +31,14 @@ class Subject:
 
     @staticmethod
     def at(portrait: Image, face: Box | None = None) -> "Subject":
-        """With no face given, the middle of the picture stands in."""
+        """With no face given, one is taken to be anywhere in the middle half of the picture."""
+        if face:
+            return Subject(portrait, face, face, [face])
         height, width = portrait.shape[:2]
-        side = min(width, height) / 3
-        face = face or Box((width - side) / 2, (height - side) / 2, side, side)
-        return Subject(portrait, face, face, [face])
+        side, middle = min(width, height) / 3, Box(width / 4, height / 4, width / 2, height / 2)
+        return Subject(
+            portrait, Box((width - side) / 2, (height - side) / 2, side, side), middle, [Box(0, 0, width, height)]
+        )
 
     @property
     def size(self) -> tuple[int, int]:
@@ -63,19 +71,30 @@ def silhouette(boxes: Iterable[Box], to_mask: Array, size: tuple[int, int]) -> A
     return mask
 
 
-def find_subject(frames: Sequence[Image], detector: Detector) -> Subject:
-    """The main person is the largest face of the first frame that has one, and then the face nearest to it."""
-    found = [(frame, boxes) for frame in frames if (boxes := _faces(frame, detector))]
-    if not found:
+def find_subject(source: Source, detector: Detector) -> Subject:
+    """The main person has the largest face in the clearest frame, and the face nearest to it in each other one."""
+    frames = sample_frames(source, SAMPLED_FRAMES)
+    found = [_faces(frame, detector) for frame in frames]
+    if not any(map(_is_clear, found)):  # a hand may hide the face, or the person may not have come in yet
+        for frame in islice(Decoding(source), SCAN_STEP, SCAN_FRAMES, SCAN_STEP):
+            if _is_clear(faces := _faces(frame.rgb(), detector)):
+                frames, found = [*frames, frame.rgb()], [*found, faces]
+                break
+    if not any(found):
         return Subject.at(frames[0])
-    face = max(found[0][1], key=lambda box: box.width * box.height)
-    places = [min(boxes, key=lambda box: np.hypot(*np.subtract(centre(box), centre(face)))) for _, boxes in found]
-    return Subject(found[0][0], face, union(places), [box for _, boxes in found for box in boxes])
+    clearest = max(range(len(frames)), key=lambda index: found[index][0].confidence if found[index] else 0)
+    best = found[clearest][0].confidence
+    # A faint detection beside a clear one is usually a hand, or a pattern on the wall.
+    clear = [[face for face in faces if face.confidence >= best - 0.15] for faces in found]
+    main = max(clear[clearest], key=lambda face: face.box.width * face.box.height)
+    places = [min(faces, key=lambda face: math.dist(face.centre, main.centre)).box for faces in clear if faces]
+    return Subject(frames[clearest], main.box, union(places), [face.box for faces in found for face in faces])
 
 
-def _faces(frame: Image, detector: Detector) -> list[Box]:
+def _is_clear(faces: Sequence[Face]) -> bool:
+    return bool(faces) and faces[0].confidence >= 0.8
+
+
+def _faces(frame: Image, detector: Detector) -> list[Face]:
     factor = min(1.0, DETECT_PX / max(frame.shape[:2]))
-    size = [max(1, round(side * factor)) for side in frame.shape[1::-1]]
-    faces = detector.detect(cv2.resize(frame, size, interpolation=cv2.INTER_AREA))
-    # A faint detection beside a clear one is usually a pattern on the wall.
-    return [face.mapped(1 / factor, 0, 0).box for face in faces if face.confidence >= faces[0].confidence - 0.2]
+    return [face.mapped(1 / factor, 0, 0) for face in detector.detect(scaled(frame, factor))]

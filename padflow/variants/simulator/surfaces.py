@@ -51,11 +51,11 @@ class Surface:
 class Flat(Surface):
     """A picture on something flat, which has a black level, mirrors things, and may stand in a room."""
 
-    def __init__(self, take: Take, framing: Framing, panel: Array | None) -> None:
+    def __init__(self, take: Take, framing: Framing, panel: Array | None, picture: Array | None) -> None:
         self.panel = panel
         """(top left, bottom right) in the source's pixels; None if it fills the view"""
-        # Where the panel is larger than the picture, it shows bars, as a player or a printer would.
-        super().__init__(take, framing, EVERYWHERE if panel is None else np.clip(panel, *framing.world))
+        # Where the panel is larger than the picture on it, it shows bars, as a player does.
+        super().__init__(take, framing, EVERYWHERE if picture is None else np.clip(picture, *framing.world))
         self.sheen = np.zeros((1, 1, 3), np.float32)
         """the light that its face adds, over an area of `roomy_size`"""
         self.roomy_size = tuple(round(side * (1 + 2 * ROOM_MARGIN)) + 2 for side in framing.colour_size)
@@ -73,7 +73,7 @@ class Flat(Surface):
         framing, dice = self.framing, Dice(self.take.seed, "room")
         on_desk = self.take.scene == DESK
         roll = framing.drawn()["roll_degrees"] * (1 if on_desk else dice.between(0, 1))
-        walls = room(dice, self.roomy_size, roll_degrees=roll, blur=dice.ratio(0.001, 0.006), desk=on_desk)
+        walls = room(dice, self.roomy_size, roll_degrees=roll, blur=dice.ratio(0.0007, 0.004), desk=on_desk)
         self._room = walls * np.float32(room_light)
         canvas = props.Canvas(framing.window(EVERYWHERE), framing.zoom / framing.cell * 2)
         draw_body(canvas, dice)
