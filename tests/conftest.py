@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
+import padflow.tasks  # noqa: F401  It switches usage reports off, also for tests that import those libraries.
 from tests import projects
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
