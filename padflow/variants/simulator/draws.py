@@ -17,6 +17,10 @@ from padflow.settings.simulator import CameraEffects, Device, PrintSettings, Rep
 FILL, DESK, HAND = "fill", "desk", "hand"
 
 
+CLOSE_UP = 1.3
+"""how much nearer the camera is, and so how much larger a screen's pixels are, when the screen fills the view"""
+
+
 class Dice:
     """The random stream that a seed gives to one purpose."""
 
@@ -239,7 +243,10 @@ def _screen(device: Device, seed: int, *, fills: bool) -> Groups:
         },
         "black_lift": {"black": d.between(*device.black)},
         "ghosting": {"refresh_hz": device.refresh_hz, "response_seconds": d.between(*device.response_ms) / 1000},
-        "moire": {"pitch_px": d.between(*device.pitch_px), "lattice_strength": d.between(0.25, 0.55)},
+        "moire": {
+            "pitch_px": d.between(*device.pitch_px) * (CLOSE_UP if fills else 1),
+            "lattice_strength": d.between(0.25, 0.55),
+        },
         "banding": {
             "flicker_hz": d.ratio(*device.flicker_hz) * flickers,
             "flicker_depth": d.between(0.15, 0.6) * flickers,

@@ -15,7 +15,8 @@ from padflow.variants.simulator.subject import Subject, centre, union
 
 MIRRORED_SHARE = 0.6
 """of the gap between an edge and the nearest head"""
-SMALLEST_FACE_PX = 56
+SMALLEST_FACE_PX, SMALLEST_FACE = 64, 0.09
+"""in pixels, and as a share of the view's longer side: below these, detectors start to lose it"""
 ZOOM_LIMITS = (0.6, 2.0)
 LARGEST_FACE = {True: 0.8, False: 0.5}
 """as a share of the view's shorter side, by whether the picture fills the view"""
@@ -60,18 +61,25 @@ class Framing:
         turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
         return shift(width / 2 + x * side, height / 2 + y * side) @ turn @ shift(-width / 2, -height / 2)
 
-    def seen(self) -> Array:
-        """(top left, bottom right) of all of the source that the view ever takes in."""
-        slack = self._reach.sum() * (min(self.size) + math.hypot(*self.size) * 0.75) + 3 * self.cell
-        points = project(np.linalg.inv(self.rest), corners(-slack, -slack, *np.add(self.size, slack)))
-        return np.array([points.min(axis=0), points.max(axis=0)])
-
     def window(self, bounds: Array) -> Window:
-        """The part of (top left, bottom right) that is ever in view."""
-        seen = self.seen()
-        low = np.floor(np.maximum(bounds[0], seen[0]) / self.cell)
-        high = np.maximum(np.ceil(np.minimum(bounds[1], seen[1]) / self.cell), low + 1)
-        return Window(*(int(side) * self.cell for side in (*low, *high)))
+        """The part of the source's (top left, bottom right) that is ever in view. It may pass the source's edges."""
+        slack = self._slack()
+        seen = project(np.linalg.inv(self.rest), corners(-slack, -slack, *np.add(self.size, slack)))
+        return self._on_cells(np.maximum(bounds[0], seen.min(axis=0)), np.minimum(bounds[1], seen.max(axis=0)))
+
+    def area(self, window: Window) -> Window:
+        """The part of the view that a window of the source ever covers."""
+        placed, last = project(self.rest, corners(*window)), np.subtract(self.luma_size, self.cell)
+        low, high = placed.min(axis=0) - self._slack(), placed.max(axis=0) + self._slack()
+        return self._on_cells(np.clip(low, 0, last), np.minimum(high, self.luma_size))
+
+    def _slack(self) -> float:
+        """The furthest that shake moves a point of the view, and room for the blur."""
+        return self._reach.sum() * (min(self.size) + 0.75 * math.hypot(*self.size)) + 3 * self.cell
+
+    def _on_cells(self, low: Array, high: Array) -> Window:
+        first = np.floor(low / self.cell)
+        return Window(*(int(side) * self.cell for side in (*first, *np.maximum(np.ceil(high / self.cell), first + 1))))
 
     def _aim(self, take: Take) -> tuple[float, Array]:
         camera, face = take.camera, self.subject.face
@@ -85,7 +93,8 @@ class Framing:
             target = np.divide(self.size, 2)
         else:
             face_px = max(face.width, face.height)
-            least = max(covering, ZOOM_LIMITS[0], min(SMALLEST_FACE_PX / face_px, ZOOM_LIMITS[1]))
+            findable = max(SMALLEST_FACE_PX, SMALLEST_FACE * max(self.size)) / face_px
+            least = max(covering, float(np.clip(findable, *ZOOM_LIMITS)))
             most = max(least, min(ZOOM_LIMITS[1], LARGEST_FACE[take.scene == FILL] * min(self.size) / face_px))
             zoom = least * (most / least) ** (camera.closeness * self.ease)
             offset = np.multiply((camera.offset_x, camera.offset_y + 0.04), self.size) * self.ease

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from padflow.variants.simulator.planes import LUMA, Array, Size, project
+from padflow.variants.simulator.planes import LUMA, Array, Window, project
 
 HARMONICS = np.arange(1, 5)
 APERTURE = 0.8
@@ -49,12 +49,12 @@ class Grating:
     """One ruling as a sensor sees it. `rest` and `pose` map the source's pixels to the view's."""
 
     def __init__(
-        self, ruling: Ruling, *, period: float, strength: float, blur_px: float, rest: Array, size: Size, cell: int
+        self, ruling: Ruling, *, period: float, strength: float, blur_px: float, rest: Array, area: Window, cell: int
     ) -> None:
         angle = np.radians(ruling.degrees)
         self._wave = np.array([np.cos(angle), np.sin(angle)]) / period
-        self._rest, self._size, self._cell = rest, size, cell
-        middle = np.divide(size, 2)
+        self._rest, self._area, self._cell = rest, area, cell
+        middle = np.add(area[:2], area[2:]) / 2
         here, right, below = project(np.linalg.inv(rest), middle + np.eye(3, 2, -1)) @ self._wave
         self._frequencies = np.outer(HARMONICS, [right - here, below - here])  # cycles per pixel, (harmonic, xy)
         lens = np.exp(-2 * (np.pi * blur_px) ** 2 * (self._frequencies**2).sum(axis=1))
@@ -85,7 +85,7 @@ class Grating:
         return np.clip(np.rint(UNITY * gains / gains.mean(axis=0)), 0, 255).astype(np.uint8)
 
     def _phase(self, pose: Array, cell: int) -> Array:
-        x, y = ((np.arange(side // cell) + 0.5) * cell for side in self._size)
+        y, x = (np.arange(span.start, span.stop, cell) + cell / 2 for span in self._area.slices())
         if cell not in self._phases:
             self._phases[cell] = _bytes(self._cycles(self._rest, x.astype(np.float32), y.astype(np.float32)[:, None]))
         # Shake changes the phase by nearly a plane, so one row and one column of the change give all of it.

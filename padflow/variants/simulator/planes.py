@@ -31,7 +31,7 @@ BLACK = (FOOT, 128, 128)
 
 
 class Window(NamedTuple):
-    """A rectangle of the source, on whole colour cells. It may reach past the source's edges."""
+    """A rectangle on whole colour cells."""
 
     left: int
     top: int
@@ -41,6 +41,9 @@ class Window(NamedTuple):
     @property
     def size(self) -> Size:
         return self.right - self.left, self.bottom - self.top
+
+    def slices(self, cell: int = 1) -> tuple[slice, slice]:
+        return slice(self.top // cell, self.bottom // cell), slice(self.left // cell, self.right // cell)
 
 
 def cell_of(size: Size) -> int:

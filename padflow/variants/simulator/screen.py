@@ -55,8 +55,9 @@ class Display(Flat):
         screen = self._screen
         if screen.flicker_depth:
             now = self._screen_time(seconds)
-            bands = light.flicker(screen.flicker_hz, screen.flicker_depth, self.take.camera, now, len(emitted))
-            emitted.reshape(len(emitted), -1)[:] *= bands
+            rows = self.framing.colour_size[1]
+            bands = light.flicker(screen.flicker_hz, screen.flicker_depth, self.take.camera, now, rows)
+            emitted.reshape(len(emitted), -1)[:] *= bands[self.area.slices(self.framing.cell)[0]]
 
     def _screen_time(self, seconds: float) -> float:
         return self._start_seconds + seconds * light.CLOCK_ERROR
@@ -86,8 +87,8 @@ class Display(Flat):
 
     def _coating(self) -> Array:
         """An anti-glare layer's bumps are small lenses, which pass more of some subpixels than of others."""
-        bumps = Dice(self.take.seed, "glass").rng.standard_normal(self.window.size[::-1], np.float32)
-        return cv2.convertScaleAbs(bumps, alpha=UNITY * self._screen.sparkle, beta=UNITY)
+        bumps = Dice(self.take.seed, "glass").rng.integers(-128, 128, self.window.size[::-1], np.int8)
+        return cv2.convertScaleAbs(bumps, alpha=UNITY * self._screen.sparkle * math.sqrt(12) / 256, beta=UNITY)
 
     def _smudge(self) -> None:
         """Fingerprints and dust scatter the room's light."""

@@ -8,8 +8,7 @@ import numpy as np
 from padflow.variants.simulator import light
 from padflow.variants.simulator.draws import Dice, Take
 from padflow.variants.simulator.framing import Framing
-from padflow.variants.simulator.planes import FOOT, LUMA, SPAN, VIDEO, Array, Planes, project, scale, shrink
-from padflow.variants.simulator.subject import centre
+from padflow.variants.simulator.planes import FOOT, LUMA, SPAN, VIDEO, Array, Planes, Window, shrink
 
 SLOPE_UNITY = 48
 """a slope of 1, as a signed byte"""
@@ -49,47 +48,14 @@ class Sensor:
         """The lens's blur and the camera's sharpening, in one pass. Black becomes 0, so that gains can follow."""
         return cv2.sepFilter2D(luma, -1, self._kernel, self._kernel, delta=-FOOT)
 
-    def expose(self, scene: Array, live: Array, pose: Array, seconds: float) -> Array:
-        """The colour plane that linear RGB gives. `scene` gains the lamps' flicker and the lens's veil on the way.
+    def meter(self, scene: Array, live: Array, face: Array, seconds: float) -> float:
+        """The gain that makes the face as bright as in the source, so that brightness does not give the class away.
 
-        `live` is the picture's own luma at the same size, which the exposure is matched to.
+        `scene` is linear RGB, `live` is the picture's own luma at the same size, and `face` is a point of both.
         """
-        camera = self._camera
-        gain = self._meter(scene, live, pose, seconds)
-        if camera.mains_depth:
-            rows = light.flicker(camera.mains_hz, camera.mains_depth, camera, seconds * light.CLOCK_ERROR, len(scene))
-            scene.reshape(len(scene), -1)[:] *= rows
-        if camera.haze or camera.bloom:
-            cv2.add(scene, self._veil(scene), dst=scene)
-        exposed = cv2.transform(scene, self._balance * gain)
-        root = cv2.sqrt(cv2.threshold(exposed, 0, 0, cv2.THRESH_TOZERO, dst=exposed)[1], dst=exposed)
-        return VIDEO.from_rgb(cv2.LUT(cv2.convertScaleAbs(root, alpha=255 / light.WHITE_ROOT), self._curve))
-
-    def finish(self, colour: Array, detail: Array, sensitivity: Array) -> Planes:
-        """Put back the detail that the colour plane is too small for, and add noise.
-
-        `detail` is signed bytes at full size, and is overwritten. `sensitivity` is d ln(light) / d(the picture's
-        level), at the colour plane's size: with the curve's own slope, it says how much of the detail gets through.
-        """
-        cell, base = self._framing.cell, cv2.extractChannel(colour, 0)
-        slope = cv2.multiply(sensitivity, cv2.LUT(base, self._response), scale=SLOPE_UNITY, dtype=cv2.CV_8U)
-        _scale_rows(detail, cv2.min(slope, 127), 1 / SLOPE_UNITY, out=detail)
-        luma = signed(cv2.resize(base, self._framing.luma_size))
-        cv2.add(luma, detail, dst=luma)
-        if self._camera.noise_levels:
-            sigma = cv2.LUT(base, self._sigma)
-            _scale_rows(self._noise(luma.shape), sigma, 1 / (SIGMA_UNITY * NOISE_UNITY), out=detail)
-            cv2.add(luma, detail, dst=luma)
-            speckle = 0.6 * self._camera.noise_levels / (NOISE_UNITY * cell / 2)
-            colour = unsigned(cv2.addWeighted(signed(colour), 1, self._noise(colour.shape), speckle, 0))
-        return Planes(_coarsen(unsigned(luma), self.downscale), _coarsen(colour, self.downscale * 2 / cell))
-
-    def _meter(self, scene: Array, live: Array, pose: Array, seconds: float) -> float:
-        """The gain that makes the face as bright as it is in the source, so brightness does not give the class away."""
         camera, framing = self._camera, self._framing
         if self._metered_ev is None or camera.adapt_seconds:
-            middle = project(scale(1 / framing.cell) @ pose, [centre(framing.subject.extent)])[0]
-            x, y = np.clip(middle, 0, np.subtract(framing.colour_size, 1)).astype(int)
+            x, y = np.clip(face, 0, np.subtract(live.shape[::-1], 1)).astype(int)
             reach = int(0.4 * framing.zoom * framing.subject.face.width / framing.cell)
             spot = np.s_[max(0, y - reach) : y + reach + 1, max(0, x - reach) : x + reach + 1]
             wanted = cv2.mean(cv2.LUT(live[spot], _LIVE_ROOT))[0]
@@ -103,6 +69,38 @@ class Sensor:
         self._seconds = seconds
         return 2 ** (self._metered_ev + camera.exposure_ev)
 
+    def expose(self, scene: Array, gain: float, seconds: float) -> Array:
+        """The colour plane that linear RGB gives. `scene` takes on the lamps' flicker and the lens's veil."""
+        camera = self._camera
+        if camera.mains_depth:
+            rows = light.flicker(camera.mains_hz, camera.mains_depth, camera, seconds * light.CLOCK_ERROR, len(scene))
+            scene.reshape(len(scene), -1)[:] *= rows
+        if camera.haze or camera.bloom:
+            cv2.add(scene, self._veil(scene), dst=scene)
+        exposed = cv2.transform(scene, self._balance * gain)
+        root = cv2.sqrt(cv2.threshold(exposed, 0, 0, cv2.THRESH_TOZERO, dst=exposed)[1], dst=exposed)
+        return VIDEO.from_rgb(cv2.LUT(cv2.convertScaleAbs(root, alpha=255 / light.WHITE_ROOT), self._curve))
+
+    def finish(self, colour: Array, detail: Array, sensitivity: Array, area: Window) -> Planes:
+        """Put back the detail that the colour plane is too small for, and add noise.
+
+        `detail` is signed bytes over `area`, and is overwritten. `sensitivity` is d ln(light) / d(the picture's
+        level) for each cell of it: with the curve's own slope, it says how much of the detail gets through.
+        """
+        cell, size, base = self._framing.cell, self._framing.luma_size, cv2.extractChannel(colour, 0)
+        response = cv2.LUT(base[area.slices(cell)], self._response)
+        slope = cv2.min(cv2.multiply(sensitivity, response, scale=SLOPE_UNITY, dtype=cv2.CV_8U), 127)
+        cv2.multiply(detail, cv2.resize(slope, area.size).view(np.int8), dst=detail, scale=1 / SLOPE_UNITY)
+        luma = signed(cv2.resize(base, size))
+        cv2.add(luma[area.slices()], detail, dst=luma[area.slices()])
+        if self._camera.noise_levels:
+            noise = cv2.resize(cv2.LUT(base, self._sigma), size).view(np.int8)
+            cv2.multiply(self._noise(luma.shape), noise, dst=noise, scale=1 / (SIGMA_UNITY * NOISE_UNITY))
+            cv2.add(luma, noise, dst=luma)
+            speckle = 0.6 * self._camera.noise_levels / (NOISE_UNITY * cell / 2)
+            colour = unsigned(cv2.addWeighted(signed(colour), 1, self._noise(colour.shape), speckle, 0))
+        return Planes(_coarsen(unsigned(luma), self.downscale), _coarsen(colour, self.downscale * 2 / cell))
+
     def _veil(self, scene: Array) -> Array:
         """Light that the lens scatters: a glow around what is bright, and a haze over everything."""
         size = self._framing.colour_size
@@ -115,15 +113,12 @@ class Sensor:
         """Rows of noise for the whole clip, a little correlated as after demosaicing. Each frame starts elsewhere."""
         width, height = self._framing.luma_size
         rows = height + NOISE_SPARE // width + 2
-        white = np.frombuffer(self._rng.bytes(rows * width), np.int8).reshape(rows, width).astype(np.int16)
+        white = self._rng.integers(-128, 128, (rows, width), np.int16)
         kernel = np.array([0.4, 1, 0.4]) / math.hypot(0.4, 1, 0.4)
         uniform_sigma = 256 / math.sqrt(12)
         gain = NOISE_UNITY / uniform_sigma
-        return (
-            cv2.sepFilter2D(white, -1, kernel * gain, kernel, delta=0.5 * gain * kernel.sum() ** 2)
-            .astype(np.int8)
-            .ravel()
-        )
+        field = cv2.sepFilter2D(white, -1, kernel * gain, kernel, delta=0.5 * gain * kernel.sum() ** 2)
+        return field.astype(np.int8).ravel()
 
     def _noise(self, shape: tuple[int, ...]) -> Array:
         start = self._rng.integers(NOISE_SPARE)
@@ -137,13 +132,6 @@ def signed(plane: Array) -> Array:
 
 def unsigned(plane: Array) -> Array:
     return signed(plane.view(np.uint8)).view(np.uint8)
-
-
-def _scale_rows(plane: Array, gains: Array, unit: float, *, out: Array) -> None:
-    """Multiply signed bytes by a smaller map. Each of its rows serves several, which spares most of the resizing."""
-    cell, wide = len(plane) // len(gains), cv2.resize(gains, (plane.shape[1], len(gains))).view(np.int8)
-    for row in range(cell):
-        cv2.multiply(plane[row::cell], wide, dst=out[row::cell], scale=unit)
 
 
 def _lens_kernel(blur_px: float, sharpening: float) -> Array:

@@ -25,7 +25,7 @@ from padflow.variants.simulator.planes import (
 )
 from padflow.variants.simulator.screen import Display
 from padflow.variants.simulator.sensor import Sensor, signed
-from padflow.variants.simulator.subject import Subject
+from padflow.variants.simulator.subject import Subject, centre
 from padflow.variants.simulator.surfaces import Flat, Surface
 
 
@@ -58,18 +58,16 @@ class Shot:
 
     def film(self, frame: Planes, seconds: float) -> Planes:
         framing, surface = self.framing, self._surface
-        sway = framing.sway(seconds)
-        pose = sway @ framing.rest
+        sway, cell, area = framing.sway(seconds), framing.cell, surface.area
+        pose, small = sway @ framing.rest, area.slices(cell)
         picture = surface.show(frame, seconds)
-        placed = pose @ shift(surface.window.left, surface.window.top)
-        luma = self._sensor.focus(warp(picture.luma, placed, framing.luma_size, FOOT))
-        colour = warp(
-            picture.colour, scale(1 / framing.cell) @ placed @ scale(framing.cell), framing.colour_size, BLACK
-        )
-        blurred = shrink(luma, framing.cell)
-        base = cv2.add(blurred, FOOT)
-        cv2.insertChannel(base, colour, 0)
-        rgb = VIDEO.to_rgb(colour)
+
+        placed = shift(-area.left, -area.top) @ pose @ shift(surface.window.left, surface.window.top)
+        luma = self._sensor.focus(warp(picture.luma, placed, area.size, FOOT))
+        coarse = shrink(luma, cell)
+        base = cv2.add(coarse, FOOT)
+        colour = warp(picture.colour, scale(1 / cell) @ placed @ scale(cell), coarse.shape[::-1], BLACK)
+        rgb = VIDEO.to_rgb(cv2.insertChannel(base, colour, 0))
         self._add_moire(luma, rgb, sway, seconds)
 
         emitted = cv2.LUT(rgb, self._emission)
@@ -77,16 +75,16 @@ class Shot:
             cv2.transform(emitted, surface.primaries, dst=emitted)
         surface.modulate(emitted, seconds)
         growth = cv2.multiply(cv2.transform(emitted, LUMA[None]), cv2.LUT(base, self._growth))
-        scene = (
-            emitted if (ambient := surface.ambient(sway, seconds)) is None else cv2.add(emitted, ambient, dst=emitted)
-        )
-        exposed = self._sensor.expose(scene, base, pose, seconds)
+        scene = surface.surround(emitted, sway, seconds)
+        face = project(pose, [centre(framing.subject.extent)])[0] - area[:2]
+        gain = self._sensor.meter(scene[small], base, face / cell, seconds)
+        exposed = self._sensor.expose(scene, gain, seconds)
 
         # What the small plane misses is carried through the whole chain by that chain's local slope.
-        sensitivity = cv2.divide(growth, cv2.transform(scene, np.append(LUMA, 1e-6)[None]))
+        sensitivity = cv2.divide(growth, cv2.transform(scene[small], np.append(LUMA, 1e-6)[None]))
         detail = signed(luma)
-        cv2.subtract(detail, signed(cv2.resize(blurred, framing.luma_size)), dst=detail)
-        return self._sensor.finish(exposed, detail, sensitivity)
+        cv2.subtract(detail, signed(cv2.resize(coarse, area.size)), dst=detail)
+        return self._sensor.finish(exposed, detail, sensitivity, area)
 
     def _add_moire(self, luma: Array, rgb: Array, sway: Array, seconds: float) -> None:
         framing = self.framing

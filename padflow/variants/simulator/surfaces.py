@@ -23,6 +23,8 @@ class Surface:
     def __init__(self, take: Take, framing: Framing, bounds: Array = EVERYWHERE) -> None:
         self.take, self.framing = take, framing
         self.window = framing.window(bounds)
+        self.area = framing.area(self.window)
+        """where the picture is in the view: work on it stops there"""
         self.emission: Array = light.scene_light(light.LEVELS)
         """the light that each level gives"""
         self.primaries: Array | None = None
@@ -40,12 +42,12 @@ class Surface:
         return picture
 
     def modulate(self, emitted: Array, seconds: float) -> None:
-        """Change the picture's light, in the view, in place."""
-        cv2.multiply(emitted, self.gains, dst=emitted)
+        """Change the picture's light, which covers `area`, in place."""
+        cv2.multiply(emitted, self.gains[self.area.slices(self.framing.cell)], dst=emitted)
 
-    def ambient(self, sway: Array, seconds: float) -> Array | None:
-        """All the light in the view that is not the picture's."""
-        return None
+    def surround(self, emitted: Array, sway: Array, seconds: float) -> Array:
+        """All the light in the view, given the picture's."""
+        return emitted
 
 
 class Flat(Surface):
@@ -64,7 +66,7 @@ class Flat(Surface):
 
     def rule(self, rulings: Sequence[Ruling], pitch_px: float, strength: float) -> None:
         framing = self.framing
-        view = {"rest": framing.rest, "size": framing.luma_size, "cell": framing.cell}
+        view = {"rest": framing.rest, "area": self.area, "cell": framing.cell}
         optics = {"period": pitch_px / framing.zoom, "strength": strength, "blur_px": self.take.camera.blur_px}
         self.gratings = [Grating(ruling, **optics, **view) for ruling in rulings if strength]
 
@@ -92,7 +94,12 @@ class Flat(Surface):
         panel = np.float32(project(self.framing.rest, corners(*self.panel.ravel())))
         return cv2.intersectConvexConvex(panel, view)[0] / cv2.contourArea(view)
 
-    def ambient(self, sway: Array, seconds: float) -> Array | None:
+    def surround(self, emitted: Array, sway: Array, seconds: float) -> Array:
+        scene = self._ambient(sway, seconds)
+        scene[self.area.slices(self.framing.cell)] += emitted
+        return scene
+
+    def _ambient(self, sway: Array, seconds: float) -> Array:
         framing = self.framing
         hertz, phase = self._wander.T
         # A reflection lies far behind the glass, so it slides over the picture. Whoever holds the camera moves too.
