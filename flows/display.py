@@ -42,9 +42,9 @@ def progress_bar(title: str) -> Iterator[Callable[[float], None]]:
 
 
 @contextmanager
-def listening(move: Callable[[float], None]) -> Iterator[None]:
-    """Send the library's progress reports to `move`."""
-    token = listener.set(move)
+def listening(move: Callable[[float], None], *, start: float = 0, share: float = 1) -> Iterator[None]:
+    """Send the library's progress reports to `move`, as that share of its bar."""
+    token = listener.set(lambda fraction: move(start + share * fraction))
     try:
         yield
     finally:

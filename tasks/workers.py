@@ -5,7 +5,9 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from queue import Empty, SimpleQueue
+from typing import Any
 
 from pebble import ProcessExpired, ProcessPool
 
@@ -26,6 +28,7 @@ class Workers:
     def __init__(self) -> None:
         self._idle: SimpleQueue[ProcessPool] = SimpleQueue()
         self._all: set[ProcessPool] = set()
+        self._interrupted: Future[None] = Future()
 
     def warm_up(self, count: int) -> None:
         """Start workers now, so that they import their libraries while Prefect starts."""
@@ -35,13 +38,18 @@ class Workers:
             self._idle.put(pool)
 
     def run(self, job: Job, timeout_seconds: float) -> Sequence[Result]:
+        if self._interrupted.done():
+            raise CancelledError
         try:
             pool = self._idle.get_nowait()
         except Empty:
             pool = self._start()
         limit = timeout_seconds + SLOWEST_MACHINE * job.seconds
         try:
-            results = pool.schedule(attempt, [job.call, len(job.keys)], timeout=limit).result()
+            running: Future[Any] = pool.schedule(attempt, [job.call, len(job.keys)], timeout=limit)
+            if running not in wait([running, self._interrupted], return_when=FIRST_COMPLETED).done:
+                raise CancelledError
+            results = running.result()
         except TimeoutError:
             self._stop(pool)
             return failure(job, f"no result after {limit:.0f} s. On a slow disk, raise execution.timeout_seconds")
@@ -51,8 +59,12 @@ class Workers:
         self._idle.put(pool)
         return results
 
+    def interrupt(self) -> None:
+        """Make every call of `run` give up, until `close`."""
+        self._interrupted.set_result(None)
+
     def close(self) -> None:
-        pools, self._all, self._idle = self._all, set(), SimpleQueue()
+        pools, self._all, self._idle, self._interrupted = self._all, set(), SimpleQueue(), Future()
         for pool in pools:
             pool.stop()
         for pool in pools:

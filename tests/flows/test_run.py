@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+from contextlib import suppress
 
 import psutil
 
@@ -30,8 +31,23 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bytes_on_one_worker_as_
     assert "Everything is up to date" in padflow("run", cwd=project)
 
 
+def test_ctrl_c_stops_the_run_and_its_workers(samples, tmp_path):
+    project = new_project(tmp_path / "project", samples, "ingest.max_seconds=null", "variants.replay.per_video=8")
+    run = subprocess.Popen(["padflow", "run"], cwd=project, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    wait_for(lambda: any(project.glob("store/clips/.draft-*")))
+    children = psutil.Process(run.pid).children(recursive=True)
+    os.killpg(run.pid, signal.SIGINT)
+    said = run.communicate(timeout=120)[1]
+    assert run.returncode != 0
+    assert "Traceback" not in said
+    assert not (project / "store/variants/videos.parquet").exists()
+    wait_for(lambda: not any(map(_is_alive, children)), seconds=20)
+
+
 def _is_alive(process):
-    return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def test_bad_files_are_named_and_the_rest_completes(copy_of_finished):

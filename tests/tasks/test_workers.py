@@ -17,7 +17,6 @@ from padflow.settings.execution import ExecutionSettings
 from padflow.store.digests import Digests
 from padflow.store.ledger import Ledger, Result
 from padflow.tasks.stage import Job, Workbench
-from padflow.tasks.workers import WORKERS
 
 
 def succeed():
@@ -35,7 +34,6 @@ def crash_once(marker):
 def server():
     with prefect_server():
         yield
-    WORKERS.close()
 
 
 def run_jobs(folder, calls, timeout_seconds=60):
