@@ -12,28 +12,30 @@ from padflow.settings.simulator import ReplaySettings
 from padflow.variants.simulator.clips import encoder_options, film
 from padflow.variants.simulator.draws import draw
 
-FRAMES = 150
-SEEDS = range(5)
-"""a draw's scene, blur and noise decide its cost, so the figure is a mean over draws"""
+FRAMES = 120
+SEEDS = (0, 2, 4)
+"""the first seeds that give the three scenes: filling the view, on a desk and in a hand"""
+PHONE = {"frames:v": str(FRAMES), "preset": "veryfast", "b:v": "12M", "colorspace": "bt709"}
+# The shared clip was compressed so hard that no sensor noise is left, which makes a transcode of it very cheap.
+SOURCES = {"noise-free": PHONE, "grainy": PHONE | {"vf": "noise=c0s=5:c0f=t"}}
 
 
 def run() -> list[Comparison]:
     load_detector("auto")
+    return [_compare(name, options) for name, options in SOURCES.items()]
+
+
+def _compare(name: str, options: dict[str, str]) -> Comparison:
     with tempfile.TemporaryDirectory() as scratch:
         clip, out = Path(scratch) / "camera.mp4", Path(scratch) / "out.mp4"
-        # A real 1080p clip, as a phone would store it: BT.709 H.264 at 12 Mbit/s.
-        _ffmpeg(
-            SHARED / "data/faces/latentsync_demo3.mp4",
-            clip,
-            {"frames:v": str(FRAMES), "preset": "veryfast", "b:v": "12M", "colorspace": "bt709"},
-        )
+        _ffmpeg(SHARED / "data/faces/latentsync_demo3.mp4", clip, options)
         takes = [draw(ReplaySettings(), seed) for seed in SEEDS]
         ours = [timed(partial(film, Source(clip), [(take, out)], "auto")) for take in takes]
         theirs = [timed(partial(_ffmpeg, clip, out, encoder_options(take))) for take in takes]
-    ratios = ", ".join(f"{a.cpu_seconds / b.cpu_seconds:.2f}" for a, b in zip(ours, theirs, strict=True))
-    work = f"a simulated replay of {FRAMES} frames of 1080p, mean of {len(takes)} draws"
+    ratios = (f"{t.scene} {a.cpu_seconds / b.cpu_seconds:.2f}" for t, a, b in zip(takes, ours, theirs, strict=True))
+    work = f"a simulated replay of {FRAMES} frames of {name} 1080p at 12 Mbit/s, mean of three scenes"
     against = "an ffmpeg transcode with the same encoder settings"
-    return [Comparison(work, against, _mean(ours), _mean(theirs), "at most 1.5x", f"CPU time ratio by draw: {ratios}")]
+    return Comparison(work, against, _mean(ours), _mean(theirs), "at most 1.5x", f"CPU ratio: {', '.join(ratios)}")
 
 
 def _ffmpeg(source: Path, out: Path, options: dict[str, str]) -> None:

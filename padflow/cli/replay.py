@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from padflow.core.errors import PadflowError, suggest
+from padflow.core.errors import PadflowError, VideoError, suggest
 
 app = typer.Typer()
 
@@ -46,6 +46,8 @@ def replay(
     try:
         with atomic(out) as draft:
             (drawn,) = film(Source(source), [(take, draft)], detector)
+    except VideoError as error:
+        raise PadflowError(f"{source}: {error}") from None
     except OSError as error:
         raise PadflowError(f"{out} cannot be written: {error.strerror}.") from None
     print(json.dumps(drawn))

@@ -108,6 +108,7 @@ class Screen:
     """None for no ghosting"""
     pitch_px: float = 2.0
     lattice_strength: float = 0.0
+    lattice_ceiling: float = 0.2
     flicker_hz: float = 0.0
     flicker_depth: float = 0.0
     reflection: float = 0.0
@@ -129,6 +130,7 @@ class Paper:
     ink_tint: float = 0.0
     pitch_px: float = 2.0
     lattice_strength: float = 0.0
+    lattice_ceiling: float = 0.2
     grain: float = 0.0
     streaks: float = 0.0
     gloss: float = 0.0
@@ -245,7 +247,8 @@ def _screen(device: Device, seed: int, *, fills: bool) -> Groups:
         "ghosting": {"refresh_hz": device.refresh_hz, "response_seconds": d.between(*device.response_ms) / 1000},
         "moire": {
             "pitch_px": d.between(*device.pitch_px) * (CLOSE_UP if fills else 1),
-            "lattice_strength": d.between(0.25, 0.55),
+            "lattice_strength": d.between(0.5, 1.0),
+            "lattice_ceiling": d.between(0.12, 0.28),
         },
         "banding": {
             "flicker_hz": d.ratio(*device.flicker_hz) * flickers,

@@ -64,7 +64,7 @@ class Framing:
     def window(self, bounds: Array) -> Window:
         """The part of the source's (top left, bottom right) that is ever in view. It may pass the source's edges."""
         slack = self._slack()
-        seen = project(np.linalg.inv(self.rest), corners(-slack, -slack, *np.add(self.size, slack)))
+        seen = project(np.linalg.inv(self.rest), corners(-slack, -slack, *np.add(self.luma_size, slack)))
         return self._on_cells(np.maximum(bounds[0], seen.min(axis=0)), np.minimum(bounds[1], seen.max(axis=0)))
 
     def area(self, window: Window) -> Window:

@@ -7,6 +7,7 @@ centres aliases it as a sensor does: a frequency of f cycles per pixel appears a
 Phases are bytes, which wrap as angles do, and a profile is a table of 256 entries. So a frame costs no trigonometry.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator.planes import LUMA, Array, Window, project
+from padflow.variants.simulator.sensor import SHARPENED_PX
 
 HARMONICS = np.arange(1, 5)
 APERTURE = 0.8
@@ -37,6 +39,16 @@ class Ruling:
     """complex, (harmonic, RGB), for a mean of 1"""
 
 
+@dataclass(frozen=True)
+class Optics:
+    blur_px: float
+    sharpening: float = 0.0
+    strength: float = 1.0
+    """the share of the ripple that survives demosaicing and denoising"""
+    ceiling: float = math.inf
+    """cameras suppress ripple above this share of a colour's light"""
+
+
 def _bars(width: float, centres: Sequence[float]) -> Array:
     return np.sinc(HARMONICS * width)[:, None] * np.exp(-2j * np.pi * np.outer(HARMONICS, centres))
 
@@ -48,17 +60,19 @@ HALFTONE = (Ruling(45, _bars(0.6, [0.4, 0.5, 0.6])), Ruling(135, _bars(0.6, [0.5
 class Grating:
     """One ruling as a sensor sees it. `rest` and `pose` map the source's pixels to the view's."""
 
-    def __init__(
-        self, ruling: Ruling, *, period: float, strength: float, blur_px: float, rest: Array, area: Window, cell: int
-    ) -> None:
+    def __init__(self, ruling: Ruling, optics: Optics, *, period: float, rest: Array, area: Window, cell: int) -> None:
         angle = np.radians(ruling.degrees)
         self._wave = np.array([np.cos(angle), np.sin(angle)]) / period
         self._rest, self._area, self._cell = rest, area, cell
         middle = np.add(area[:2], area[2:]) / 2
         here, right, below = project(np.linalg.inv(rest), middle + np.eye(3, 2, -1)) @ self._wave
         self._frequencies = np.outer(HARMONICS, [right - here, below - here])  # cycles per pixel, (harmonic, xy)
-        lens = np.exp(-2 * (np.pi * blur_px) ** 2 * (self._frequencies**2).sum(axis=1))
-        series = ruling.series * (strength * lens * np.sinc(APERTURE * self._frequencies).prod(axis=1))[:, None]
+        lens = np.exp(-2 * (np.pi * optics.blur_px) ** 2 * (self._frequencies**2).sum(axis=1))
+        aperture = np.sinc(APERTURE * self._frequencies).prod(axis=1)
+        aliases = self._frequencies - np.rint(self._frequencies)  # sharpening comes after sampling, so it sees these
+        sharpened = (1 - optics.sharpening * np.expm1(-2 * (np.pi * SHARPENED_PX * aliases) ** 2)).prod(axis=1)
+        series = ruling.series * (optics.strength * lens * aperture * sharpened)[:, None]
+        series /= max(1.0, 2 * np.abs(series).sum(axis=0).max() / optics.ceiling)
         self._luma_series = series @ LUMA
         # Each colour is sampled at its own photosites, two pixels apart, which aliases stripes into false colour.
         sampled = series * np.exp(2j * np.pi * np.einsum("hx,csx->hcs", self._frequencies, _SITES)).mean(axis=2)

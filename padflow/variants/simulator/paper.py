@@ -24,7 +24,7 @@ class Sheet(Flat):
         self._paper = paper
         self.emission = light.LEVELS**paper.gamma
         self.primaries = light.cast(paper.ink_warmth, paper.ink_tint)[:, None] * light.saturate(math.sqrt(paper.gamut))
-        self.rule(HALFTONE, paper.pitch_px, paper.lattice_strength)
+        self.rule(HALFTONE, paper)
         across = self._across(*light.grid(framing))
         shading = np.exp(0.6 * paper.bend * np.clip(across, -1.5, 1.5)).astype(np.float32)
         self.gains *= cv2.resize(shading, framing.colour_size)[..., None]

@@ -52,9 +52,9 @@ def cell_of(size: Size) -> int:
 
 
 def padded(size: Size) -> Size:
-    """The size in whole colour cells."""
+    """The size in whole colour cells, and at least 16: OpenCV takes an array of a few numbers for a scalar."""
     cell = cell_of(size)
-    return size[0] + -size[0] % cell, size[1] + -size[1] % cell
+    return max(16, size[0] + -size[0] % cell), max(16, size[1] + -size[1] % cell)
 
 
 def shrink(plane: Array, cell: int) -> Array:

@@ -30,7 +30,7 @@ class Display(Flat):
         self.emission = (1 - (1 - light.LEVELS) ** (1 + screen.washout)) ** screen.gamma
         self.primaries = white[:, None] * light.saturate(math.sqrt(screen.gamut))
         self.gains *= self._viewing_angle()
-        self.rule(RGB_STRIPES, screen.pitch_px, screen.lattice_strength)
+        self.rule(RGB_STRIPES, screen)
         self.sheen = self._reflection() + np.float32(screen.black * white * light.cast(LEAK_WARMTH))
         if panel is not None:
             skin = framing.subject.skin()

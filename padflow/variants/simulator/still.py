@@ -28,7 +28,7 @@ def simulate_still(
 ) -> Still:
     """A photograph of `image` on a screen or on paper, by the type of `settings`, or else its sham.
 
-    `face` is in `image`; without it the face is taken to be the middle third. A picture larger than `longest_px` is
+    `face` is in `image`; without it the face is taken to be near the middle. A picture larger than `longest_px` is
     shrunk first. The same seed gives an attack and a sham with the same camera and the face in the same place.
     """
     factor = min(1.0, (longest_px or max(image.shape)) / max(image.shape[:2]))

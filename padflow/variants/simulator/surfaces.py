@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light, props
-from padflow.variants.simulator.draws import DESK, Dice, Take
+from padflow.variants.simulator.draws import DESK, Dice, Paper, Screen, Take
 from padflow.variants.simulator.framing import Framing
-from padflow.variants.simulator.lattice import Grating, Ruling
+from padflow.variants.simulator.lattice import Grating, Optics, Ruling
 from padflow.variants.simulator.planes import Array, Overlay, Planes, corners, project, scale, warp
 from padflow.variants.simulator.rooms import mottle, room
 
@@ -64,11 +64,15 @@ class Flat(Surface):
         self._room: Array | None = None
         self._wander = Dice(take.seed, "wander").rng.uniform((0.03, 0), (0.25, 2 * np.pi), (2, 2))
 
-    def rule(self, rulings: Sequence[Ruling], pitch_px: float, strength: float) -> None:
-        framing = self.framing
-        view = {"rest": framing.rest, "area": self.area, "cell": framing.cell}
-        optics = {"period": pitch_px / framing.zoom, "strength": strength, "blur_px": self.take.camera.blur_px}
-        self.gratings = [Grating(ruling, **optics, **view) for ruling in rulings if strength]
+    def rule(self, rulings: Sequence[Ruling], medium: Screen | Paper) -> None:
+        framing, period = self.framing, medium.pitch_px / self.framing.zoom
+        if medium.lattice_strength:
+            camera = self.take.camera
+            optics = Optics(camera.blur_px, camera.sharpening, medium.lattice_strength, medium.lattice_ceiling)
+            self.gratings = [
+                Grating(ruling, optics, period=period, rest=framing.rest, area=self.area, cell=framing.cell)
+                for ruling in rulings
+            ]
 
     def furnish(self, room_light: float, draw_body: Callable[[props.Canvas, Dice], None]) -> None:
         """Put it in a room, whose white walls are that share of its own white."""
