@@ -21,14 +21,16 @@ def dask_runner(cluster: str, workers: int) -> Any:
         raise PadflowError("execution.cluster needs Dask. Install padflow with its `dask` extra.") from None
 
     if cluster == LOCAL:
-        # Left to itself, Dask serves its status pages on every interface.
         options = {
+            "n_workers": workers,
+            "threads_per_worker": 1,
             "host": LOOPBACK[0],
-            "dashboard_address": f"{LOOPBACK[0]}:0",
+            "dashboard_address": f"{LOOPBACK[0]}:0",  # left to itself, Dask serves its status pages on every interface
             "scheduler_kwargs": {"dashboard": False},
+            "silence_logs": logging.ERROR,
+            "env": {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL"},
         }
-        sizes = {"n_workers": workers, "threads_per_worker": 1, "silence_logs": logging.ERROR}
-        return DaskTaskRunner(cluster_kwargs=options | sizes)
+        return DaskTaskRunner(cluster_kwargs=options)
     if _is_loopback(get_current_settings().api.url or "") and not _is_loopback(cluster):
         raise PadflowError(
             f"The workers of {cluster} must report to a Prefect server, and this run's is on loopback. "

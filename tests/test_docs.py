@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import padflow as library
-from tests.projects import call, padflow
+from tests.projects import add_video, call, padflow, sample
+from tests.stages import make_project, run_stages
 
 ROOT = Path(__file__).parents[1]
 
@@ -35,3 +36,17 @@ def test_the_demo_ends_in_a_report_that_says_what_it_is(tmp_path):
     results = json.loads(report.with_name("metrics.json").read_text())["results"]
     assert set(results["main"]["simulated"]["models"]) == {"summary-gru", "em"}
     assert set(library.open(tmp_path / "demo").videos.status) == {"ok"}
+
+
+def test_the_example_variant_works(samples, tmp_path):
+    project = make_project(
+        tmp_path, "variants={replay: {per_video: 0}, bitrate: {kbps: []}, extra: [dimmed]}", "models=[]"
+    )
+    (project / "plugins/variants").mkdir(parents=True)
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)[1]
+    (project / "plugins/variants/dimmed.py").write_text(code)
+    add_video(tmp_path, "ada", sample(samples, 1))
+    run_stages(project, "ingest", "variants", "features")
+    store = library.open(tmp_path)
+    raw, dimmed = (store.summary(video_id).mean() for video_id in store.videos.video_id)
+    assert dimmed == pytest.approx(raw / 2, abs=2)
