@@ -74,7 +74,7 @@ def training(folder: Path) -> list[Comparison]:
         assert load_model("sf", with_overrides(Settings(), chosen)).fit(given).history[-1].step == STEPS
         given.checkpoint.unlink(missing_ok=True)
 
-    use_threads(threads())
+    use_threads(threads())  # the same cores for both
     plain = timed(lambda: plain_loop(crops), 2)
     auto = Comparison(
         f"training sf on {STEPS * BATCH} images",

@@ -85,7 +85,7 @@ class SummaryGru(Model):
     def load(self, folder: Path) -> Network:
         from padflow.models.networks.trained import serve
 
-        return serve(self._trained(folder), self.shared.device)
+        return serve(self.trained(folder), self.shared.device)
 
     def export_onnx(self, folder: Path, path: Path) -> None:
         import torch
@@ -93,10 +93,10 @@ class SummaryGru(Model):
         from padflow.models.networks.gru import Chain
         from padflow.models.networks.trained import export
 
-        network = Chain(copy.deepcopy(self.backbone.network()), self._trained(folder))
+        network = Chain(copy.deepcopy(self.backbone.network()), self.trained(folder))
         export(network, torch.zeros((1, 2, *SUMMARY_SHAPE), dtype=torch.uint8), 1, path)
 
-    def _trained(self, folder: Path) -> nn.Module:
+    def trained(self, folder: Path) -> nn.Module:
         from padflow.models.networks.gru import Gru
         from padflow.models.networks.trained import read_weights
 

@@ -194,10 +194,10 @@ PINNED = {  # the scores of an attack and of a bona fide video
     "cf": [0.2289, 0.2849],
     "df": [0.276, 0.3097],
     "em": [0.3301, 0.4432],
-    "lbp": [0.1353, 0.8483],
-    "lbp-top": [0.1381, 0.8599],
-    "sbp": [0.1511, 0.8528],
-    "sbp-top": [0.1461, 0.8626],
+    "lbp": [0.133, 0.8873],
+    "lbp-top": [0.1997, 0.8749],
+    "sbp": [0.1543, 0.7959],
+    "sbp-top": [0.1557, 0.7977],
     "sf": [0.4274, 0.4432],
     "summary-gru@segments": [0.4818, 0.5244],
 }
@@ -208,6 +208,5 @@ def test_scores_are_pinned_to_the_models_version(quick, tmp_path):
     project = make_store(tmp_path, ALL, *quick, "training.max_steps=3", subjects=(2, 1, 1), frames=21)
     run_stages(project, "train")
     rows = score(project)[0].videos.merge(Store(project).videos.query("split == 'test'"), on="video_id")
-    got = rows.sort_values("label").groupby("model")["score"].agg(lambda own: own.round(4).tolist()).to_dict()
-    print(got)
+    got = rows.sort_values("label").groupby("model")["score"].agg(list).to_dict()
     assert got == {name: pytest.approx(scores, abs=2e-3) for name, scores in PINNED.items()}

@@ -1,5 +1,7 @@
 """The parts that training shares: drawing, augmenting, checking, and the networks."""
 
+from contextlib import closing
+
 import numpy as np
 import pytest
 import torch
@@ -14,6 +16,7 @@ from padflow.models.learning.checks import check
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example
 from padflow.models.networks.gru import Gru
+from padflow.models.networks.passes import Passes
 from padflow.models.networks.trained import probability
 from padflow.settings import Settings
 from padflow.settings.file import with_overrides
@@ -88,6 +91,30 @@ def test_padding_and_neighbours_do_not_reach_a_videos_gru_state():
     torch.nn.init.normal_(network.output.weight)
     alone = torch.cat([network(batch[None, video, :length]) for video, length in enumerate([2, 5, 1])])
     assert torch.allclose(network(batch, torch.tensor([2, 5, 1])), alone, atol=1e-6)
+
+
+def test_a_batch_in_parts_gives_the_gradients_of_the_whole():
+    torch.manual_seed(0)
+    network = load_model("em", with_overrides(Settings(), ["training.crop_networks.channels=[2, 2]"])).build()
+    windows, results = np.random.default_rng(0).integers(256, size=(11, 1, 64, 64, 3), dtype=np.uint8), []
+    for threads in (1, 3, 3):
+        with closing(Passes(network, [windows], threads=threads, bfloat16=False)) as passes:
+            loss = passes.backward([windows], np.arange(11) % 2)
+        results.append(torch.cat([loss[None], *(parameter.grad.flatten() for parameter in network.parameters())]))
+    assert torch.allclose(results[0], results[1], atol=1e-5)
+    assert torch.equal(results[1], results[2])
+
+
+@pytest.mark.parametrize(
+    ("layer", "sizes"), [(torch.nn.ReLU(), [3, 3]), (torch.nn.Dropout(), [6]), (torch.nn.BatchNorm1d(2), [6])]
+)
+def test_a_batch_stays_whole_where_parts_would_race(layer, sizes):
+    network, inputs, seen = torch.nn.Sequential(torch.nn.Linear(4, 2), layer), [np.ones((6, 4), np.float32)], []
+    with closing(Passes(network, inputs, threads=2, bfloat16=False)) as passes:
+        network.register_forward_pre_hook(lambda _, arguments: seen.append(len(arguments[0])))
+        passes.backward(inputs, np.arange(6) % 2)
+    torch.set_num_threads(1)
+    assert seen == sizes
 
 
 def test_the_default_backbone_is_densenet_201():

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from padflow.models import Model, Network
 from padflow.models.learning.augment import relight
 from padflow.models.learning.checks import DEV_WINDOWS_PER_VIDEO
+from padflow.models.learning.cores import threads
 from padflow.models.serving.decisions import Sliding
 
 if TYPE_CHECKING:
@@ -77,6 +78,7 @@ class CropNetwork(Model):
             patience=settings.patience,
             learning_rate=settings.learning_rate,
             device=self.shared.device,
+            threads=threads(),
             allow_bfloat16=self.shared.precision == "auto",
         )
         return train_network(self.build, course, training)
@@ -84,7 +86,7 @@ class CropNetwork(Model):
     def load(self, folder: Path) -> Network:
         from padflow.models.networks.trained import serve
 
-        return serve(self._trained(folder), self.shared.device)
+        return serve(self.trained(folder), self.shared.device)
 
     def export_onnx(self, folder: Path, path: Path) -> None:
         import torch
@@ -92,9 +94,10 @@ class CropNetwork(Model):
         from padflow.models.networks.trained import export
 
         example = self.prepare(np.zeros((2, len(self.scheme.offsets), *self.picture_shape), np.uint8))
-        export(self._trained(folder), torch.from_numpy(example), 0, path)
+        export(self.trained(folder), torch.from_numpy(example), 0, path)
 
-    def _trained(self, folder: Path) -> nn.Module:
+    def trained(self, folder: Path) -> nn.Module:
+        """The network with the weights in `folder`, on the CPU."""
         from padflow.models.networks.trained import read_weights
 
         network = self.build()

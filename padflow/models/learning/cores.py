@@ -13,11 +13,6 @@ R = TypeVar("R")
 
 MAX_THREADS = 8  # these networks and batches are too small to keep more busy
 
-# By default an OpenMP thread spins for milliseconds at each barrier, which makes training many times slower as soon as
-# another process wants a core. GNU's runtime and LLVM's read these once, when torch is imported.
-os.environ.setdefault("GOMP_SPINCOUNT", "2000")
-os.environ.setdefault("KMP_BLOCKTIME", "0")
-
 
 @cache
 def threads() -> int:

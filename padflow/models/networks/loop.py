@@ -3,23 +3,24 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import nn
 
 from padflow.core.errors import PadflowError
 from padflow.core.keys import seed_of
 from padflow.core.progress import report_progress
 from padflow.models.learning.checks import check
-from padflow.models.learning.cores import threads
 from padflow.models.learning.records import Fitted, Training
 from padflow.models.networks.checkpoint import State
-from padflow.models.networks.hardware import has_bfloat16, pick_device, place, use_threads
-from padflow.models.networks.trained import probability, snapshot, write_weights
+from padflow.models.networks.hardware import has_bfloat16, pick_device, place
+from padflow.models.networks.passes import Passes
+from padflow.models.networks.trained import snapshot, write_weights
 
 SECONDS_BETWEEN_SAVES = 10.0
 
@@ -36,41 +37,37 @@ class Course:
     patience: int
     learning_rate: float
     device: str
+    threads: int = 1
     allow_bfloat16: bool = False
 
 
 def train_network(build: Callable[[], nn.Module], course: Course, training: Training) -> Fitted:
     """Write the weights of the best check into the run's folder."""
     device = pick_device(course.device)
-    use_threads(threads())
     torch.manual_seed(training.seed)
-    network = build()
+    network = build().train()
     place(network, device)
-    learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    state = State(network, torch.optim.Adam(learned, course.learning_rate, fused=True))
+    example, _ = course.draw(np.random.default_rng(0))
+    passes = Passes(network, example, threads=course.threads, bfloat16=course.allow_bfloat16 and has_bfloat16(device))
+    state = State(network, torch.optim.Adam(passes.learned, course.learning_rate, fused=True))
     state.restore(training.checkpoint)
-    bfloat16 = course.allow_bfloat16 and has_bfloat16(device)
-
-    def forward(arguments: Sequence[NDArray[Any]]) -> Tensor:
-        with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-            return network(*(torch.from_numpy(argument).to(device) for argument in arguments)).float()
-
     saved = time.monotonic()
-    while state.step < course.steps and state.checks_since_best < course.patience:
-        steps = range(state.step, min(state.step + course.check_every, course.steps))
-        loss = _learn(state, forward, steps, course, training)
-        network.eval()
-        state.history.append(check(steps.stop, loss, _dev_scores(forward, course), training.dev.labels))
-        if not state.checks_since_best:
-            state.best = snapshot(network.state_dict())
-        if time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
-            state.save(training.checkpoint)
-            saved = time.monotonic()
+    with closing(passes):
+        while state.step < course.steps and state.checks_since_best < course.patience:
+            steps = range(state.step, min(state.step + course.check_every, course.steps))
+            loss = _learn(state, passes, steps, course, training)
+            network.eval()
+            state.history.append(check(steps.stop, loss, _dev_scores(passes, course), training.dev.labels))
+            if not state.checks_since_best:
+                state.best = snapshot(network.state_dict())
+            if time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
+                state.save(training.checkpoint)
+                saved = time.monotonic()
     write_weights(training.folder, state.best)
-    return Fitted(sum(parameter.numel() for parameter in learned), state.history)
+    return Fitted(sum(parameter.numel() for parameter in passes.learned), state.history)
 
 
-def _learn(state: State, forward: Callable[..., Tensor], steps: range, course: Course, training: Training) -> float:
+def _learn(state: State, passes: Passes, steps: range, course: Course, training: Training) -> float:
     """The mean loss. Each stretch between checks has its own seed, so a checkpoint holds no generator's state."""
     seed = seed_of(training.seed, steps.start)
     rng = np.random.default_rng(seed)
@@ -79,13 +76,8 @@ def _learn(state: State, forward: Callable[..., Tensor], steps: range, course: C
     losses = []
     for step in steps:
         arguments, videos = course.draw(rng)
-        logits = forward(arguments).reshape(len(videos), -1, 2)
-        labels = torch.from_numpy(training.train.labels[videos].repeat(logits.shape[1])).to(logits.device)
-        loss = nn.functional.cross_entropy(logits.flatten(0, 1), labels)
-        state.optimizer.zero_grad()
-        loss.backward()
+        losses.append(passes.backward(arguments, training.train.labels[videos]))
         state.optimizer.step()
-        losses.append(loss.detach())
         report_progress((step + 1) / course.steps)
     mean = torch.stack(losses).mean().item()
     if not math.isfinite(mean):
@@ -95,9 +87,8 @@ def _learn(state: State, forward: Callable[..., Tensor], steps: range, course: C
     return mean
 
 
-def _dev_scores(forward: Callable[..., Tensor], course: Course) -> NDArray[Any]:
+def _dev_scores(passes: Passes, course: Course) -> NDArray[Any]:
     """Each video's mean probability."""
-    with torch.no_grad():
-        batches = [(probability(forward(inputs)).cpu().numpy(), videos) for inputs, videos in course.dev_batches()]
+    batches = [(passes.probabilities(arguments), videos) for arguments, videos in course.dev_batches()]
     scores, videos = (np.concatenate(part) for part in zip(*batches, strict=True))
     return np.bincount(videos, scores) / np.bincount(videos)

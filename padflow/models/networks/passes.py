@@ -1,0 +1,87 @@
+"""A batch's forward and backward passes, shared out among the cores.
+
+torch's own threads wait for each other by spinning, in every layer, which makes a small network several times slower as
+soon as another process wants a core. So each core takes a part of the batch through the whole network by itself.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from padflow.models.networks.hardware import use_threads
+from padflow.models.networks.trained import probability, snapshot
+
+T = TypeVar("T")
+Arguments = Sequence[NDArray[Any]]
+
+SMALLEST_PART = 3
+
+
+class Passes:
+    """Parts are added up in a fixed order, so the result depends on their number and never on their timing."""
+
+    def __init__(self, network: nn.Module, example: Arguments, *, threads: int, bfloat16: bool) -> None:
+        self._network, self._bfloat16 = network, bfloat16
+        self.learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        self._device = self.learned[0].device
+        use_threads(1)
+        self._parts = threads if self._device.type == "cpu" else 1
+        if self._parts > 1 and not self._is_pure(example):
+            self._parts = 1
+            use_threads(threads)
+        self._pool = ThreadPoolExecutor(threads, initializer=use_threads, initargs=(1,))
+
+    def close(self) -> None:
+        self._pool.shutdown()
+
+    def backward(self, arguments: Arguments, labels: NDArray[Any]) -> Tensor:
+        """Set each parameter's gradient of the mean cross-entropy, and return that loss."""
+
+        def of_part(part: slice) -> tuple[Tensor, Sequence[Tensor | None]]:
+            logits = self._forward(arguments, part).reshape(len(labels[part]), -1, 2)
+            targets = torch.from_numpy(labels[part].repeat(logits.shape[1])).to(self._device)
+            loss = nn.functional.cross_entropy(logits.flatten(0, 1), targets) * (len(logits) / len(labels))
+            if part.start:
+                return loss.detach(), torch.autograd.grad(loss, self.learned, allow_unused=True)
+            loss.backward()  # the first part makes the gradients, laid out as fused Adam needs them
+            return loss.detach(), ()
+
+        self._network.zero_grad()
+        (total, _), *others = self._share_out(of_part, len(labels))
+        for loss, gradients in others:
+            total = total + loss
+            for parameter, gradient in zip(self.learned, gradients, strict=True):
+                if parameter.grad is not None and gradient is not None:
+                    parameter.grad += gradient
+        return total
+
+    def probabilities(self, arguments: Arguments) -> NDArray[Any]:
+        @torch.no_grad()
+        def of_part(part: slice) -> NDArray[Any]:
+            return probability(self._forward(arguments, part)).cpu().numpy()
+
+        return np.concatenate(self._share_out(of_part, len(arguments[0])))
+
+    def _share_out(self, call: Callable[[slice], T], size: int) -> list[T]:
+        count = max(1, min(self._parts, size // SMALLEST_PART))
+        first, *others = (slice(size * n // count, size * (n + 1) // count) for n in range(count))
+        futures = [self._pool.submit(call, part) for part in others]
+        return [call(first), *(future.result() for future in futures)]
+
+    def _forward(self, arguments: Arguments, part: slice) -> Tensor:
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
+            return self._network(*(torch.from_numpy(argument[part]).to(self._device) for argument in arguments)).float()
+
+    def _is_pure(self, example: Arguments) -> bool:
+        """False with dropout or batch normalisation, whose random numbers and statistics the parts would race for."""
+        before, generator = snapshot(self._network.state_dict()), torch.get_rng_state()
+        with torch.no_grad():
+            self._forward(example, slice(None))
+        unchanged = all(torch.equal(before[name], tensor) for name, tensor in self._network.state_dict().items())
+        self._network.load_state_dict(before)
+        return unchanged and torch.equal(generator, torch.get_rng_state())
