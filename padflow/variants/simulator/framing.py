@@ -84,7 +84,7 @@ class Framing:
     def _aim(self, take: Take) -> tuple[float, Array]:
         camera, face = take.camera, self.subject.face
         angles = np.radians([camera.roll_degrees, camera.yaw_degrees, camera.pitch_degrees]) * self.ease
-        tilt = shift(self.size[0] / 2, self.size[1] / 2) @ _tilt(*angles, focal_px=1.3 * max(self.size))
+        tilt = shift(self.size[0] / 2, self.size[1] / 2) @ _tilt(*angles, focal_px=1.3 * max(self.luma_size))
         footprint = project(np.linalg.inv(tilt), self._view)
         low, high = footprint.min(axis=0), footprint.max(axis=0)
         covering = float(np.max((high - low) / (self.world[1] - self.world[0])))
