@@ -17,7 +17,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	rm -rf $(LAYOUT)/padflow && mkdir -p $(LAYOUT) && cp -Rp padflow $(LAYOUT) && cp -Rp flows tasks $(LAYOUT)/padflow
 	cd $(LAYOUT) && $(BIN)/mypy --config-file ../../pyproject.toml
-	cd $(LAYOUT) && $(BIN)/lint-imports --config ../../pyproject.toml
+	cd $(LAYOUT) && $(BIN)/lint-imports --no-logo ../../pyproject.toml
 
 install: $(VENV)/installed
 

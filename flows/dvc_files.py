@@ -20,8 +20,8 @@ PARAMS = {
     "ingest": ["seed", "datasets", "ingest", "protocols", "features.detector", "received"],
     "variants": ["seed", "ingest", "variants", "features.detector"],
     "features": ["seed", "ingest", "features", "models"],
-    "train": ["seed", "models", "training"],
-    "evaluate": ["seed", "models", "training", "evaluation"],
+    "train": ["seed", "variants", "models", "training"],
+    "evaluate": ["seed", "variants", "models", "training", "evaluation"],
     "report": [name for name in Settings.model_fields if name != "execution"],
 }
 DEPS = {
@@ -52,8 +52,16 @@ outs:
   cache: false
   hash: md5
 """
-GIT_IGNORED = ("__pycache__/", "/.padflow/", "/data/", "/store/*", f"!/{paths.SPLITS}", "/reports/*")
-GIT_IGNORED += ("!/reports/.gitkeep", f"!/{paths.METRICS}")
+GIT_IGNORED = (
+    "__pycache__/",
+    "/.padflow/",
+    "/data/",
+    "/store/*",
+    f"!/{paths.SPLITS}",
+    "/reports/*",
+    "!/reports/.gitkeep",
+    f"!/{paths.METRICS}",
+)
 DVC_IGNORED = ("__pycache__", ".draft-*", ".DS_Store", "._*")
 
 

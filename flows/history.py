@@ -56,7 +56,8 @@ class History:
     def objects_of(self, person: Person) -> set[str]:
         """Their per-video files, and whatever was made from a manifest that had them or that can no longer be read."""
         clean = {folder for folder, videos in self.manifests.items() if not any(map(person.is_in, videos))}
-        theirs, others = set(), set()
+        theirs: set[str] = set()
+        others: set[str] = set()
         for stage in STAGES:
             for version in self.versions:
                 outputs = dict(version.outputs(stage))

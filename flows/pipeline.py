@@ -35,7 +35,7 @@ def run_flow(project: Project, rounds: Iterable[Round], execution: ExecutionSett
     runner: Any = dask_runner(execution.cluster, workers) if execution.cluster else ThreadPoolTaskRunner(workers)
     token = _rounds.set(rounds)
     try:
-        update = flow(_update, name="padflow", flow_run_name="{project}", task_runner=runner, persist_result=False)
+        update = flow(name="padflow", flow_run_name="{project}", task_runner=runner, persist_result=False)(_update)
         update(project.root.name, execution, workers)
     finally:
         _rounds.reset(token)

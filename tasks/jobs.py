@@ -46,7 +46,7 @@ def _compute(batch: Batch) -> list[Sequence[Result]]:
 
 
 # Not decorators: Dask can then pickle the functions by name, and does not try to take the worker pools along.
-process_videos = task(
-    _process_videos, name="process-videos", retries=RETRIES, retry_condition_fn=_worker_died, **OPTIONS
+process_videos = task(name="process-videos", retries=RETRIES, retry_condition_fn=_worker_died, **OPTIONS)(
+    _process_videos
 )
-compute = task(_compute, name="compute", **OPTIONS)
+compute = task(name="compute", **OPTIONS)(_compute)

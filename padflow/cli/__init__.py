@@ -23,10 +23,7 @@ def main() -> None:
         rich_markup_mode=None,
     )
     for name in COMMAND_MODULES:
-        try:
-            app.add_typer(import_module(f"padflow.cli.{name}").app)
-        except ModuleNotFoundError:
-            continue
+        app.add_typer(import_module(f"padflow.cli.{name}").app)
     try:
         app()
     except (PadflowError, OSError) as error:

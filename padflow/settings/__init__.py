@@ -26,9 +26,9 @@ class VariantSettings(Section):
 class Settings(Section):
     seed: NonNegativeInt = 0
     """with a video's content, it decides every random choice"""
-    datasets: dict[str, DatasetSettings] = Field({"main": DatasetSettings()}, min_length=1)
+    datasets: dict[str, DatasetSettings] = Field(default={"main": DatasetSettings()}, min_length=1)
     ingest: IngestSettings = IngestSettings()
-    protocols: dict[str, ProtocolSettings] = Field({"main": ProtocolSettings()}, min_length=1)
+    protocols: dict[str, ProtocolSettings] = Field(default={"main": ProtocolSettings()}, min_length=1)
     """the experiments, by name; the first gives the report's headline"""
     variants: VariantSettings = VariantSettings()
     features: FeatureSettings = FeatureSettings()

@@ -82,7 +82,8 @@ def copy_tables(
     def ordered(items: Iterable[T], video_id: Callable[[T], str]) -> list[T]:
         return sorted(items, key=video_id) if sort else list(items)
 
-    ids, upstream = {}, None
+    ids: dict[str, str] = {}
+    upstream = None
     for path, videos in listed.items():
         converted = {video.video_id: new for video in videos if (new := convert(video))}
         ids |= {old: new.video_id for old, new in converted.items()}
