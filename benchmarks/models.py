@@ -1,6 +1,8 @@
 """Training `sf`, the `lbp-top` descriptor, shuffled reading of crops, and `em` in ONNX Runtime."""
 
+import multiprocessing
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from skimage.feature import local_binary_pattern
 from torch import nn
 
 import padflow
-from benchmarks.timing import Comparison, timed
+from benchmarks.timing import Comparison, Timing, timed
 from padflow.models import ONNX_INPUT, load_model
 from padflow.models.learning.cores import threads
 from padflow.models.learning.examples import Examples
@@ -62,6 +64,11 @@ def plain_loop(crops: np.ndarray) -> None:
         optimizer.step()
 
 
+def time_plain_loop(crops: np.ndarray) -> Timing:
+    use_threads(threads())  # the same cores for both sides
+    return timed(lambda: plain_loop(crops), 2)
+
+
 def training(folder: Path) -> list[Comparison]:
     """Ours is the whole of `fit`: drawing, augmenting, checks on two dev videos, and writing the weights."""
     crops = portrait_crops(200)
@@ -74,8 +81,10 @@ def training(folder: Path) -> list[Comparison]:
         assert load_model("sf", with_overrides(Settings(), chosen)).fit(given).history[-1].step == STEPS
         given.checkpoint.unlink(missing_ok=True)
 
-    use_threads(threads())  # the same cores for both
-    plain = timed(lambda: plain_loop(crops), 2)
+    # Here the plain loop gains from an allocator that has seen large blocks. In a process of its own it may not.
+    plain = time_plain_loop(crops)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        as_script = pool.submit(time_plain_loop, crops).result()
     auto = Comparison(
         f"training sf on {STEPS * BATCH} images",
         "a plain float32 PyTorch loop on the same network",
@@ -85,7 +94,11 @@ def training(folder: Path) -> list[Comparison]:
         remark=f"this processor has {'' if has_bfloat16(torch.device('cpu')) else 'no '}bfloat16",
     )
     without = timed(lambda: ours("float32"), 2)
-    return [auto, replace(auto, work=f"{auto.work}, without bfloat16", ours=without, target="", remark="")]
+    return [
+        auto,
+        replace(auto, against="the same loop in a fresh process", theirs=as_script, target=""),
+        replace(auto, work=f"{auto.work}, without bfloat16", ours=without, target="", remark=""),
+    ]
 
 
 def lbp_top() -> Comparison:

@@ -43,7 +43,8 @@ def train(work: Workbench) -> Steps[Publication]:
         for key, run in missing.items()
     ]
 
-    rows, history, notices = [], [], []
+    rows, history = [], []
+    notices: list[str] = []
     for run in runs:
         facts, names = work.ledger[run.key].facts, names_of(run)
         sizes = {"train_videos": len(run.train), "dev_videos": len(run.dev), "parameters": facts["parameters"]}

@@ -65,7 +65,7 @@ class CropNetwork(Model):
         def dev_batches() -> Iterator[Batch]:
             for first in range(0, len(dev), DEV_VIDEOS_PER_BATCH):
                 videos = np.arange(first, min(first + DEV_VIDEOS_PER_BATCH, len(dev)))
-                windows = [dev.spread_windows(video, self.scheme, DEV_WINDOWS_PER_VIDEO) for video in videos]
+                windows = [dev.spread_windows(int(video), self.scheme, DEV_WINDOWS_PER_VIDEO) for video in videos]
                 yield [self.prepare(np.concatenate(windows))], videos.repeat([len(own) for own in windows])
 
         inputs = settings.epochs * train.lengths.clip(*CROPS_COUNTED).sum()

@@ -16,12 +16,12 @@ MAX_SHIFT_PX = 3
 def relight(window: NDArray[Any], rng: np.random.Generator) -> NDArray[Any]:
     """One of CROP_CHANGES, for all the crops of a window. Contrast is about the window's mean."""
     brightness, contrast, variance = CROP_CHANGES[rng.integers(len(CROP_CHANGES))]
-    values = window.astype(np.float32)
-    if contrast != 1:
-        values = (values - values.mean()) * contrast + values.mean()
     if variance:
-        values += variance**0.5 * rng.standard_normal(window.shape, np.float32)
-    return (values + (brightness + 0.5)).clip(0, 255).astype(np.uint8)
+        noisy = rng.standard_normal(window.shape, np.float32) * np.float32(variance**0.5) + window + np.float32(0.5)
+        return noisy.clip(np.float32(0), np.float32(255)).astype(np.uint8)
+    pivot = window.mean() if contrast != 1 else 0
+    table = (np.arange(256) - pivot) * contrast + (pivot + brightness + 0.5)
+    return table.clip(0, 255).astype(np.uint8).take(window)
 
 
 def turn_and_shift(picture: Image, seed: int) -> Image:

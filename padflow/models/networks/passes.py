@@ -20,6 +20,7 @@ T = TypeVar("T")
 Arguments = Sequence[NDArray[Any]]
 
 SMALLEST_PART = 3
+LARGE_BLOCK_BYTES = 30 << 20  # just under the most that glibc's mmap threshold adapts to
 
 
 class Passes:
@@ -29,6 +30,9 @@ class Passes:
         self._network, self._bfloat16 = network, bfloat16
         self.learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self._device = self.learned[0].device
+        # glibc hands freed memory back to the system until it has seen a large block go, so every step would fault its
+        # activations in again, at up to half the cost of the arithmetic. This block is never touched.
+        np.empty(LARGE_BLOCK_BYTES, np.uint8)
         use_threads(1)
         self._parts = threads if self._device.type == "cpu" else 1
         if self._parts > 1 and not self._is_pure(example):
