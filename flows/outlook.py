@@ -14,22 +14,23 @@ from padflow.tasks import costs
 
 def outlook(project: Project, settings: Settings, workers: int) -> str:
     """For a project whose manifest is up to date."""
-    estimate = costs.of_raw_videos(not_yet_decoded(project, tables.read_videos(project / tables.RAW_VIDEOS)), settings)
-    return describe(project, estimate + training(project, settings), workers)
+    videos = tables.read_videos(project / tables.RAW_VIDEOS)
+    estimate = costs.of_raw_videos(_not_yet_decoded(project, videos), settings)
+    return describe(project, estimate + training(project, settings, videos), workers)
 
 
-def not_yet_decoded(project: Project, videos: Sequence[Video]) -> list[Video]:
+def _not_yet_decoded(project: Project, videos: Sequence[Video]) -> list[Video]:
     decoded: set[str] = set()
     with suppress(DamagedFileError):
         decoded = set(read_table(project / tables.FEATURE_FILES, ["video_digest"])[0].to_pylist())
     return [video for video in videos if video.usable and video.digest not in decoded]
 
 
-def training(project: Project, settings: Settings) -> costs.Estimate:
+def training(project: Project, settings: Settings, videos: Sequence[Video]) -> costs.Estimate:
     folds = len(settings.protocols)
     with suppress(DamagedFileError):
         folds = len(tables.read_folds(project / tables.FOLDS))
-    return costs.of_training(settings, folds)
+    return costs.of_training(videos, project, settings, folds)
 
 
 def describe(project: Project, estimate: costs.Estimate, workers: int) -> str:

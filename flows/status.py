@@ -96,7 +96,7 @@ def _estimate(stage: str, work: Workbench, jobs: Sequence[Job]) -> costs.Estimat
         own = sum(map(costs.of_features, videos), costs.Estimate())
     else:
         return costs.Estimate(sum(job.seconds for job in jobs))
-    return own + outlook.training(work.project, work.settings)
+    return own + outlook.training(work.project, work.settings, list_raw_videos(work).videos)
 
 
 def _probed(work: Workbench, videos: Sequence[Video]) -> Iterator[Video]:

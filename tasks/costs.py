@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from padflow.core.project import Project
 from padflow.core.records import ATTACK, Video
+from padflow.models import load_model
 from padflow.settings import Settings
 
 
@@ -22,7 +24,8 @@ class Cost:
 SIMULATE = Cost(0.1, 0.002, 20.0)
 COMPRESS = Cost(0.05, 0.001, 6.0)
 EXTRACT = Cost(0.05, 0.001, 4.0)
-TRAIN_SECONDS = 120.0  # per model, fold and seed
+TRAIN_SHARE = 0.64  # of the videos, with the default split
+EMBED_SECONDS = 0.5  # per video, for a model with a pretrained backbone
 
 SIMULATED_BYTES_PER_PIXEL = 0.02
 FEATURE_BYTES_PER_VIDEO = 130_000
@@ -64,7 +67,7 @@ def of_raw_videos(videos: Iterable[Video], settings: Settings) -> Estimate:
     total = Estimate()
     for video in videos:
         features = of_features(video)
-        simulated = 0 if video.label == ATTACK else 2 * (variants.replay.per_video + variants.print.per_video)
+        simulated = 0 if video.label == ATTACK else _simulated_per_video(settings)
         clip = Estimate(SIMULATE.seconds(video), DVC_COPIES * SIMULATED_BYTES_PER_PIXEL * _pixels(video))
         total += features + (clip + features) * simulated
         for kbps in variants.bitrate.kbps if video.split in variants.bitrate.splits else ():
@@ -73,8 +76,17 @@ def of_raw_videos(videos: Iterable[Video], settings: Settings) -> Estimate:
     return total
 
 
-def of_training(settings: Settings, folds: int) -> Estimate:
-    return Estimate(TRAIN_SECONDS * len(settings.models) * settings.training.seeds * folds)
+def of_training(videos: Iterable[Video], project: Project, settings: Settings, folds: int) -> Estimate:
+    """Every model, from scratch and without a GPU, on these raw videos."""
+    labels = [video.label for video in videos if video.usable]
+    rows = len(labels) * (1 if ATTACK in labels else _simulated_per_video(settings))
+    models = [load_model(name, settings, project.root) for name in settings.models]
+    runs = sum(model.seconds_per_video for model in models) * settings.training.seeds * folds
+    return Estimate(rows * (TRAIN_SHARE * runs + EMBED_SECONDS * sum(bool(model.backbone) for model in models)))
+
+
+def _simulated_per_video(settings: Settings) -> int:
+    return 2 * (settings.variants.replay.per_video + settings.variants.print.per_video)
 
 
 def _pixels(video: Video) -> int:

@@ -70,7 +70,8 @@ def ingest(work: Workbench) -> Steps[Publication]:
     assignment = (
         assign_as_sent(project, videos) if settings.received else assign(videos, settings, previous, project.root)
     )
-    cost = costs.of_raw_videos(assignment.videos, settings) + costs.of_training(settings, len(assignment.folds))
+    cost = costs.of_raw_videos(assignment.videos, settings)
+    cost += costs.of_training(assignment.videos, project, settings, len(assignment.folds))
     notices += assignment.notices
     inventory = Inventory(assignment.videos, looks, notices)
     published = {
