@@ -1,27 +1,34 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python3.11 || command -v python3)
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 LAYOUT := build/layout
 
-.PHONY: demo test lint install
+.PHONY: demo test lint benchmarks
 
-demo: install
+demo: $(VENV)/installed
 	$(BIN)/padflow demo demo
 
-test: install
-	$(BIN)/pytest -n 2 --dist loadfile
+test: $(VENV)/installed-dev
+	$(BIN)/pytest -n 2 --dist worksteal
 
 # mypy and import-linter need flows/ and tasks/ inside padflow/, as they are once installed.
-lint: install
+lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf $(LAYOUT)/padflow && mkdir -p $(LAYOUT) && cp -Rp padflow $(LAYOUT) && cp -Rp flows tasks $(LAYOUT)/padflow
 	cd $(LAYOUT) && $(BIN)/mypy --config-file ../../pyproject.toml
 	cd $(LAYOUT) && $(BIN)/lint-imports --no-logo ../../pyproject.toml
 
-install: $(VENV)/installed
+benchmarks: $(VENV)/installed-dev
+	PATH="$(BIN):$$PATH" $(BIN)/python -m benchmarks
 
-$(VENV)/installed: pyproject.toml setup.py
+$(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[dev]"
+
+$(VENV)/installed: pyproject.toml setup.py | $(BIN)/python
+	$(BIN)/pip install --editable .
 	touch $@
+
+$(VENV)/installed-dev: pyproject.toml setup.py | $(BIN)/python
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	touch $@ $(VENV)/installed

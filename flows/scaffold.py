@@ -33,9 +33,11 @@ def init_project(
             raise PadflowError(f"{project.root} already has a {name}. Choose another folder.")
     if not shutil.which("git"):
         raise PadflowError("A project needs git, which is not on PATH. Install it and try again.")
-    for name in ("store", "reports/plots", "reports/tables"):
+    for name in ("store", "reports"):
         if any((project / name).glob("*")):
-            raise PadflowError(f"{project / name} is not empty, and padflow would replace it. Choose another folder.")
+            raise PadflowError(
+                f"{project / name} is not empty, and padflow would write over it. Choose another folder."
+            )
 
     if data and not (data := data.expanduser().resolve()).is_dir():
         raise PadflowError(f"--data {data} is not a folder.")

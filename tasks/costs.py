@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from padflow.core.project import Project
 from padflow.core.records import ATTACK, Video
@@ -24,6 +25,7 @@ class Cost:
 SIMULATE = Cost(0.1, 0.002, 20.0)
 COMPRESS = Cost(0.05, 0.001, 6.0)
 EXTRACT = Cost(0.05, 0.001, 4.0)
+READ_BYTES_PER_SECOND = 500e6
 TRAIN_SHARE = 0.64  # of the videos, with the default split
 EMBED_SECONDS = 0.5  # per video, for a model with a pretrained backbone
 
@@ -52,6 +54,11 @@ class Estimate:
         time = f"{max(1, round(seconds / unit))} {name}"
         size = f"{self.disk_bytes / 1e9:.1f} GB" if self.disk_bytes >= 1e9 else f"{self.disk_bytes / 1e6:.0f} MB"
         return f"about {time} on {workers} core{'s' * (workers > 1)} and {size} of disk"
+
+
+def of_probing(path: Path) -> float:
+    """Seconds. Ingest reads every packet."""
+    return 0.05 + (path.stat().st_size / READ_BYTES_PER_SECOND if path.is_file() else 0)
 
 
 def of_features(video: Video) -> Estimate:

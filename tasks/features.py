@@ -10,7 +10,7 @@ import pyarrow as pa
 from padflow.core import plugins
 from padflow.core.keys import key_of, owned_name, seed_of
 from padflow.core.project import FEATURES, Project
-from padflow.core.records import FAILED, NO_FACE, TRUNCATED, Source, Video
+from padflow.core.records import FAILED, NO_FACE, RAW, TRUNCATED, Source, Video
 from padflow.datasets import read_boxes
 from padflow.features import Clip, load_feature
 from padflow.media.decode import Decoding
@@ -21,7 +21,7 @@ from padflow.store.feature_files import row_writer
 from padflow.store.ledger import Receipt, Result
 from padflow.store.parquet import table_bytes
 from padflow.tasks import costs
-from padflow.tasks.stage import Job, Publication, Steps, Workbench
+from padflow.tasks.stage import Job, Publication, Steps, Workbench, require_a_survivor
 
 
 def features(work: Workbench) -> Steps[Publication]:
@@ -53,6 +53,7 @@ def features(work: Workbench) -> Steps[Publication]:
             for name, receipt in receipts.items()
             for path, digest in receipt.files.items()
         ]
+    require_a_survivor([row for row in rows if row.variant == RAW])
     return Publication(
         {
             tables.FEATURE_FILES: table_bytes(pa.Table.from_pylist(files, tables.FEATURE_FILE_SCHEMA)),

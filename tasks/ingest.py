@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from functools import partial
 
-from padflow.core.errors import PadflowError
 from padflow.core.files import write_if_changed
 from padflow.core.keys import key_of, owned_name
 from padflow.core.progress import report_progress
@@ -26,10 +25,9 @@ from padflow.store import tables
 from padflow.store.ledger import Result
 from padflow.tasks import costs
 from padflow.tasks.settling import still_being_written
-from padflow.tasks.stage import Job, Publication, Steps, Workbench
+from padflow.tasks.stage import Job, Publication, Steps, Workbench, require_a_survivor
 
 HASHING_THREADS = 4
-MOST_NAMED = 20
 
 
 def ingest(work: Workbench) -> Steps[Publication]:
@@ -49,7 +47,7 @@ def ingest(work: Workbench) -> Steps[Publication]:
             name=video.path,
             keys=[key],
             call=partial(look_at, work.source(video), f"{THUMBNAILS}/{owned_name(video.digest, key)}.jpg"),
-            seconds=0.05,
+            seconds=costs.of_probing(work.source(video).path),
             video=video,
         )
         for video in videos
@@ -63,8 +61,7 @@ def ingest(work: Workbench) -> Steps[Publication]:
         elif video.usable:
             videos[index] = replace(video, **receipt.facts["probe"])
             looks[video.video_id] = Look(next(iter(receipt.files)), receipt.facts["has_face"])
-    if not any(video.usable for video in videos):
-        raise PadflowError("Every video failed:" + "".join(f"\n  {v.path}: {v.reason}" for v in videos[:MOST_NAMED]))
+    require_a_survivor(videos)
 
     previous = (project / SPLITS).read_bytes() if (project / SPLITS).exists() else b""
     assignment = (

@@ -10,14 +10,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
+from padflow.core.errors import PadflowError
 from padflow.core.project import Project
-from padflow.core.records import RAW, Source, Video
+from padflow.core.records import FAILED, RAW, UNUSED, Source, Video
 from padflow.core.versions import ALGORITHMS
 from padflow.settings import Settings
 from padflow.store.digests import Digests
 from padflow.store.ledger import Ledger, Result
 
 T = TypeVar("T")
+
+MOST_NAMED = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,3 +86,12 @@ class Workbench:
             return self.digests.of(self.source(video).path) == video.digest
         except OSError:
             return False
+
+
+def require_a_survivor(videos: Sequence[Video]) -> None:
+    """Stop before anything is published or pruned if no video is left."""
+    if not videos:
+        raise PadflowError("No video is left: each one is still being copied, or is of a forgotten subject.")
+    if all(video.status in (FAILED, UNUSED) for video in videos):
+        named = (f"\n  {video.path}: {video.reason}" for video in videos[:MOST_NAMED])
+        raise PadflowError("Every video failed:" + "".join(named))
