@@ -67,10 +67,10 @@ def subject_of(portrait: Image, side: int) -> Subject:
     return Subject.at(square, load_detector("auto").detect(square)[0].box)
 
 
-def photograph(take: Take, subject: Subject) -> Image:
-    """The second frame of a clip in which the picture has just moved."""
+def photograph(take: Take, subject: Subject, moved_px: int = 0) -> Image:
+    """The second frame of a clip."""
     shot = Shot(take, subject)
-    shot.film(Planes.of(np.roll(subject.portrait, 8, axis=1)), 0)
+    shot.film(Planes.of(np.roll(subject.portrait, moved_px, axis=1)), 0)
     return shot.film(Planes.of(subject.portrait), 1 / 30).rgb(subject.size)
 
 
@@ -90,7 +90,7 @@ def devices(subject: Subject) -> Iterator[tuple[str, Image]]:
         (", filling", {"room": 0}, False),
         (", sham", {"fill": 0}, True),
     ):
-        for seed, name in enumerate(DEVICES):
+        for seed, name in enumerate(DEVICES, start=1):
             settings = ReplaySettings.model_validate({"devices": [name], "scenes": scenes})
             yield name + title, photograph(draw(settings, seed, sham=sham), subject)
 
@@ -98,13 +98,13 @@ def devices(subject: Subject) -> Iterator[tuple[str, Image]]:
 def effects(group: str, subject: Subject) -> Iterator[tuple[str, Image]]:
     for title, (medium, camera) in EFFECTS[group].items():
         take = Take(seed=3, camera=Camera(**camera), medium=medium)
-        yield title, photograph(replace(take, scene="hand") if title in ("interface", "bend") else take, subject)
+        yield title, photograph(replace(take, scene="hand") if title in ("interface", "bend") else take, subject, 8)
 
 
 if __name__ == "__main__":
     with cbook.get_sample_data("grace_hopper.jpg") as file:
         hopper = subject_of(np.asarray(PIL.Image.open(file))[:512], TILE_PX)
-    astronaut = subject_of(data.astronaut()[:400, 30:430], 400)
+    astronaut = subject_of(cv2.convertScaleAbs(data.astronaut()[:400, 30:430], alpha=0.8), 400)
     prints = [(f"print, seed {seed}", photograph(draw(PrintSettings(), seed), astronaut)) for seed in range(COLUMNS)]
     save("devices", list(devices(astronaut)))
     save("screen", list(effects("screen", hopper)))

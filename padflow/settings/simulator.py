@@ -25,7 +25,7 @@ class Device(Section):
 
     form: Literal["monitor", "laptop", "tablet", "phone"] = "monitor"
     """monitors and laptops stand on a desk; tablets and phones are held"""
-    aspect: float = Field(16 / 9, ge=0.25, le=4)
+    aspect: float = Field(default=16 / 9, ge=0.25, le=4)
     """the screen's width over its height, as it is shown"""
     bezel: Annotated[Span, _span(0, 0.5)] = (0.02, 0.05)
     """as a share of the screen's shorter side"""
@@ -41,10 +41,10 @@ class Device(Section):
     """a mirrored wall, as a share of white; lamps and windows are brighter"""
     glossy: bool = False
     """a glossy screen mirrors the room in outline, a matte one as a sheen"""
-    refresh_hz: float = Field(60, ge=10, le=1000)
+    refresh_hz: float = Field(default=60, ge=10, le=1000)
     response_ms: Annotated[Span, _span(0, 200)] = (4, 20)
     flicker_hz: Annotated[Span, _span(20, 50_000)] = (200, 2000)
-    flicker_share: float = Field(0.5, ge=0, le=1)
+    flicker_share: float = Field(default=0.5, ge=0, le=1)
     """of clips in which the backlight flickers"""
 
 
@@ -137,9 +137,9 @@ class PrintEffects(CameraEffects):
 class ReplaySettings(Section):
     per_video: NonNegativeInt = 2
     """simulated replays of each bona fide video, each with its sham; 0 switches it off"""
-    own_devices: dict[str, Device] = Field({})
+    own_devices: dict[str, Device] = Field(default={})
     """your own screens, by name; list them under devices to use them"""
-    devices: tuple[str, ...] = Field(tuple(DEVICES), min_length=1)
+    devices: tuple[str, ...] = Field(default=tuple(DEVICES), min_length=1)
     """the screens to draw from"""
     scenes: Scenes = Scenes()
     effects: ReplayEffects = ReplayEffects()

@@ -262,7 +262,7 @@ def _screen(device: Device, seed: int, *, fills: bool) -> Groups:
             "sparkle": d.between(0.015, 0.04) * (not device.glossy),
             "smudges": d.between(0.2, 1) * device.glossy,
         },
-        "interface": {"interface": d.chance(0.4)},
+        "interface": {"interface": d.chance(0.4) and not fills},
     }
 
 

@@ -25,11 +25,12 @@ class Canvas:
         self.factor = factor
         self.size = (max(1, round(window.size[0] * factor)), max(1, round(window.size[1] * factor)))
         self.from_source = scale(factor) @ shift(-window.left, -window.top)
-        self.pixels = np.zeros((*self.size[::-1], 4), np.uint8)
+        self.pixels: Array = np.zeros((*self.size[::-1], 4), np.uint8)
 
     def shape(self, points: Array, colour: Array, opacity: float = 1.0) -> None:
         ink = (*(255 * opacity * np.minimum(colour, 1)), 255 * opacity)
-        cv2.fillPoly(self.pixels, [np.int32(16 * (project(self.from_source, points) - 0.5))], ink, cv2.LINE_AA, 4)
+        sixteenths = (16 * (project(self.from_source, points) - 0.5)).astype(np.int32)
+        cv2.fillPoly(self.pixels, [sixteenths], ink, cv2.LINE_AA, 4)
 
     def box(self, bounds: Sequence[float], colour: Array, radius: float = 0.0, opacity: float = 1.0) -> None:
         self.shape(rounded(bounds, radius), colour, opacity)
@@ -43,7 +44,7 @@ class Canvas:
         ring = np.column_stack([np.cos(turn), np.sin(turn)])
         for inner in np.linspace(0, 0.85, 7):
             reach = radius * ((1 - inner) * ring - (0, 0.3 * inner))
-            outline = cv2.convexHull(np.float32([*(start + 1.12 * reach), *(end + 0.92 * reach)]))[:, 0]
+            outline = cv2.convexHull(np.vstack([start + 1.12 * reach, end + 0.92 * reach], dtype=np.float32))[:, 0]
             self.shape(outline, skin * (0.6 + 0.45 * np.sqrt(inner)))
 
 
@@ -172,8 +173,9 @@ def draw_smudges(canvas: Canvas, dice: Dice, face: Box, amount: float) -> None:
         for radius in face.width * (dice.between(0.05, 0.5) + dice.rng.uniform(0, 0.18, 14)):
             arc = start + dice.around(15), start + dice.between(30, 90)
             ink = (255 * amount * dice.between(0.03, 0.12),) * 4
-            cv2.ellipse(canvas.pixels, np.int32(pivot), (int(radius), int(1.3 * radius)), 0, *arc, ink, 1, cv2.LINE_AA)
-    for speck in np.int32(middle + dice.rng.normal(0, face.width, (int(80 * amount), 2))):
+            axes = int(radius), int(1.3 * radius)
+            cv2.ellipse(canvas.pixels, pivot.astype(int).tolist(), axes, 0, *arc, ink, 1, cv2.LINE_AA)
+    for speck in (middle + dice.rng.normal(0, face.width, (int(80 * amount), 2))).astype(int).tolist():
         cv2.circle(canvas.pixels, speck, round(face.width / 300), (dice.between(20, 90),) * 4, cv2.FILLED)
 
 

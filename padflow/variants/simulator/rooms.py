@@ -11,7 +11,7 @@ DRAWN_PX = 512
 """the longer side at which a room is drawn, at most"""
 
 
-_SQUARES = np.float32(LEVELS**2)
+_SQUARES = (LEVELS**2).astype(np.float32)
 
 
 def mottle(dice: Dice, size: Size, cells: float) -> Array:
@@ -34,13 +34,13 @@ class _Sketch:
     def __init__(self, dice: Dice, size: Size, roll_degrees: float) -> None:
         factor = min(2.0, DRAWN_PX / max(size))
         self.size = (round(size[0] * factor) + 1, round(size[1] * factor) + 1)
-        self.pixels = np.zeros((*self.size[::-1], 4), np.uint8)
+        self.pixels: Array = np.zeros((*self.size[::-1], 4), np.uint8)
         seen = (corners(0, 0, 1, 1) + dice.rng.uniform(-1, 1, (4, 2)) * (0.03, 0.13)) * self.size
-        turn = np.vstack([cv2.getRotationMatrix2D(np.divide(self.size, 2), -roll_degrees, 1), [0, 0, 1]])
-        self._view = turn @ cv2.getPerspectiveTransform(np.float32(corners(0, 0, 1, 1)), np.float32(seen))
+        turn = np.vstack([cv2.getRotationMatrix2D(np.divide(self.size, 2).tolist(), -roll_degrees, 1), np.eye(3)[2]])
+        self._view = turn @ cv2.getPerspectiveTransform(corners(0, 0, 1, 1).astype(np.float32), seen.astype(np.float32))
 
     def shape(self, points: Array, colour: Array, glow: float = 0.0) -> None:
-        fixed = np.int32(project(self._view, points) * 16)
+        fixed = (project(self._view, points) * 16).astype(np.int32)
         cv2.fillConvexPoly(self.pixels, fixed, (*(255 * colour), 255 * glow**0.5), cv2.LINE_AA, 4)
 
     def box(self, x: float, y: float, width: float, height: float, colour: Array, glow: float = 0.0) -> None:

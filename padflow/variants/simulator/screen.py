@@ -31,7 +31,7 @@ class Display(Flat):
         self.primaries = white[:, None] * light.saturate(math.sqrt(screen.gamut))
         self.gains *= self._viewing_angle()
         self.rule(RGB_STRIPES, screen)
-        self.sheen = self._reflection() + np.float32(screen.black * white * light.cast(LEAK_WARMTH))
+        self.sheen = self._reflection() + (screen.black * white * light.cast(LEAK_WARMTH)).astype(np.float32)
         if panel is not None:
             skin = framing.subject.skin()
             self.furnish(screen.room_light, lambda canvas, dice: props.draw_device(canvas, dice, panel, screen, skin))
@@ -83,7 +83,7 @@ class Display(Flat):
         screen, dice = self._screen, Dice(self.take.seed, "reflection")
         coating = light.cast(dice.between(-0.7, 0.1), dice.around(0.1))  # anti-reflective layers mirror blue best
         mirrored = mirrored_room(dice, self.roomy_size, blur=screen.reflection_blur)
-        return mirrored * np.float32(screen.reflection * coating)
+        return mirrored * (screen.reflection * coating).astype(np.float32)
 
     def _coating(self) -> Array:
         """An anti-glare layer's bumps are small lenses, which pass more of some subpixels than of others."""

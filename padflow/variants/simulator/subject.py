@@ -11,7 +11,7 @@ import numpy as np
 from padflow.core.records import Box, Image, Source
 from padflow.media.decode import Decoding, sample_frames
 from padflow.media.faces import Detector, Face
-from padflow.variants.simulator.planes import Array, scaled
+from padflow.variants.simulator.planes import Array, project, scaled
 
 DETECT_PX = 480
 SAMPLED_FRAMES = 4
@@ -67,7 +67,7 @@ def silhouette(boxes: Iterable[Box], to_mask: Array, size: tuple[int, int]) -> A
     mask = np.zeros(size[::-1], np.uint8)
     for box in boxes:
         points = outline * (box.width, box.height) + centre(box)
-        cv2.fillPoly(mask, [np.int32(cv2.perspectiveTransform(points[None], to_mask))], 255)
+        cv2.fillPoly(mask, [project(to_mask, points).astype(np.int32)], 255)
     return mask
 
 

@@ -58,9 +58,10 @@ class Flat(Surface):
         """(top left, bottom right) in the source's pixels; None if it fills the view"""
         # Where the panel is larger than the picture on it, it shows bars, as a player does.
         super().__init__(take, framing, EVERYWHERE if picture is None else np.clip(picture, *framing.world))
-        self.sheen = np.zeros((1, 1, 3), np.float32)
+        self.sheen: Array
         """the light that its face adds, over an area of `roomy_size`"""
-        self.roomy_size = tuple(round(side * (1 + 2 * ROOM_MARGIN)) + 2 for side in framing.colour_size)
+        width, height = (round(side * (1 + 2 * ROOM_MARGIN)) + 2 for side in framing.colour_size)
+        self.roomy_size = width, height
         self._room: Array | None = None
         self._wander = Dice(take.seed, "wander").rng.uniform((0.03, 0), (0.25, 2 * np.pi), (2, 2))
 
@@ -92,10 +93,10 @@ class Flat(Surface):
         self._body_light = (light.LEVELS**2.2 * room_light).astype(np.float32)
 
     def share_of_view(self) -> float:
-        view = np.float32(corners(0, 0, *self.framing.size))
+        view = corners(0, 0, *self.framing.size).astype(np.float32)
         if self.panel is None:
             return 1.0
-        panel = np.float32(project(self.framing.rest, corners(*self.panel.ravel())))
+        panel = project(self.framing.rest, corners(*self.panel.ravel())).astype(np.float32)
         return cv2.intersectConvexConvex(panel, view)[0] / cv2.contourArea(view)
 
     def surround(self, emitted: Array, sway: Array, seconds: float) -> Array:
