@@ -1,13 +1,14 @@
 """The files that describe a project to DVC and git, kept in step with its settings."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from padflow.core import project as paths
 from padflow.core import versions
 from padflow.core.files import atomic, write_if_changed
-from padflow.core.keys import digest_of
+from padflow.core.keys import digest_of, is_hidden
 from padflow.core.project import Project
 from padflow.settings import Settings
 from padflow.settings.file import document_of, read_document, yaml_text
@@ -25,7 +26,6 @@ PARAMS = {
     "report": [name for name in Settings.model_fields if name != "execution"],
 }
 DEPS = {
-    "ingest": [],
     "variants": [paths.MANIFEST, VERSIONS_LINK],
     "features": [paths.VARIANTS, VERSIONS_LINK],
     "train": [paths.MANIFEST, paths.FEATURES, VERSIONS_LINK],
@@ -114,9 +114,21 @@ def archive_lock(project: Project) -> None:
 
 
 def _deps(project: Project, settings: Settings, stage: str) -> list[str]:
-    own = _dataset_folders(project, settings) if stage == "ingest" else DEPS[stage]
-    optional = ["plugins", paths.RECEIVED, paths.FORGOTTEN] if stage == "ingest" else ["plugins"]
+    own, optional = DEPS.get(stage, []), ["plugins"]
+    if stage == "ingest":
+        own = [path for folder in _dataset_folders(project, settings) for path in _with_links(project, folder)]
+        optional += [paths.RECEIVED, paths.FORGOTTEN]
     return [*own, *(path for path in optional if (project / path).exists())]
+
+
+def _with_links(project: Project, folder: str) -> Iterator[str]:
+    """The folder and the links to folders in it, since DVC follows a link only when it is named."""
+    yield folder
+    for parent, children, _ in os.walk(project / folder):
+        children[:] = sorted(name for name in children if not is_hidden(name))
+        for link in (Path(parent, name) for name in children):
+            if link.is_symlink() and not Path(parent).resolve().is_relative_to(link.resolve()):
+                yield f"{folder}/{link.relative_to(project / folder).as_posix()}"
 
 
 def _dataset_folders(project: Project, settings: Settings) -> list[str]:

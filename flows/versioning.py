@@ -8,10 +8,11 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 
 from dvc.exceptions import DvcException
-from dvc.repo import Repo
+from dvc.repo import Repo, lock_repo
 
 from padflow.core.errors import PadflowError
 from padflow.core.project import Project
+from padflow.flows.display import say
 from padflow.flows.dvc_files import archive_lock
 
 
@@ -41,12 +42,21 @@ def commit(project: Project, stages: Sequence[str], *, stale: Collection[str] = 
     Those in `stale` are recorded without a hash for what they read, so that DVC runs them again.
     """
     sources = ["data.dvc"] if (project / "data.dvc").exists() and (project / "data").exists() else []
-    with repository(project) as repo:
+    with repository(project) as repo, lock_repo(repo):
         for target in [*sources, *stages]:
-            for stage in repo.commit(target, force=True, relink=False, allow_missing=target in stale):
-                if target in stale:
-                    stage.deps[0].clear()
-                    stage.dump(update_pipeline=False)
+            stage, is_stale = repo.stage.get_target(target), target in stale
+            try:
+                stage.save(allow_missing=is_stale, run_cache=False)
+            except OSError as error:  # such as a broken link among the videos
+                say(f"DVC cannot read {error.filename}, so it counts {target} as stale until that is mended.")
+                if target in sources:
+                    continue
+                stage.save_outs()
+                is_stale = True
+            if is_stale:
+                stage.deps[0].clear()
+            stage.commit(allow_missing=is_stale, relink=False)
+            stage.dump(update_pipeline=False)
     archive_lock(project)
 
 

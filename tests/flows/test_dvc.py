@@ -91,3 +91,12 @@ def test_dvc_yaml_follows_the_datasets_and_keeps_the_users_own_stage(copy_of_fin
     assert load_settings(project.params) == settings
     assert parse_yaml(project.params.read_bytes(), "")["features"]["detector"] == "auto"
     call("git", "check-ignore", "more videos/a.mp4", cwd=project.root)
+
+
+def test_dvc_sees_a_change_inside_a_linked_folder(copy_of_finished, samples, tmp_path):
+    (copy_of_finished / "data/bona_fide/ada").rename(tmp_path / "elsewhere")
+    (copy_of_finished / "data/bona_fide/ada").symlink_to(tmp_path / "elsewhere")
+    padflow("run", cwd=copy_of_finished)
+    assert "up to date" in dvc("status", cwd=copy_of_finished)
+    add_video(copy_of_finished, "ada", sample(samples, 6))
+    assert re.search(r"modified:\s+data/bona_fide/ada", dvc("status", cwd=copy_of_finished))

@@ -64,6 +64,13 @@ def test_bad_files_are_named_and_the_rest_completes(copy_of_finished):
     assert "up to date" in dvc("status", cwd=copy_of_finished)
 
 
+def test_a_broken_link_that_dvc_cannot_hash_does_not_stop_the_run(copy_of_finished):
+    (copy_of_finished / "data/bona_fide/ada/broken.mp4").symlink_to("nowhere.mp4")
+    said = padflow("run", "--until", "features", cwd=copy_of_finished)
+    assert "1 failed:\n  bona_fide/ada/broken.mp4" in said
+    assert "counts ingest as stale" in said
+
+
 def test_a_run_in_which_every_video_failed_exits_non_zero(tmp_path):
     padflow("init", tmp_path)
     add_video(tmp_path, "ada", os.devnull)
