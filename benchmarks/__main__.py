@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.timing import Comparison, Timing
 
-NAMES = ("pipeline", "many", "bitrate", "simulator", "models", "live")
+NAMES = ("pipeline", "many", "bitrate", "simulator", "models", "evaluation", "live")
 
 
 def row(found: Comparison) -> str:
