@@ -16,6 +16,7 @@ from padflow.store.reader import Store
 from padflow.store.split import Split
 from padflow.tasks.embed import embed
 from padflow.tasks.stage import Job, Publication, Steps, Workbench
+from padflow.tasks.stills import stage_stills
 
 RUNS = f"{MODELS}/runs.parquet"
 HISTORY = f"{MODELS}/history.parquet"
@@ -31,6 +32,7 @@ def train(work: Workbench) -> Steps[Publication]:
     runs = list(plan_runs(store, work.settings, store.splits))
     embedded = [run for run in runs if run.model.backbone and run.seed == 0]
     yield from embed(work, MODELS, ((run.model, run.wanted(train=t)) for run in embedded for t in (True, False)))
+    yield from stage_stills(work, runs)
     missing = {run.key: run for run in runs if run.key not in work.ledger}  # folds with equal inputs share a run
     yield [
         Job(
@@ -58,7 +60,7 @@ def train(work: Workbench) -> Steps[Publication]:
 
 def train_once(name: str, settings: Settings, store: Store, split: Split, folder: Path) -> None:
     """Train one model on any split into `folder`, outside the ledger. Cached embeddings are used, and none is added."""
-    run = next(plan_runs(store, settings.model_copy(update={"models": (name,)}), [split]))
+    run = next(plan_runs(store, settings.model_copy(update={"models": (name,)}), [split], labels_only=True))
     fit(run, store.project, folder, _checkpoint(store.project, run.key))
 
 

@@ -17,7 +17,10 @@ ALGORITHMS = {
     "simulator": 1,
     "summary": 1,
     "crops": 1,
+    "views": 1,
+    "staging": 1,
     "models": 1,
+    "robust": 1,
     "evaluation": 1,
     "report": 1,
 }

@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from padflow.core.errors import PadflowError
 from padflow.core.keys import key_of
+from padflow.core.records import Image
 from padflow.core.versions import ALGORITHMS
 from padflow.features import Clip, Emit
-from padflow.features.tracking import Tracker
-from padflow.media.faces import detector_id, load_detector
+from padflow.features.tracking import Head
+from padflow.features.tracking.shared import MainPerson, main_person
+from padflow.media.faces import detector_id
 from padflow.media.frames import Frame
 
 if TYPE_CHECKING:
@@ -28,6 +30,7 @@ def create(settings: Settings, option: str) -> Crops:
 @dataclass(frozen=True)
 class Crops:
     detector: str
+    every = 1  # with `picture`, what live video needs to follow everyone
 
     @property
     def columns(self) -> Mapping[str, str]:
@@ -45,7 +48,10 @@ class Crops:
         return {"detector": self._detector_id, "boxes": boxes, "version": ALGORITHMS["crops"]}
 
     def start(self, clip: Clip, emit: Emit) -> _Extractor:
-        return _Extractor(Tracker(load_detector(self.detector)), clip, emit)
+        return _Extractor(main_person(clip, self.detector), emit)
+
+    def picture(self, frame: Frame, head: Head) -> Image:
+        return head.pixels
 
     @cached_property
     def _detector_id(self) -> str:
@@ -53,12 +59,11 @@ class Crops:
 
 
 class _Extractor:
-    def __init__(self, tracker: Tracker, clip: Clip, emit: Emit) -> None:
-        self._tracker, self._boxes, self._emit = tracker, clip.boxes or {}, emit
+    def __init__(self, person: MainPerson, emit: Emit) -> None:
+        self._person, self._emit = person, emit
 
     def add(self, frame: Frame) -> None:
-        box = self._boxes.get(frame.index)
-        for head in self._tracker.update(frame, [box] if box else []):
+        for head in self._person.heads(frame):
             self._emit(
                 {
                     "frame": frame.index,

@@ -44,6 +44,8 @@ class Model(ABC):
     """which pictures make a window, and how predictions become decisions"""
     backbone: Backbone | None = None
     """a frozen network; with one, `fit` and `load` see each picture's cached embedding in place of the picture"""
+    still_pairs: int = 0
+    """with a backbone and the feature `views`: how many pairs of simulated stills `fit` is given too"""
     options: tuple[str, ...] = ()
     """what may follow `@` in its name"""
     seconds_per_video: float = 1.0
@@ -59,6 +61,10 @@ class Model(ABC):
 
     def recipe(self) -> Mapping[str, Any]:
         """As JSON values, the settings that it uses. When they change, it is trained again."""
+        return {}
+
+    def stills_recipe(self) -> Mapping[str, Any]:
+        """As JSON values, all that decides its stills' embeddings besides their videos and seeds."""
         return {}
 
     def learns_from(self, split: Split, name: str) -> pd.DataFrame:

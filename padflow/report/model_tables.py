@@ -21,6 +21,8 @@ SUMMARIES = {
     "log": "fused, Laplacian of Gaussian",
     "segments": "fused, one per segment",
 }
+ROBUST = "robust"
+TRAINING_ATTACKS = {f"{ROBUST}@real": "real", f"{ROBUST}@simulated": "simulated", ROBUST: "both"}
 
 
 def main_table(experiment: Experiment, stem: str) -> Table:
@@ -102,24 +104,49 @@ def differences(experiment: Experiment, stem: str) -> Table | None:
 
 
 def ablations(experiment: Experiment, stem: str) -> Table | None:
-    ablated = {plugin for plugin, option in map(split_option, experiment.models) if option}
+    ablated = {plugin for plugin, option in map(split_option, experiment.models) if option and plugin != ROBUST}
+    inputs = {
+        name: SUMMARIES.get(option, option) if plugin.startswith("summary") else option or "default"
+        for name, (plugin, option) in zip(experiment.models, map(split_option, experiment.models), strict=True)
+        if plugin in ablated
+    }
+    caption = f"One model on different inputs, on {experiment.attacks} attacks."
+    return _beside_default(experiment, f"{stem}-ablations", "Ablations", caption, "Input", inputs)
+
+
+def training_attacks(experiment: Experiment, stem: str) -> Table | None:
+    """What the simulator is worth, which only real attacks in both train and test can say."""
+    if SIMULATED in experiment.attacks or SIMULATED in experiment.splits["train"].attacks:
+        return None
+    kinds = {name: kind for name, kind in TRAINING_ATTACKS.items() if name in experiment.models}
+    caption = "The same model, trained on different attacks and tested on real ones. Dev sets every threshold."
+    if absent := [name for name in TRAINING_ATTACKS if name not in kinds]:
+        caption += f" Add {' and '.join(absent)} to models for the rest of this table."
+    title = "Real, simulated and both"
+    return _beside_default(experiment, f"{stem}-training-attacks", title, caption, "Trained on", kinds)
+
+
+def _beside_default(
+    experiment: Experiment, name: str, title: str, caption: str, heading: str, differing: Mapping[str, str]
+) -> Table | None:
+    """Models with options, each against its plug-in's default. `differing` says what sets each apart."""
     gaps = {(gap.model, gap.minus): gap.metrics["acer"] for gap in experiment.differences}
     rows, data = [], []
-    for name, result in experiment.models.items():
-        plugin, option = split_option(name)
-        if plugin in ablated:
-            given = SUMMARIES.get(option, option) if plugin.startswith("summary") else option or "default"
-            estimates = {m: result.metrics[m] for m in COMPARED} | {"acer_gap": gaps.get((name, plugin), Estimate())}
-            cells = [Cell.of(estimate, m, signed=m == "acer_gap") for m, estimate in estimates.items()]
-            rows.append([Cell(name), Cell(given), *cells])
-            data.append({**_names(experiment), "model": name, "input": given, **_flat(estimates)})
+    for model, given in differing.items():
+        gap = gaps.get((model, split_option(model)[0]), Estimate())
+        estimates = {m: experiment.models[model].metrics[m] for m in COMPARED} | {"acer_gap": gap}
+        cells = [Cell.of(estimate, m, signed=m == "acer_gap") for m, estimate in estimates.items()]
+        rows.append([Cell(model), Cell(given), *cells])
+        data.append(
+            {**_names(experiment), "model": model, heading.lower().replace(" ", "_"): given, **_flat(estimates)}
+        )
     if not rows:
         return None
     return Table(
-        name=f"{stem}-ablations",
-        title="Ablations",
-        caption=f"One model on different inputs, on {experiment.attacks} attacks. The last column is paired.",
-        head=["Model", "Input", *(metric.upper() for metric in COMPARED), "ACER less the default's"],
+        name=name,
+        title=title,
+        caption=f"{caption} The last column is paired.",
+        head=["Model", heading, *(metric.upper() for metric in COMPARED), "ACER less the default's"],
         text_columns=2,
         rows=rows,
         data=pd.DataFrame(data),

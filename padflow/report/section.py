@@ -52,7 +52,12 @@ def build_section(
     if not experiment.models:
         return Section(experiment, stem)
     runs = {model: runs[model] for model in experiment.models}
-    comparisons = model_tables.main_table, model_tables.differences, model_tables.ablations
+    comparisons = (
+        model_tables.main_table,
+        model_tables.differences,
+        model_tables.ablations,
+        model_tables.training_attacks,
+    )
     details = model_tables.operating_points, model_tables.every_run, model_tables.bitrate_table
     curves = [mean_curve(own) for own in runs.values()]
     studies = [result.bitrate for result in experiment.models.values()]

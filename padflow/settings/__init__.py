@@ -33,7 +33,7 @@ class Settings(Section):
     variants: VariantSettings = VariantSettings()
     features: FeatureSettings = FeatureSettings()
     models: tuple[str, ...] = ("summary-gru", "em")
-    """also sf, cf, df, lbp, lbp-top, sbp, sbp-top"""
+    """also sf, cf, df, lbp, lbp-top, sbp, sbp-top, robust"""
     training: TrainingSettings = TrainingSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     received: Literal["features", "videos"] | None = None

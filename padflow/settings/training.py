@@ -46,6 +46,21 @@ class SvmSettings(Section):
     """in all; memory grows with its square, and is 0.3 GB at 6000"""
 
 
+class RobustSettings(Section):
+    backbone: str = "timm/vit_small_patch14_dinov2.lvd142m"
+    """a timm vision transformer on the Hugging Face hub, or the absolute path of a folder with its files"""
+    pairs: NonNegativeInt = 1600
+    """simulated stills, each a live one and an attack, shared out among the bona fide videos of train"""
+    max_videos: PositiveInt = 250
+    """learned from, of each class, raw and simulated apart"""
+    meaning_penalty: PositiveFloat = 1e-4
+    """on the squared weights of the head on the last block"""
+    surface_penalty: PositiveFloat = 3e-5
+    """likewise, on the early blocks"""
+    surface_share: float = Field(0.4, ge=0, le=1)
+    """of the score's logit"""
+
+
 class TrainingSettings(Section):
     seeds: PositiveInt = 1
     """how many times each model is trained, from different seeds"""
@@ -54,9 +69,10 @@ class TrainingSettings(Section):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     """auto is cuda where there is one; changing it trains nothing again"""
     precision: Literal["auto", "float32"] = "auto"
-    """auto trains the crop networks in bfloat16 where the hardware has it; scoring is always float32"""
+    """auto trains the crop networks and robust in bfloat16 where it is fast; scoring is always float32"""
     crop_networks: CropNetworkSettings = CropNetworkSettings()
     """sf, cf, df and em"""
     summary_gru: SummaryGruSettings = SummaryGruSettings()
     svm: SvmSettings = SvmSettings()
     """lbp, lbp-top, sbp and sbp-top"""
+    robust: RobustSettings = RobustSettings()

@@ -6,7 +6,7 @@ import threading
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from padflow.models.networks.frozen import Frozen
 
 FILES = ("config.json", "model.safetensors")
-ADVICE = f"set training.summary_gru.backbone to the absolute path of a folder with its {' and '.join(FILES)}"
 
 _loading = threading.Lock()
 
@@ -33,6 +32,8 @@ class Backbone:
     """how many changed copies of each training picture are embedded too"""
     device: str = "auto"
     seconds_per_picture: float = 0.1
+    owner: ClassVar[str] = "summary-gru"
+    """the model whose settings name it"""
 
     @cached_property
     def identity(self) -> list[str]:
@@ -50,11 +51,18 @@ class Backbone:
         rows = [infer(network, picture[None])[0] for picture in pictures.reshape(-1, *pictures.shape[-3:])]
         return np.reshape(np.array(rows, np.float32), (*pictures.shape[:-3], network.size))
 
+    def embed_many(self, pictures: NDArray[Any]) -> NDArray[Any]:
+        """`embed` for pictures that are only learned from, where speed may cost the last bits."""
+        return self.embed(pictures)
+
     def network(self) -> Frozen:
+        with _loading:
+            return self._load()
+
+    def _load(self) -> Frozen:
         from padflow.models.networks.frozen import load_frozen
 
-        with _loading:
-            return load_frozen(self._folder, tuple(self.identity), self.device)
+        return load_frozen(self._folder, tuple(self.identity), self.device)
 
     @property
     def _is_local(self) -> bool:
@@ -63,10 +71,12 @@ class Backbone:
     @cached_property
     def _folder(self) -> Path:
         """Where its files are. The hub is asked only for those that are not in its cache on this machine."""
+        setting = f"training.{self.owner.replace('-', '_')}.backbone"
+        advice = f"set {setting} to the absolute path of a folder with its {' and '.join(FILES)}"
         if self._is_local:
             folder = Path(self.source).expanduser()
             if missing := [name for name in FILES if not (folder / name).is_file()]:
-                raise PadflowError(f"The backbone's folder {folder} has no {missing[0]}. Put it there, or {ADVICE}.")
+                raise PadflowError(f"The backbone's folder {folder} has no {missing[0]}. Put it there, or {advice}.")
             return folder
         from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
@@ -77,6 +87,6 @@ class Backbone:
             cause = str(error).strip().partition("\n")[0]
             raise PadflowError(
                 f'The backbone "{self.source}" could not be downloaded from the Hugging Face hub: {cause}\n'
-                f"Check the name and the network and run again, or {ADVICE}, or take summary-gru out of `models`."
+                f"Check the name and the network and run again, or {advice}, or take {self.owner} out of `models`."
             ) from None
         return Path(paths[0]).parent

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from padflow.models.learning.examples import Examples
+    from padflow.models.learning.stills import Stills
 
 
 class Example(NamedTuple):
@@ -31,6 +32,8 @@ class Training:
     """empty; whatever is written here is the trained model"""
     checkpoint: Path
     """a file that outlives a kill, and is removed once the model is trained"""
+    stills: Stills | None = None
+    """made from the raw bona fide videos of `train`, for a model with `still_pairs`"""
 
 
 class Check(NamedTuple):

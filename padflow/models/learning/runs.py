@@ -19,6 +19,7 @@ from padflow.models import Model, load_model
 from padflow.models.learning.embeddings import Embeddings, Wanted
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example, Fitted, Training
+from padflow.models.learning.stills import Block, plan_blocks, read_blocks
 from padflow.store.pack import pack, stream_images
 
 if TYPE_CHECKING:
@@ -51,7 +52,13 @@ class Run:
         examples = [[example for example, _ in inputs] for inputs in (self.train, self.dev)]
         backbone = self.model.backbone and [self.model.backbone.identity, self.model.backbone.augmented_views]
         recipe = [self.name, self.code, self.model.recipe(), backbone, ALGORITHMS["models"]]
-        return key_of(recipe, self.project_seed, self.seed, examples)
+        return key_of(recipe, self.project_seed, self.seed, examples, *(block.key for block in self.stills))
+
+    @cached_property
+    def stills(self) -> list[Block]:
+        sources = [(video, path) for video, path in self.train if video.variant == RAW and video.bona_fide]
+        seed = seed_of(self.project_seed, self.seed)
+        return plan_blocks(sources, self.model.still_pairs, self.model.stills_recipe(), seed)
 
     @property
     def folder(self) -> str:
@@ -63,14 +70,20 @@ class Run:
         return [Wanted(e.digest, e.feature_digest, path, views) for e, path in (self.train if train else self.dev)]
 
 
-def plan_runs(store: Store, settings: Settings, splits: Sequence[Split]) -> Iterator[Run]:
-    """By model, then fold, then seed. A fold that cannot be learned from is refused."""
+def plan_runs(store: Store, settings: Settings, splits: Sequence[Split], *, labels_only: bool = False) -> Iterator[Run]:
+    """By model, then fold, then seed. A fold that cannot be learned from is refused.
+
+    With `labels_only`, a model learns from the rows that count and from no still, whose labels would be its own.
+    """
     root = store.project.root
     digests = dict(zip(store.videos["video_id"], store.videos["digest"], strict=True))
     for name in settings.models:
         model, code = load_model(name, settings, root), plugins.code_key(plugins.find("models", name, root))
+        if labels_only:
+            model.still_pairs = 0
         for split in splits:
-            train, dev = (_inputs(store, model, split, part, digests) for part in ("train", "dev"))
+            chosen = {p: split.counted(p) if labels_only else model.learns_from(split, p) for p in ("train", "dev")}
+            train, dev = (_inputs(store, model, split, part, rows, digests) for part, rows in chosen.items())
             for seed in range(settings.training.seeds):
                 yield Run(name, model, code, split, settings.seed, seed, train, dev)
 
@@ -82,7 +95,9 @@ def fit(run: Run, project: Project, folder: Path, checkpoint: Path) -> Fitted:
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
     train, dev = _examples(run, project, train=True), _examples(run, project, train=False)
     seed = seed_of(run.project_seed, "training", run.seed)
-    fitted = run.model.fit(Training(train=train, dev=dev, seed=seed, folder=folder, checkpoint=checkpoint))
+    stills = read_blocks(project, run.stills)
+    training = Training(train=train, dev=dev, seed=seed, folder=folder, checkpoint=checkpoint, stills=stills)
+    fitted = run.model.fit(training)
     checkpoint.unlink(missing_ok=True)
     return fitted
 
@@ -104,8 +119,9 @@ def _examples(run: Run, project: Project, *, train: bool) -> Examples:
     return examples
 
 
-def _inputs(store: Store, model: Model, split: Split, part: str, digests: Mapping[str, str]) -> Inputs:
-    rows = model.learns_from(split, part)
+def _inputs(
+    store: Store, model: Model, split: Split, part: str, rows: pd.DataFrame, digests: Mapping[str, str]
+) -> Inputs:
     usable = rows[rows["status"].isin(USABLE)]
     if set(usable["label"]) != set(LABELS):
         where = f'The {part} split of protocol "{split.protocol}" (fold "{split.fold}")'

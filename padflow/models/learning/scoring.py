@@ -11,7 +11,7 @@ from padflow.core.project import SCORES, Project
 from padflow.models import Model
 from padflow.models.learning.cores import side_by_side
 from padflow.models.learning.embeddings import Embeddings, Wanted
-from padflow.models.serving.decisions import Decision, decide
+from padflow.models.serving.decisions import Decision, decide, frames_seen_by
 from padflow.store.pack import stream_images
 from padflow.store.parquet import read_table
 
@@ -38,10 +38,5 @@ def decide_on_videos(model: Model, folder: Path, project: Project, videos: Seque
 
 
 def _frames_seen(path: Path) -> Iterable[int]:
-    """For each row of a feature, how many frames of the video have gone by once it is complete."""
-    table = read_table(path, ["frame", "first_frame", "frames", "pixels_height"])
-    if "frame" in table.column_names:
-        return (table["frame"].to_numpy() + 1).tolist()
-    if {"first_frame", "frames"} <= set(table.column_names):
-        return (table["first_frame"].to_numpy() + table["frames"].to_numpy()).tolist()
-    return range(1, len(table) + 1)
+    rows = read_table(path, ["frame", "first_frame", "frames", "pixels_height"]).to_pylist()
+    return [frames_seen_by(row, number) for number, row in enumerate(rows, 1)]

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 import timm
 import torch
@@ -10,6 +11,8 @@ from torch import Tensor, nn
 
 from padflow.core.errors import PadflowError
 from padflow.models.networks.hardware import pick_device, place
+
+F = TypeVar("F", bound="Frozen")
 
 
 class Frozen(nn.Module):
@@ -35,8 +38,12 @@ class Frozen(nn.Module):
 @lru_cache(maxsize=1)
 def load_frozen(folder: Path, identity: tuple[str, ...], device: str) -> Frozen:
     """`identity` only tells the cache when the folder's content has changed."""
+    return placed(Frozen, folder, device)
+
+
+def placed(kind: type[F], folder: Path, device: str) -> F:
     try:
-        network = Frozen(folder)
+        network = kind(folder)
     except (SafetensorError, RuntimeError, ValueError, KeyError) as error:
         raise PadflowError(f"{folder} does not hold a timm model ({error}). Fetch its files again.") from None
     place(network, pick_device(device))

@@ -1,0 +1,34 @@
+"""One tracker for all the features of a pass over a clip."""
+
+from weakref import WeakValueDictionary
+
+from padflow.features import Clip
+from padflow.features.tracking import Head, Tracker
+from padflow.media.faces import load_detector
+from padflow.media.frames import Frame
+
+
+class MainPerson:
+    def __init__(self, clip: Clip, detector: str) -> None:
+        self._clip, self._tracker = clip, Tracker(load_detector(detector))
+        self.frame: Frame | None = None
+        """the last one seen"""
+        self._heads: list[Head] = []
+
+    def heads(self, frame: Frame) -> list[Head]:
+        """Their head, or none. Asked again about the same frame, it answers from memory."""
+        if frame is not self.frame:
+            box = (self._clip.boxes or {}).get(frame.index)
+            self.frame, self._heads = frame, self._tracker.update(frame, [box] if box else [])
+        return self._heads
+
+
+_followed: WeakValueDictionary[tuple[int, str], MainPerson] = WeakValueDictionary()
+
+
+def main_person(clip: Clip, detector: str) -> MainPerson:
+    """Extractors that start on one `Clip` object, before any of them has seen a frame, get the same one."""
+    person = _followed.get((id(clip), detector))  # it holds its clip, so that id is not used again while it lives
+    if person is None or person.frame is not None:
+        person = _followed[id(clip), detector] = MainPerson(clip, detector)
+    return person

@@ -1,0 +1,98 @@
+"""About once a second, a close and a wide view of the main person, and now and then the whole scene around them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from padflow.core.errors import PadflowError
+from padflow.core.records import Box, Image
+from padflow.core.versions import ALGORITHMS
+from padflow.features import Clip, Emit
+from padflow.features.crops import Crops
+from padflow.features.tracking import Head
+from padflow.features.tracking.shared import MainPerson, main_person
+from padflow.media.frames import Frame
+from padflow.media.pictures import jpeg_bytes
+
+if TYPE_CHECKING:
+    from padflow.settings import Settings
+
+VIEW_PX = 168
+SCALES = (1.7, 4.0)
+"""the side of each view, in faces"""
+MOST_SQUEEZE = 1.5
+SCENE_SCALE, SCENE_PX = 6.0, 704
+FACE_COLUMNS = tuple(f"face_{part}" for part in Box._fields)
+
+
+def create(settings: Settings, option: str) -> Views:
+    if option:
+        raise PadflowError(f'views has no option "{option}". Write views.')
+    return Views(Crops(settings.features.detector))
+
+
+def views_of(frame: Frame, face: Box) -> Image:
+    """The views side by side, from close to wide."""
+    return np.hstack([frame.region(_around(frame, face, scale, MOST_SQUEEZE), (VIEW_PX,) * 2) for scale in SCALES])
+
+
+def _around(frame: Frame, face: Box, scale: float, squeeze: float) -> Box:
+    """A square about the face, moved and cut to lie inside the frame: padding would look like a screen's edge."""
+    side = scale * max(face.width, face.height)
+    width, height = min(side, frame.width), min(side, frame.height)
+    width, height = min(width, squeeze * height), min(height, squeeze * width)
+    x = min(max(face.x + (face.width - width) / 2, 0), frame.width - width)
+    y = min(max(face.y + (face.height - height) / 2, 0), frame.height - height)
+    return Box(x, y, width, height)
+
+
+@dataclass(frozen=True)
+class Views:
+    crops: Crops
+    every: int = 30
+
+    @property
+    def columns(self) -> Mapping[str, str]:
+        scene = {"scene": "binary", **dict.fromkeys(FACE_COLUMNS, "float32")}
+        return {"frame": "int32", "time_seconds": "float64", "pixels": "image", **scene}
+
+    def recipe(self, clip: Clip) -> Mapping[str, Any]:
+        return {"crops": self.crops.recipe(clip), "version": ALGORITHMS["views"]}
+
+    def start(self, clip: Clip, emit: Emit) -> _Extractor:
+        return _Extractor(self, main_person(clip, self.crops.detector), emit)
+
+    def picture(self, frame: Frame, head: Head) -> Image:
+        return views_of(frame, head.face.box)
+
+
+class _Extractor:
+    def __init__(self, feature: Views, person: MainPerson, emit: Emit) -> None:
+        self._feature, self._person, self._emit = feature, person, emit
+        self._heads = 0
+
+    def add(self, frame: Frame) -> None:
+        for head in self._person.heads(frame):
+            row, rest = divmod(self._heads, self._feature.every)
+            self._heads += 1
+            if not rest:
+                # Rows 0, 1, 2, 4, 8 and so on, so that a long video costs little more than a short one.
+                wanted = row.bit_count() <= 1 and head.in_view
+                scene = _scene(frame, head.face.box) if wanted else dict.fromkeys(("scene", *FACE_COLUMNS))
+                pixels = self._feature.picture(frame, head)
+                self._emit({"frame": frame.index, "time_seconds": frame.time_seconds, "pixels": pixels, **scene})
+
+    def finish(self) -> None:
+        """Nothing is held back."""
+
+
+def _scene(frame: Frame, face: Box) -> dict[str, Any]:
+    box = _around(frame, face, SCENE_SCALE, SCENE_SCALE)
+    factor = min(1.0, SCENE_PX / max(box.width, box.height))
+    image = frame.region(box, (max(1, round(box.width * factor)), max(1, round(box.height * factor))))
+    within = (factor * value for value in (face.x - box.x, face.y - box.y, face.width, face.height))
+    return {"scene": jpeg_bytes(image, quality=93), **dict(zip(FACE_COLUMNS, within, strict=True))}

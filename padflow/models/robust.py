@@ -1,0 +1,105 @@
+"""A detector that needs no real attack: linear heads on a frozen DINOv2, taught by many simulated stills."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from padflow.core.errors import PadflowError
+from padflow.core.records import BITRATE, BONA_FIDE, RAW, USABLE
+from padflow.core.versions import ALGORITHMS
+from padflow.models import Model, Network
+from padflow.models.probe.backbone import Transformer
+from padflow.models.probe.parts import VIEW_PX, VIEWS
+from padflow.models.serving.decisions import Sliding
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from padflow.models.learning.records import Fitted, Training
+    from padflow.settings import Settings
+    from padflow.store.split import Split
+
+
+class Robust(Model):
+    feature = "views"
+    scheme = Sliding(stride=1, votes=2)
+    options = ("real", "simulated")
+    backbone: Transformer
+    seconds_per_video = 0.1
+
+    def __init__(self, settings: Settings, option: str) -> None:
+        shared = settings.training
+        self.settings, self.option = shared.robust, option
+        self.backbone = Transformer(
+            self.settings.backbone, device=shared.device, allow_bfloat16=shared.precision == "auto"
+        )
+        self.still_pairs = 0 if option == "real" else self.settings.pairs
+        self._variants = settings.variants
+
+    def recipe(self) -> Mapping[str, Any]:
+        return {**self.settings.recipe(), "backbone": self.backbone.identity}
+
+    def stills_recipe(self) -> Mapping[str, Any]:
+        media = (self._variants.replay, self._variants.print)
+        return {
+            "media": [medium.model_dump(mode="json", exclude={"per_video"}) for medium in media],
+            "backbone": [self.backbone.identity, self.backbone.allow_bfloat16],
+            "versions": [ALGORITHMS["simulator"], ALGORITHMS["staging"]],
+        }
+
+    def learns_from(self, split: Split, name: str) -> pd.DataFrame:
+        rows = split.counted(name) if name == "dev" else self._of_train(split)
+        usable = rows["status"].isin(USABLE)
+        kinds = [rows["label"], rows["variant"] == RAW]
+        return rows[~usable | (rows["digest"].where(usable).groupby(kinds).rank() <= self.settings.max_videos)]
+
+    def _of_train(self, split: Split) -> pd.DataFrame:
+        rows = split.rows("train")
+        raw = rows["variant"] == RAW
+        if self.option == "real":
+            if split.is_simulated("train"):
+                raise PadflowError(
+                    f'robust@real learns from real attacks, and the train split of protocol "{split.protocol}" (fold '
+                    f'"{split.fold}") has none. Add some, or take it out of `models`.'
+                )
+            return rows[raw]
+        rows = rows[rows["variant"] != BITRATE]
+        return rows[(rows["variant"] != RAW) | (rows["label"] == BONA_FIDE)] if self.option == "simulated" else rows
+
+    def fit(self, training: Training) -> Fitted:
+        import torch
+
+        from padflow.models.learning.checks import check
+        from padflow.models.learning.records import Fitted
+        from padflow.models.networks.trained import write_weights
+        from padflow.models.probe.head import fit_head
+
+        weight, bias, loss = fit_head(training.train, training.stills, self.settings)
+        write_weights(training.folder, {"weight": torch.tensor(weight).float(), "bias": torch.tensor(bias)})
+        network = self.load(training.folder)
+        scores = np.array([network(video).mean() for video in training.dev])
+        return Fitted(len(weight) + 1, [check(1, loss, scores, training.dev.labels)])
+
+    def load(self, folder: Path) -> Network:
+        from padflow.models.networks.trained import read_weights, serve
+        from padflow.models.probe.network import Head
+
+        return serve(Head(read_weights(folder)), "cpu")
+
+    def export_onnx(self, folder: Path, path: Path) -> None:
+        import torch
+
+        from padflow.models.networks.trained import export, read_weights
+        from padflow.models.probe.network import Head, Whole
+
+        network = Whole(copy.deepcopy(self.backbone.network()), Head(read_weights(folder)))
+        export(network, torch.zeros((2, 1, VIEW_PX, VIEWS * VIEW_PX, 3), dtype=torch.uint8), 0, path)
+
+
+def create(settings: Settings, option: str) -> Robust:
+    return Robust(settings, option)

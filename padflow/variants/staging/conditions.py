@@ -1,0 +1,57 @@
+"""What a poor camera in poor light does to everything before it, live or not."""
+
+import cv2
+import numpy as np
+
+from padflow.core.records import Image
+from padflow.variants.simulator.draws import Dice
+from padflow.variants.simulator.light import cast, saturate
+from padflow.variants.simulator.planes import Array, soften
+from padflow.variants.simulator.rooms import mottle
+from padflow.variants.staging.scenes import image_of, tinted
+
+
+def veiled(light: Array, dice: Dice) -> Array:
+    """Bright things glow, and a smeared lens spreads their light over the dark ones."""
+    height, width = light.shape[:2]
+    small = cv2.resize(light, (48, 48), interpolation=cv2.INTER_AREA)
+    glow = cv2.GaussianBlur(small, (0, 0), dice.ratio(1.5, 8)) * dice.ratio(0.02, 0.2)
+    flare = np.exp(dice.between(0, 1) * mottle(dice, (48, 48), dice.between(1, 4)))[..., None]
+    haze = flare * np.float32(dice.ratio(0.004, 0.07) * cast(dice.between(-0.5, 0.3), dice.around(0.1)))
+    return light + cv2.resize(glow + haze, (width, height))
+
+
+def photographed(light: Array, dice: Dice) -> Image:
+    exposure = dice.ratio(0.25, 2) if dice.chance(0.3) else dice.ratio(0.7, 1.15)
+    colour = cast(dice.around(0.6), dice.around(0.15)) if dice.chance(0.3) else cast(dice.around(0.12))
+    image = image_of(tinted(light, exposure * colour))
+    if dice.chance(0.5):
+        levels = np.linspace(0, 1, 256) ** dice.ratio(0.7, 1.4)
+        levels += dice.between(-0.4, 0.6) * (levels**2 * (3 - 2 * levels) - levels)
+        image = cv2.LUT(image, np.rint(255 * levels).astype(np.uint8))
+        image = cv2.transform(image, saturate(0 if dice.chance(0.04) else dice.between(0.5, 1.3)))
+    image = _focused(image, dice)
+    if dice.chance(0.6):
+        size, coarse = image.shape[1::-1], dice.ratio(1, 2.5)
+        grain = dice.rng.standard_normal((int(size[1] / coarse) + 1, int(size[0] / coarse) + 1, 3), np.float32)
+        grain = cv2.transform(grain, saturate(dice.between(0.1, 0.7)) * dice.ratio(1, 9))
+        image = cv2.add(image, cv2.resize(grain, size), dtype=cv2.CV_8U)
+    if dice.chance(0.2):  # a phone's noise reduction, or its beauty filter
+        image = cv2.bilateralFilter(image, 5, dice.between(15, 50), 3)
+    if dice.chance(0.3):
+        amount = dice.between(0.3, 1.5)
+        image = cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (0, 0), dice.between(0.8, 2)), -amount, 0)
+    quality = dice.count(25, 70) if dice.chance(0.25) else dice.count(70, 97)
+    coded = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return cv2.imdecode(coded, cv2.IMREAD_COLOR_RGB)
+
+
+def _focused(image: Image, dice: Dice) -> Image:
+    if dice.chance(0.2):
+        return soften(image, dice.ratio(0.6, 2.2))
+    if dice.chance(0.1):
+        streak = np.zeros((9, 9), np.float32)
+        x, y = dice.count(-4, 4), dice.count(0, 4)
+        cv2.line(streak, (4 - x, 4 - y), (4 + x, 4 + y), 1)
+        return cv2.filter2D(image, -1, streak / streak.sum())
+    return image
