@@ -22,9 +22,9 @@ _DEMUXERS = (
     "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,mxf,dv,gif,yuv4mpegpipe,h264,hevc,m4v,ivf,nut,mjpeg,jpeg_pipe"
 )
 # Decoders compare this with a frame's padded size, before they allocate it.
-_DECODER_OPTIONS = {"max_pixels": str(limits.MAX_PIXELS + 128 * limits.MAX_SIDE)}
+DECODER_OPTIONS = {"max_pixels": str(limits.MAX_PIXELS + 128 * limits.MAX_SIDE)}
 _RATE_PACKETS = 32
-_DEFAULT_FPS = 25.0
+DEFAULT_FPS = 25.0
 _CUT_SHORT = "the file breaks off before its end"
 
 
@@ -37,9 +37,9 @@ class VideoFile:
         self._path = path
         self.container = _open(path)
         try:
-            self.stream = _first_video_stream(self.container)
+            self.stream = first_video_stream(self.container)
             self.stream.codec_context.thread_count = 1
-            self.stream.codec_context.options = dict(_DECODER_OPTIONS)
+            self.stream.codec_context.options = dict(DECODER_OPTIONS)
             self.codec = self.stream.codec_context.codec.canonical_name
             self.tick_seconds = float(self.stream.time_base or 0)
             self.stamps_in_decoding_order = self.container.format.name == "avi"
@@ -93,7 +93,7 @@ class VideoFile:
         if len(self._ahead) == _RATE_PACKETS:
             stamps = stamps[: _RATE_PACKETS * 3 // 4]  # B-frames still to come leave gaps among the last
         if len(stamps) < 2:
-            return declared[-1] if declared else _DEFAULT_FPS
+            return declared[-1] if declared else DEFAULT_FPS
         measured = (len(stamps) - 1) / ((stamps[-1] - stamps[0]) * self.tick_seconds)
         nearest = min(declared, key=lambda rate: abs(rate - measured), default=measured)
         return nearest if 2 / 3 < nearest / measured < 3 / 2 else measured
@@ -103,14 +103,14 @@ def _open(path: Path) -> av.container.InputContainer:
     """FFmpeg decodes a frame or more as it opens a file. So look without a decoder first, and check the size."""
     with ExitStack() as stack:
         container = stack.enter_context(_open_with(path, codec_whitelist="none"))
-        codec = _first_video_stream(container).codec_context.name
+        codec = first_video_stream(container).codec_context.name
         if container.format.name.startswith("mov") and codec in ("h264", "hevc"):  # their header tells enough
             stack.pop_all()
             return container
     return _open_with(path)
 
 
-def _first_video_stream(container: av.container.InputContainer) -> av.VideoStream:
+def first_video_stream(container: av.container.InputContainer) -> av.VideoStream:
     streams = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
     if not streams:
         raise VideoError("has no video stream" + (": it is audio only" if container.streams.audio else ""))
@@ -121,7 +121,7 @@ def _first_video_stream(container: av.container.InputContainer) -> av.VideoStrea
 
 
 def _open_with(path: Path, **more: str) -> av.container.InputContainer:
-    options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file", **_DECODER_OPTIONS, **more}
+    options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file", **DECODER_OPTIONS, **more}
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
+import sys
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,6 +26,8 @@ HUB_DIGEST = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
 MIN_CONFIDENCE = 0.5
 
 Point = tuple[float, float]
+
+_turn = threading.Lock()  # both forms of YuNet keep state between calls
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,14 +90,14 @@ def detector_id(choice: str, project_root: Path | None = None) -> str:
 
 @cache
 def load_detector(choice: str, project_root: Path | None = None) -> Detector:
-    """The detector, on one thread: videos run side by side. One instance serves one thread at a time."""
+    """The detector, on one thread: videos run side by side. Threads that share it take turns."""
     import cv2
 
     cv2.setNumThreads(1)
     choice = _available(anchor_detector(choice, project_root))
     if choice == YUFACE:
         return _Yuface()
-    return _OnnxFile(_download() if choice == HUB else Path(choice))
+    return _OnnxFile(hub_file() if choice == HUB else Path(choice))
 
 
 def _available(choice: str) -> str:
@@ -106,7 +113,7 @@ def _available(choice: str) -> str:
     return choice
 
 
-def _download() -> Path:
+def hub_file() -> Path:
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     advice = (
@@ -130,17 +137,33 @@ def _bgr(rgb: Image) -> Image:
     return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
 
 
+def _without_leak(binding: str) -> Callable[[Image], Image]:
+    """yuface's binding never frees its 36 kB of results. This calls the function behind it, with one buffer for all."""
+    import numpy as np
+
+    facedetect_cnn = ctypes.CDLL(binding)["_Z14facedetect_cnnPhS_iii"]
+    facedetect_cnn.argtypes = [ctypes.c_void_p] * 2 + [ctypes.c_int] * 3
+    results = np.zeros(0x20000, np.uint8)  # a count, then the rows; the binding allows 0x9000
+    count, rows = results[:4].view(np.int32), results[4:-28].view(np.int16).reshape(-1, 16)
+
+    def detect(bgr: Image) -> Image:
+        facedetect_cnn(results.ctypes.data, bgr.ctypes.data, bgr.shape[1], bgr.shape[0], bgr.strides[0])
+        return rows[: count[0]].copy()
+
+    return detect
+
+
 class _Yuface:
     def __init__(self) -> None:
         # The public `yuface.detect` only filters this one's rows, and warns about pictures over 960 px.
         from threadpoolctl import ThreadpoolController
-        from yuface.yuface import detect
 
-        self._detect = detect
+        binding = import_module("yuface.yuface")
+        self._detect = _without_leak(str(binding.__file__)) if sys.platform == "linux" else binding.detect
         self._openmp = ThreadpoolController().select(user_api="openmp")
 
     def detect(self, rgb: Image) -> list[Face]:
-        with self._openmp.limit(limits=1):  # OpenMP keeps its limit per calling thread, so set it each time
+        with _turn, self._openmp.limit(limits=1):  # OpenMP keeps its limit per calling thread, so set it each time
             rows = self._detect(_bgr(rgb))
         faces = []
         # Rows are int16, whatever the package's docs say: per cent, box, five landmarks and one unset value.
@@ -166,8 +189,9 @@ class _OnnxFile:
             cv2.utils.logging.setLogLevel(level)
 
     def detect(self, rgb: Image) -> list[Face]:
-        self._network.setInputSize((rgb.shape[1], rgb.shape[0]))
-        rows = self._network.detect(_bgr(rgb))[1]
+        with _turn:
+            self._network.setInputSize((rgb.shape[1], rgb.shape[0]))
+            rows = self._network.detect(_bgr(rgb))[1]
         return [
             Face(Box(x, y, width, height), confidence, ((x0, y0), (x1, y1)))
             for x, y, width, height, x0, y0, x1, y1, *_, confidence in ([] if rows is None else rows.tolist())
