@@ -18,6 +18,10 @@ __all__ = ["CROP_PX", "HEAD_SCALE", "Head", "Tracker"]
 EAGER_FRAMES = 15
 """While there is no main person, each of the first frames is searched, and then only some."""
 NEWCOMERS_EVERY = 15
+EFFORT_WHEN_MISSED = {3: 2, 13: 3}
+"""The search for newcomers once the main person has been gone for so many frames: a screen may have taken over."""
+CLOSE_UP = 0.1
+"""The main face's share of the frame's longer side from which the finest and dearest search is left out."""
 FORGET_AFTER = 60
 """Frames without a sighting that end a track. The main person's, once established, never ends."""
 
@@ -79,6 +83,9 @@ class Tracker:
                 heads += [head] if head else []
         self._others = kept
         effort = search_effort(self._frames, NEWCOMERS_EVERY)
+        if heads and heads[0].main and heads[0].face.size >= CLOSE_UP * max(scan.frame.width, scan.frame.height):
+            effort = min(effort, 2)
+        effort = max(effort, EFFORT_WHEN_MISSED.get(self._main.missing if self._main else 0, 0))
         for face in sorted(supplied or scan.everywhere(effort), key=lambda face: -face.size):
             if any(same_face(head.face, face) for head in heads):
                 continue
