@@ -56,6 +56,8 @@ def serve(network: nn.Module, device: str) -> Network:
 
 def export(network: nn.Module, example: Tensor, free_axis: int, path: Path) -> None:
     """`free_axis` of the input may have any length. In `example` it is at least 2, or torch would fix it."""
+    # The exporter swaps in a GRU of free length, but a second export in one process would find the fixed one cached.
+    torch.ops.aten.gru.input._dispatch_cache.clear()
     log = logging.getLogger("torch.onnx")
     level = log.level
     log.setLevel(logging.ERROR)  # the exporter's remarks are about torch's own internals

@@ -1,7 +1,7 @@
 """From one person's pictures, taken one at a time, to decisions. Evaluation and live detection both run this."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -73,6 +73,13 @@ def decide(scheme: Scheme, predict: Predict, pictures: Iterable[tuple[NDArray[An
     decider = scheme.start(predict)
     decisions = [decision for picture, frames_seen in pictures if (decision := decider.push(picture, frames_seen))]
     return [*decisions, last] if (last := decider.finish()) else decisions
+
+
+def frames_seen_by(row: Mapping[str, Any], number: int) -> int:
+    """How many frames of the video have gone by once a feature's row is complete. `number` counts rows from 1."""
+    if "frame" in row:
+        return row["frame"] + 1
+    return row["first_frame"] + row["frames"] if "first_frame" in row and "frames" in row else number
 
 
 def video_score(scores: Sequence[float]) -> float:
