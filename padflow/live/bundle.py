@@ -1,0 +1,159 @@
+"""Reading an exported bundle. It holds data alone: any code that it needs is named, and must be installed."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Any, Final, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
+
+from padflow.core import plugins
+from padflow.core.errors import PadflowError
+from padflow.core.keys import digest_of, key_of
+from padflow.core.versions import ALGORITHMS, PACKAGE
+from padflow.features import Clip, Feature, load_feature
+from padflow.live.runtime import onnx_network
+from padflow.live.scorer import Scorer
+from padflow.media.faces import YUFACE, anchor_detector, resolve_detector
+from padflow.models import Network, load_model
+from padflow.models.serving.decisions import Predict, Scheme, Sliding, WholeVideo
+from padflow.settings import Settings
+from padflow.settings.section import Section
+
+FORMAT: Final = 1
+MANIFEST = "bundle.json"
+NETWORK = "model.onnx"
+DETECTOR: Final = "detector.onnx"
+CARD = "MODEL_CARD.md"
+COREML = "model.mlpackage"
+CONTENTS = (NETWORK, DETECTOR, COREML, CARD, MANIFEST)
+
+SHARED_ALGORITHMS = ("decode", "crops", "models")
+
+
+class Windows(Section):
+    offsets: tuple[NonNegativeInt, ...] = Field(min_length=1)
+    stride: PositiveInt
+    votes: PositiveInt
+
+
+class Manifest(Section):
+    format: Literal[1] = FORMAT
+    padflow: str = PACKAGE
+    model: str
+    feature: str
+    threshold: float
+    simulated_attacks: bool
+    """whether those of train or dev were"""
+    schedule: Windows | Literal["whole video", "the model's own"]
+    """the last means that the model's plug-in makes the inputs and the decisions"""
+    detector: Literal["yuface", "detector.onnx"]
+    settings: dict[str, Any]
+    algorithms: dict[str, int]
+    feature_key: str
+    """a key of all that decides the feature's pictures"""
+    plugins: dict[Literal["models", "features"], str]
+    """the digest of each plug-in that it needs from outside padflow"""
+    sha256: dict[str, str]
+
+
+def is_bundle(folder: Path) -> bool:
+    return (folder / MANIFEST).is_file()
+
+
+def recipe_key(feature: Feature) -> str:
+    return key_of(feature.recipe(Clip(0)))
+
+
+def open_bundle(folder: Path, *, detector: str | None = None, plugin_project: Path | None = None) -> Scorer:
+    """`detector` replaces the bundle's own. `plugin_project` is a project whose plug-ins the user trusts."""
+    manifest = read_manifest(folder)
+    if manifest.algorithms != {name: ALGORITHMS[name] for name in SHARED_ALGORITHMS}:
+        raise _made_otherwise(folder, manifest)
+    chosen = anchor_detector(detector, None) if detector else _own_detector(folder, manifest)
+    settings = settings_of(folder, manifest)
+    settings = settings.model_copy(update={"features": settings.features.model_copy(update={"detector": chosen})})
+    _check_plugins(folder, manifest, plugin_project)
+    feature = load_feature(manifest.feature, settings, plugin_project)
+    if not detector and recipe_key(feature) != manifest.feature_key:
+        raise _made_otherwise(folder, manifest)
+    network = onnx_network(_content(folder, manifest, NETWORK))
+    scheme, predict = _serving(manifest, settings, network, plugin_project)
+    return Scorer(
+        feature=feature,
+        scheme=scheme,
+        predict=predict,
+        threshold=manifest.threshold,
+        detector=chosen,
+        seed=settings.seed,
+        max_seconds=settings.ingest.max_seconds,
+    )
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not is_bundle(folder):
+        raise PadflowError(f"{folder} is not a bundle: it has no {MANIFEST}. Make one with `padflow export`.")
+    try:
+        document = json.loads((folder / MANIFEST).read_bytes())
+        if document["format"] > FORMAT:
+            raise PadflowError(f"{folder} is in bundle format {document['format']}. Upgrade padflow to read it.")
+        return Manifest.model_validate(document)
+    except (ValueError, KeyError, TypeError):
+        raise PadflowError(f"{folder / MANIFEST} is damaged. Copy or export the bundle again.") from None
+
+
+def settings_of(folder: Path, manifest: Manifest) -> Settings:
+    try:
+        return Settings.model_validate(manifest.settings)
+    except ValidationError:
+        raise _made_otherwise(folder, manifest) from None
+
+
+def _serving(manifest: Manifest, settings: Settings, network: Network, root: Path | None) -> tuple[Scheme, Predict]:
+    if manifest.schedule == "the model's own":
+        model = load_model(manifest.model, settings, root)
+        return model.scheme, model.predictor(network)
+    scheme = Sliding(**dict(manifest.schedule)) if isinstance(manifest.schedule, Windows) else WholeVideo()
+    return scheme, lambda window: float(network(window[None])[0])
+
+
+def _own_detector(folder: Path, manifest: Manifest) -> str:
+    if manifest.detector == DETECTOR:
+        _content(folder, manifest, DETECTOR)
+        return str((folder / DETECTOR).absolute())
+    if resolve_detector("auto") != YUFACE:
+        raise PadflowError(
+            f"{folder} was trained on faces found by yuface, which is not installed here. Install it, or accept "
+            "slightly different scores with --detector hub or --detector with the path of YuNet's ONNX file."
+        )
+    return YUFACE
+
+
+def _check_plugins(folder: Path, manifest: Manifest, root: Path | None) -> None:
+    for kind, digest in manifest.plugins.items():
+        name = manifest.model if kind == "models" else manifest.feature
+        try:
+            module = plugins.find(kind, name, root)
+        except PadflowError:
+            module = None
+        if module is None or digest_of(Path(str(module.__file__))) != digest:
+            raise PadflowError(
+                f"{folder} needs the plug-in {kind}/{name} as it was at export, and a bundle carries no code. Install "
+                "the package that has it, or name a project that has it with --project."
+            )
+
+
+def _content(folder: Path, manifest: Manifest, name: str) -> bytes:
+    content = (folder / name).read_bytes() if (folder / name).is_file() else b""
+    if hashlib.sha256(content).hexdigest() != manifest.sha256.get(name):
+        raise PadflowError(f"{folder / name} is missing or damaged. Copy or export the bundle again.")
+    return content
+
+
+def _made_otherwise(folder: Path, manifest: Manifest) -> PadflowError:
+    return PadflowError(
+        f"{folder} was made by padflow {manifest.padflow}, with preprocessing that this one ({PACKAGE}) does not "
+        "repeat, so its threshold would not hold. Install that version, or run the project and export again."
+    )

@@ -1,0 +1,72 @@
+"""The Core ML form of a crop network."""
+
+from __future__ import annotations
+
+import io
+import json
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from padflow.core.errors import PadflowError
+from padflow.models import ONNX_INPUT, ONNX_OUTPUT, Model
+from padflow.models.families.crop_network import CropNetwork
+
+if TYPE_CHECKING:
+    from padflow.live.bundle import Manifest
+
+
+def check_convertible(name: str, model: Model) -> None:
+    if not isinstance(model, CropNetwork):
+        raise PadflowError(f'Core ML is for the crop networks (sf, cf, df, em), not "{name}". Use --format onnx.')
+    if not find_spec("coremltools"):
+        raise PadflowError("Core ML needs an extra. Install it with: pip install 'padflow[coreml]'")
+
+
+def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> None:
+    """One window at a time, in float32: half precision would move scores by more than a bundle may."""
+    import torch
+
+    from padflow.models.networks.trained import Probability
+
+    assert isinstance(model, CropNetwork)
+    window = np.zeros((1, len(model.scheme.offsets), *model.picture_shape), np.uint8)
+    example = torch.from_numpy(model.prepare(window)).float()  # Core ML has no arrays of bytes
+    with _quietly():
+        import coremltools
+
+        try:
+            program = torch.export.export(Probability(model.trained(folder)), (example,))
+            converted = coremltools.convert(
+                program.run_decompositions({torch.ops.aten.alias.default: torch.clone}),  # it knows no alias
+                inputs=[coremltools.TensorType(ONNX_INPUT, example.shape, np.float32)],
+                outputs=[coremltools.TensorType(ONNX_OUTPUT, dtype=np.float32)],
+                convert_to="mlprogram",
+                compute_precision=coremltools.precision.FLOAT32,
+                minimum_deployment_target=coremltools.target.iOS16,
+                skip_model_load=True,
+            )
+        except Exception as error:  # it raises whatever the failing converter of an operation does
+            versions = f"coremltools {coremltools.__version__} with torch {torch.__version__}"
+            raise PadflowError(f'{versions} cannot convert "{manifest.model}": {error}') from error
+    converted.short_description = "The probability that a window of head crops is bona fide. See the model card."
+    carried = manifest.model_dump(mode="json", include={"threshold", "schedule", "simulated_attacks"})
+    converted.user_defined_metadata.update({key: json.dumps(value) for key, value in carried.items()})
+    converted.save(str(path))
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """coremltools draws progress bars, and lists the Apple libraries that other systems lack."""
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)

@@ -1,0 +1,141 @@
+"""Writing a bundle: the network, the detector's file, the settings of its preprocessing and the model card."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import asdict
+from itertools import count, islice
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from padflow.core import plugins
+from padflow.core.errors import PadflowError
+from padflow.core.keys import digest_of, is_hidden
+from padflow.core.records import Image
+from padflow.core.versions import ALGORITHMS
+from padflow.features import load_feature
+from padflow.live import bundle
+from padflow.live.coreml import check_convertible, write_coreml
+from padflow.live.trained import Trained
+from padflow.media.faces import HUB, YUFACE, hub_file
+from padflow.models import Model
+from padflow.models.serving.decisions import Sliding, WholeVideo, decide
+from padflow.store.pack import stream_images
+
+TOLERANCE = 1e-3
+CHECKED_PICTURES = 64
+CARRIED_SETTINGS = ("seed", "ingest", "features")  # the others name datasets, folders and machines
+
+
+def export(trained: Trained, destination: Path, *, coreml: bool = False) -> bundle.Manifest:
+    """`destination` is a new or empty folder, or an earlier bundle. It is left as it was unless all goes well."""
+    _check_destination(destination)
+    model = trained.model()
+    if coreml:
+        check_convertible(trained.name, model)
+    pictures = [np.array(picture) for picture in islice(stream_images(trained.example), CHECKED_PICTURES)]
+    destination = destination.resolve()
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".draft-", dir=destination if destination.exists() else destination.parent) as name:
+        draft = Path(name)
+        model.export_onnx(trained.folder, draft / bundle.NETWORK)
+        if trained.detector != YUFACE:
+            shutil.copyfile(hub_file() if trained.detector == HUB else trained.detector, draft / bundle.DETECTOR)
+        manifest = _manifest(trained, model, draft)
+        (draft / bundle.MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        _check_agreement(trained, draft, pictures)
+        if coreml:
+            write_coreml(model, trained.folder, draft / bundle.COREML, manifest)
+        (draft / bundle.CARD).write_text(_card(trained, model, manifest, pictures[0], coreml), encoding="utf-8")
+        destination.mkdir(exist_ok=True)
+        shutil.rmtree(destination / bundle.COREML, ignore_errors=True)
+        for part in bundle.CONTENTS:  # the manifest comes last, and its digests refuse a bundle that is half replaced
+            if (draft / part).exists():
+                (draft / part).replace(destination / part)
+            else:
+                (destination / part).unlink(missing_ok=True)
+    return manifest
+
+
+def _check_destination(destination: Path) -> None:
+    if not destination.exists():
+        return
+    own = bundle.CONTENTS if bundle.is_bundle(destination) else ()
+    if not destination.is_dir() or any(p.name not in own and not is_hidden(p.name) for p in destination.iterdir()):
+        raise PadflowError(f"{destination} holds something other than a bundle. Name a new or an empty folder.")
+
+
+def _manifest(trained: Trained, model: Model, draft: Path) -> bundle.Manifest:
+    schedule = _schedule(model)
+    needed: dict[Any, str] = {"features": model.feature}
+    carried = list(CARRIED_SETTINGS)
+    if schedule == "the model's own":
+        needed["models"] = trained.name
+        carried.append("training")
+    codes = {kind: plugins.code_key(plugins.find(kind, name, trained.root)) for kind, name in needed.items()}
+    settings = _without_paths({key: trained.settings.recipe()[key] for key in carried})
+    for key in ("detector", "extra"):
+        settings["features"].pop(key, None)
+    return bundle.Manifest(
+        model=trained.name,
+        feature=model.feature,
+        threshold=trained.threshold,
+        simulated_attacks=trained.simulated,
+        schedule=schedule,
+        detector="yuface" if trained.detector == YUFACE else bundle.DETECTOR,
+        settings=settings,
+        algorithms={name: ALGORITHMS[name] for name in bundle.SHARED_ALGORITHMS},
+        feature_key=bundle.recipe_key(load_feature(model.feature, trained.settings, trained.root)),
+        plugins={kind: code for kind, code in codes.items() if code},
+        sha256={path.name: digest_of(path) for path in sorted(draft.iterdir())},
+    )
+
+
+def _schedule(model: Model) -> Any:
+    """Where the network takes windows as they are, the bundle does without the model's plug-in."""
+    if type(model).prepare is Model.prepare and type(model).predictor is Model.predictor:
+        if type(model.scheme) is Sliding:
+            return asdict(model.scheme)
+        if type(model.scheme) is WholeVideo:
+            return "whole video"
+    return "the model's own"
+
+
+def _without_paths(section: dict[str, Any]) -> dict[str, Any]:
+    """A backbone's folder is of no use elsewhere, since its weights are in the network."""
+
+    def is_path(value: object) -> bool:
+        kinds = (PurePosixPath, PureWindowsPath)
+        return isinstance(value, str) and (value.startswith("~") or any(kind(value).is_absolute() for kind in kinds))
+
+    return {k: _without_paths(v) if isinstance(v, dict) else v for k, v in section.items() if not is_path(v)}
+
+
+def _check_agreement(trained: Trained, draft: Path, pictures: list[Image]) -> None:
+    ours, theirs = (
+        [decision.score for decision in decide(scorer.scheme, scorer.checked, zip(pictures, count(1)))]
+        for scorer in (trained.scorer(), bundle.open_bundle(draft, plugin_project=trained.root))
+    )
+    if (gap := np.abs(np.subtract(ours, theirs)).max()) > TOLERANCE:
+        raise PadflowError(
+            f'The ONNX form of "{trained.name}" scores a dev video {gap:.2g} away from the trained model, so nothing '
+            "was exported. Check the model's export_onnx."
+        )
+
+
+def _card(trained: Trained, model: Model, manifest: bundle.Manifest, picture: Image, coreml: bool) -> str:
+    environment = Environment(
+        loader=PackageLoader("padflow.live", ""),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    sliding = model.scheme if isinstance(model.scheme, Sliding) else None
+    inputs = model.prepare((sliding.window([picture], 0) if sliding else picture[None])[None])
+    return environment.get_template("card.md.jinja").render(
+        trained=trained, manifest=manifest, sliding=sliding, picture=picture.shape, inputs=inputs, coreml=coreml
+    )

@@ -1,0 +1,109 @@
+"""A trained model with all that it needs to judge a video, whether it comes from a project or from a bundle."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+
+from padflow.core.errors import PadflowError
+from padflow.core.keys import digest_of, seed_of
+from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, Image, Source
+from padflow.features import Clip, Feature
+from padflow.features.tracking import Head, Tracker
+from padflow.media.decode import Decoding
+from padflow.media.faces import load_detector
+from padflow.models.serving.decisions import Decision, Predict, Scheme, frames_seen_by, video_score
+
+if TYPE_CHECKING:
+    from padflow.media.frames import Frame
+
+
+@runtime_checkable
+class OfHeads(Protocol):
+    """A feature that can be cut around anybody's head, so that each person gets decisions of their own."""
+
+    @property
+    def every(self) -> int:
+        """Of the frames that have the head, the first gives a picture, and then every so many."""
+
+    def picture(self, frame: Frame, head: Head) -> Image: ...
+
+
+class Scored(NamedTuple):
+    score: float
+    """NaN for none"""
+    verdict: str
+    remark: str = ""
+    """why there is no score, or what is wrong with a file that has one"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scorer:
+    feature: Feature
+    scheme: Scheme
+    predict: Predict
+    threshold: float
+    detector: str
+    """as `load_detector` takes it, in any working folder"""
+    seed: int
+    """the project's"""
+    max_seconds: float | None
+
+    def verdict(self, score: float) -> str:
+        if math.isnan(score):
+            return NO_FACE
+        return BONA_FIDE if score >= self.threshold else ATTACK
+
+    def checked(self, window: Image) -> float:
+        """`predict`, which must not pass a broken network's NaN off as a video without a face."""
+        if not 0 <= (score := self.predict(window)) <= 1:
+            raise PadflowError(f"The model gave the score {score}, which is no probability. Train it again.")
+        return score
+
+    def clip(self, path: Path | None) -> Clip:
+        """As in the features stage. The file is hashed only for a feature that draws on the seed."""
+        seeded = path and self.feature.recipe(Clip(0)) != self.feature.recipe(Clip(1))
+        return Clip(seed_of(self.seed, digest_of(path) if path and seeded else ""))
+
+    def score(self, path: Path) -> Scored:
+        """The main person in a video, a still or a folder of frames. Raises VideoError if nothing decodes."""
+        decoding, scores, reading = Decoding(Source(path, self.max_seconds)), [], None
+        # The evaluation scores no video without a face, even with a feature that needs none.
+        tracker = None if isinstance(self.feature, OfHeads) else Tracker(load_detector(self.detector))
+        for frame in decoding:
+            reading = reading or Reading(self, self.clip(path), lambda decision: scores.append(decision.score))
+            reading.add(frame)
+            if tracker and tracker.update(frame):
+                tracker = None
+        if reading and not tracker:
+            reading.finish()
+        score = math.nan if tracker else video_score(scores)
+        return Scored(score, self.verdict(score), decoding.damage)
+
+
+class Reading:
+    """One clip's way from frames, through the feature's own extractor, to decisions."""
+
+    def __init__(self, scorer: Scorer, clip: Clip, decided: Callable[[Decision], None]) -> None:
+        decider = self._decider = scorer.scheme.start(scorer.checked)
+        self._decided = decided
+        rows = 0
+
+        def emit(row: Mapping[str, Any]) -> None:  # no method: a cycle would keep each clip's frames in memory
+            nonlocal rows
+            rows += 1
+            if decision := decider.push(row["pixels"], frames_seen_by(row, rows)):
+                decided(decision)
+
+        self._extractor = scorer.feature.start(clip, emit)
+
+    def add(self, frame: Frame) -> None:
+        self._extractor.add(frame)
+
+    def finish(self) -> None:
+        self._extractor.finish()
+        if decision := self._decider.finish():
+            self._decided(decision)

@@ -1,0 +1,218 @@
+"""Frames in, decisions out: for `padflow watch` and for host applications."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from padflow.core.records import ATTACK, BONA_FIDE, Box, Image
+from padflow.features.tracking import FORGET_AFTER, HEAD_SCALE, Head, Tracker
+from padflow.features.tracking.geometry import square
+from padflow.live.scorer import OfHeads, Reading, Scorer
+from padflow.media.faces import Face, load_detector
+from padflow.media.frames import Frame
+from padflow.media.stills import FPS
+from padflow.media.timeline import time_limit
+from padflow.models.serving import decisions
+from padflow.models.serving.decisions import Decider, WholeVideo
+
+CLEAR_AFTER = 3
+"""Bona fide decisions in a row that end an alarm. One attack starts it: a decision is already a mean over time."""
+LIVE_CLIP_SECONDS = 5.0
+MAIN = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    frame: int
+    """frames seen so far"""
+    track: int
+    score: float
+    verdict: str
+    """of this score alone"""
+    state: str
+    """the track's steadied verdict"""
+    alert: bool
+    """whether `state` has just turned to attack"""
+    main: bool
+    """whether this is the person whom `padflow score` would judge"""
+    box: Box
+    """the head's square when it was last seen"""
+
+
+@dataclass
+class _Person:
+    track: int
+    main: bool
+    box: Box
+    decider: Decider
+    frames: int = 0
+    """that had the head"""
+    absent: int = 0
+    calm: int = CLEAR_AFTER
+    """bona fide decisions since the last attack"""
+    last: Decision | None = None
+
+
+@dataclass
+class _Stretch:
+    """Part of the video, as a clip of its own, for a feature of whole frames."""
+
+    reading: Reading
+    first: Frame
+    decided: list[decisions.Decision]
+    has_face: bool = False
+
+
+class Watcher:
+    """Follows everyone in a video, and judges each on the model's schedule. Push to it from one thread at a time.
+
+    `model` is the folder of a bundle. `file` is for frames that are all those of one file: the main person's decisions
+    are then exactly the evaluation's. `clip_seconds` is how much video a summary model takes for each decision.
+    """
+
+    def __init__(
+        self,
+        model: str | PathLike[str] | Scorer,
+        *,
+        file: str | PathLike[str] | None = None,
+        clip_seconds: float | None = None,
+        detector: str | None = None,
+    ) -> None:
+        if not isinstance(model, Scorer):
+            from padflow.live.bundle import open_bundle
+
+            model = open_bundle(Path(model), detector=detector)
+        self._scorer, self._file = model, Path(file) if file else None
+        whole = isinstance(model.scheme, WholeVideo)
+        self._of_heads = model.feature if isinstance(model.feature, OfHeads) and not whole else None
+        clip_seconds = clip_seconds or model.max_seconds or (None if file else LIVE_CLIP_SECONDS)
+        self._clip_limit = time_limit(clip_seconds if whole else None)
+        self._numbers = count()
+        self._frames = 0
+        self._begin()
+
+    @property
+    def threshold(self) -> float:
+        return self._scorer.threshold
+
+    @property
+    def people(self) -> list[tuple[int, Box, Decision | None]]:
+        """The track, the head's square and the latest decision of everyone in the last frame."""
+        return [(person.track, person.box, person.last) for person in self._people.values() if not person.absent]
+
+    def push(
+        self,
+        rgb: Image,
+        heads: Iterable[Sequence[float]] | None = None,
+        *,
+        faces: Iterable[Sequence[float]] | None = None,
+        time_seconds: float | None = None,
+    ) -> list[Decision]:
+        """The decisions that are due with this frame, usually none. The frame is copied, so its buffer may be reused.
+
+        `rgb` is upright uint8 (height, width, 3). Boxes are (x, y, width, height) in its pixels: `heads` take in the
+        hair and some background, and `faces` are tight. Without `time_seconds`, frames count as 25 a second.
+        """
+        boxes = [_box(box) for box in (() if faces is None else faces)]
+        for head in (Face(_box(box)) for box in (() if heads is None else heads)):
+            boxes.append(square(head.centre, head.size / HEAD_SCALE))
+        seconds = self._frames / FPS if time_seconds is None else time_seconds
+        return self.push_frame(Frame.from_rgb(np.array(rgb, order="C"), self._frames, seconds), boxes)
+
+    def push_frame(self, frame: Frame, faces: Sequence[Box] = ()) -> list[Decision]:
+        """`push` for a decoder's frame, whose `index` also counts the frames that were dropped."""
+        made = self.finish() if self._size not in (None, (frame.width, frame.height)) else []
+        self._frames, self._size = frame.index + 1, (frame.width, frame.height)
+        heads = {MAIN if head.main else head.track: head for head in self._tracker.update(frame, faces)}
+        self._update_people(heads)
+        if self._of_heads is None:
+            return made + self._read_whole(frame, MAIN in heads)
+        for key, head in heads.items():
+            person = self._people[key]
+            if person.frames % self._of_heads.every == 0:
+                made += self._told(person, person.decider.push(self._of_heads.picture(frame, head), self._frames))
+            person.frames += 1
+        return made
+
+    def finish(self) -> list[Decision]:
+        """End the video, and decide on those who were seen too briefly for the schedule. Later frames start afresh."""
+        made = self._end_stretch()
+        for person in self._people.values():
+            made += self._told(person, person.decider.finish())
+        self._begin()
+        return sorted(made, key=lambda decision: decision.frame)
+
+    def _begin(self) -> None:
+        self._tracker = Tracker(load_detector(self._scorer.detector), everyone=self._of_heads is not None)
+        # The main person has one key, since the store's crops run on when the tracker hands that role over.
+        self._people: dict[int, _Person] = {}
+        self._stretch: _Stretch | None = None
+        self._size: tuple[int, int] | None = None
+
+    def _update_people(self, heads: dict[int, Head]) -> None:
+        alive = {MAIN, *self._tracker.tracks}
+        self._people = {key: person for key, person in self._people.items() if key in alive}
+        for person in self._people.values():
+            person.absent += 1
+        for key, head in heads.items():
+            known = self._people.get(key)
+            # Live, votes from before a long absence must not vouch for whoever comes back.
+            if known is None or (known.absent > FORGET_AFTER and not self._file):
+                decider = self._scorer.scheme.start(self._scorer.checked)
+                known = self._people[key] = _Person(next(self._numbers), head.main, head.square, decider)
+            known.box, known.absent = head.square, 0
+
+    def _read_whole(self, frame: Frame, has_face: bool) -> list[Decision]:
+        made = []
+        if self._stretch and frame.time_seconds - self._stretch.first.time_seconds >= self._clip_limit:
+            made = self._end_stretch()
+            if not has_face:  # or a main person who has left for good would keep everyone else from being judged
+                self._begin()
+        if self._stretch is None:
+            decided: list[decisions.Decision] = []
+            clip = self._scorer.clip(self._file if frame.index == 0 else None)
+            self._stretch = _Stretch(Reading(self._scorer, clip, decided.append), frame, decided)
+        stretch, first = self._stretch, self._stretch.first
+        stretch.has_face |= has_face
+        seconds = frame.time_seconds - first.time_seconds
+        stretch.reading.add(Frame(frame.planes, frame.layout, frame.index - first.index, seconds))
+        return made + self._drained(stretch)
+
+    def _end_stretch(self) -> list[Decision]:
+        stretch, self._stretch = self._stretch, None
+        if stretch is None or not stretch.has_face:
+            return []
+        stretch.reading.finish()
+        return self._drained(stretch)
+
+    def _drained(self, stretch: _Stretch) -> list[Decision]:
+        made, person = [], self._people.get(MAIN)
+        # A feature of whole frames goes on deciding when nobody is there.
+        if person and stretch.has_face and (self._stretch is None or person.absent <= FORGET_AFTER):
+            for seen, score in stretch.decided:
+                made += self._told(person, decisions.Decision(stretch.first.index + seen, score))
+        stretch.decided.clear()
+        return made
+
+    def _told(self, person: _Person, decision: decisions.Decision | None) -> list[Decision]:
+        if decision is None:
+            return []
+        verdict = self._scorer.verdict(decision.score)
+        alert = verdict == ATTACK and person.calm >= CLEAR_AFTER
+        person.calm = 0 if verdict == ATTACK else person.calm + 1
+        state = BONA_FIDE if person.calm >= CLEAR_AFTER else ATTACK
+        frame, score = decision
+        person.last = Decision(frame, person.track, score, verdict, state, alert, person.main, person.box)
+        return [person.last]
+
+
+def _box(values: Sequence[float]) -> Box:
+    if np.shape(values) != (4,):
+        raise ValueError(f"boxes are a list of (x, y, width, height); got {values!r} as one of them")
+    return Box(*map(float, values))

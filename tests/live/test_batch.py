@@ -1,0 +1,83 @@
+import csv
+import os
+import shutil
+from dataclasses import dataclass
+
+import pytest
+
+from padflow.live.batch import listed, score_files
+from padflow.live.bundle import open_bundle
+from padflow.live.scorer import Scored
+from padflow.media.pictures import png_bytes
+from tests.clips import write_clip
+from tests.live.projects import person
+from tests.projects import call, padflow
+
+
+def rows_of(path):
+    return list(csv.reader(path.open(encoding="utf-8", newline="")))
+
+
+def test_every_file_gets_a_row_in_order(bundle, clip, tmp_path):
+    shutil.copy(clip, tmp_path / "=1+1.mp4")
+    write_clip(tmp_path / "more" / "nobody.MP4")
+    (tmp_path / "more" / "bad, é.mp4").write_text("not a video")
+    (tmp_path / "more" / "still.png").write_bytes(png_bytes(person(0, 1)[0]))
+    (tmp_path / "more" / "notes.txt").touch()
+    (tmp_path / "more" / "loop").symlink_to(tmp_path / "more")
+    (tmp_path / "empty").mkdir()
+    files = ["=1+1.mp4", "more", "absent.mp4", "empty", "rtsp://me:hunter2@127.0.0.1/a"]
+    said = padflow("score", bundle, *files, "--out", "out/scores.csv", "--workers", 2, cwd=tmp_path)
+    header, *rows = rows_of(tmp_path / "out/scores.csv")
+    assert header == ["path", "score", "verdict"]
+    assert [(path, verdict if not score else "scored") for path, score, verdict in rows] == [
+        ("'=1+1.mp4", "scored"),
+        ("more/bad, é.mp4", "error"),
+        ("more/nobody.MP4", "no_face"),
+        ("more/still.png", "scored"),
+        ("absent.mp4", "error"),
+        ("empty", "error"),
+        ("rtsp://127.0.0.1", "error"),
+    ]
+    assert float(rows[0][1]) == open_bundle(bundle).score(clip).score
+    assert "more/bad, é.mp4: is not a video" in said
+    assert "Only the first 2.6 s" in said
+    assert "hunter2" not in said
+
+
+def test_a_projects_model_is_named_and_can_read_whole_videos(project, clip, tmp_path):
+    scores = []
+    for options in ([], ["--whole"]):
+        padflow("score", "lbp", clip, "--out", tmp_path / "scores.csv", *options, cwd=project.root)
+        scores.append(float(rows_of(tmp_path / "scores.csv")[1][1]))
+    assert scores[0] != scores[1]
+
+
+@pytest.mark.parametrize("out", ["clip", "link.csv", "other.mp4", "bundle/bundle.json"])
+def test_no_input_is_overwritten(bundle, clip, tmp_path, out):
+    shutil.copy(clip, tmp_path / "clip")
+    shutil.copy(clip, tmp_path / "other.mp4")
+    (tmp_path / "link.csv").symlink_to("clip")
+    before = (tmp_path / out).read_bytes()
+    assert "is an input" in call("padflow", "score", bundle, "clip", "--out", out, cwd=tmp_path, ok=False).stdout
+    assert (tmp_path / out).read_bytes() == before
+
+
+def test_frames_makes_one_video_of_a_folders_stills(tmp_path):
+    for name in ("a/1.png", "a/2.png", "a/b.mp4", "a/._c.mp4"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    assert listed([str(tmp_path)], frames=True) == [str(tmp_path / "a/b.mp4"), str(tmp_path / "a")]
+
+
+@dataclass(frozen=True)
+class Crashing:
+    def score(self, path):
+        return os._exit(1) if path.name == "crash" else Scored(1.0, "bona_fide")
+
+
+def test_a_crash_costs_one_row():
+    from tests.live.test_batch import Crashing  # under the name by which a worker can import it
+
+    verdicts = [scored.verdict for scored in score_files(Crashing, ["a", "crash", "b"], 1)]
+    assert verdicts == ["bona_fide", "error", "bona_fide"]
