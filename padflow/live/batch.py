@@ -8,7 +8,7 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -38,7 +38,7 @@ def listed(arguments: Iterable[str], *, frames: bool) -> list[str]:
     return names
 
 
-def score_files(opener: Opener, names: Sequence[str], workers: int | None) -> Iterator[Scored]:
+def score_files(opener: Opener, names: Sequence[str], workers: int | None) -> Generator[Scored]:
     """In the order of `names`. Several files go to worker processes, so that one may even crash the decoder."""
     if len(names) == 1:
         yield _score(opener(), names[0])

@@ -47,7 +47,7 @@ class Stream(VideoFile):
         rate = float(self.stream.average_rate or self.stream.guessed_rate or 0)
         self.fps = rate if 0 < rate <= 240 else DEFAULT_FPS
         self.is_recording = self.container.duration is not None and (
-            self.container.size > 0 or self.container.format.name == "hls"
+            (self.container.size or 0) > 0 or self.container.format.name == "hls"
         )
         """whether it is a finished file on a server, which has an end and waits for its reader"""
 

@@ -95,6 +95,7 @@ class Watcher:
         self._clip_limit = time_limit(clip_seconds if whole else None)
         self._numbers = count()
         self._frames = 0
+        self._size: tuple[int, int] | None = None
         self._begin()
 
     @property
@@ -153,7 +154,7 @@ class Watcher:
         # The main person has one key, since the store's crops run on when the tracker hands that role over.
         self._people: dict[int, _Person] = {}
         self._stretch: _Stretch | None = None
-        self._size: tuple[int, int] | None = None
+        self._size = None
 
     def _update_people(self, heads: dict[int, Head]) -> None:
         alive = {MAIN, *self._tracker.tracks}

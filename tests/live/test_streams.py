@@ -140,6 +140,13 @@ def test_a_file_on_a_server_is_read_once_and_whole(tmp_path):
     assert indices == list(range(30))
 
 
+def test_a_broadcast_that_declares_a_length_is_still_live(tmp_path):
+    content = write_clip(tmp_path / "clip.mkv").read_bytes()
+    with serving(live(content)) as port, Stream(f"http://127.0.0.1:{port}/") as stream:
+        assert stream.container.duration
+        assert not stream.is_recording
+
+
 def test_a_refusal_keeps_the_address_out_of_the_traceback(capfd):
     with serving(lambda request: request.send_error(401)) as port, pytest.raises(VideoError, match="401") as caught:
         Stream(f"http://{PRIVATE.format(port)}")
