@@ -19,10 +19,12 @@ FPS = 25.0
 """A folder of frames records no rate."""
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "AVIF")  # not EPS, for one, which would start Ghostscript
+# FFmpeg would open one as a video, and give a single tile of a phone's photo for the whole.
+_HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
 
 
 def is_stills(path: Path) -> bool:
-    return path.suffix.lower() in STILL_SUFFIXES or path.is_dir()
+    return path.suffix.lower() in STILL_SUFFIXES | _HEIF_SUFFIXES or path.is_dir()
 
 
 def files_of(source: Source) -> list[Path]:
@@ -53,6 +55,8 @@ def _natural_order(file: Path) -> tuple[list[str | int], str]:
 
 def read_still(file: Path, rotation: int | None = None) -> tuple[Image, str]:
     """The upright picture and the name of its format. `rotation` takes the place of the EXIF tag."""
+    if file.suffix.lower() in _HEIF_SUFFIXES:
+        raise VideoError("is a HEIC photo, which padflow does not read. Convert it to JPEG.")
     try:
         if not file.stat().st_size:
             raise VideoError("is empty (0 bytes)")

@@ -75,3 +75,12 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
 def test_pictures_are_saved_as_rgb():
     assert np.array_equal(PIL.Image.open(io.BytesIO(png_bytes(scene()))), scene())
     assert psnr(PIL.Image.open(io.BytesIO(jpeg_bytes(scene()))), scene()) > 30
+
+
+@pytest.mark.parametrize(
+    "read", [probe, lambda source: list(Decoding(source)), lambda source: sample_frames(source, 2)]
+)
+def test_a_heic_photo_is_refused_though_ffmpeg_would_open_it(tmp_path, read):
+    PIL.Image.new("RGB", (64, 48)).save(tmp_path / "IMG_1.HEIC", "AVIF")  # the same container
+    with pytest.raises(VideoError, match="Convert it to JPEG"):
+        read(Source(tmp_path / "IMG_1.HEIC"))
