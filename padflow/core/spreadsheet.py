@@ -31,7 +31,6 @@ class Sheet:
     columns: list[str]
     """as `column_name` spells them"""
     rows: list[Row]
-    separator: str
 
 
 def column_name(heading: str) -> str:
@@ -81,7 +80,7 @@ def parse_sheet(
         row.pop("", None)  # such as the index that pandas writes
         row.line = line
         rows.append(row)
-    return Sheet(named, rows, separator)
+    return Sheet(named, rows)
 
 
 def as_text(cell: str) -> str:
@@ -112,7 +111,13 @@ def _find_header(
     wanted = ", ".join(required)
     if not candidates:
         raise PadflowError(f"{origin} is empty. Its header must name: {wanted}.")
-    best = max(candidates, key=lambda found: (sum(name in found[2] for name in required), -found[1], len(found[2])))
+
+    def fit(found: tuple[str, int, list[str]]) -> tuple[int, ...]:
+        """A title can be a column's name, such as "Video". The header then names more of the known columns."""
+        _, line, columns = found
+        return len({*required} & {*columns}), len({*aliases.values()} & {*columns}), -line, len(columns)
+
+    best = max(candidates, key=fit)
     if missing := [name for name in required if name not in best[2]]:
         raise PadflowError(
             f'{origin} has no column "{missing[0]}". It needs a header with the columns {wanted}; '

@@ -44,6 +44,11 @@ def test_subjects_that_differ_by_case_spacing_or_accent_form_are_one(tmp_path):
         (["real/a.mp4", "real/bob/b.mp4"], r"no subject is given for real/a\.mp4.*subjects to one-per-video"),
         (["real/ann/a.mp4", "attack/print/a.mp4"], '"print" stands where the subject should'),
         (["real/ann/a.mp4", "attack/ipad/Ann/a.mp4"], '"ipad" stands where the subject should'),
+        (["real/ann/a.mp4", "attack/phone/a.mp4"], '"phone" stands where the subject should'),
+        (["real/ann/a.mp4", "attack/printed_photo/a.mp4"], '"printed_photo" stands where the subject should'),
+        (["real/ann/a.mp4", "attack/matte/Ann_1.mp4"], '"matte" stands where the subject should'),
+        (["real/indoor/ann/a.mp4", "real/outdoor/ann/a.mp4"], '"indoor" stands where the subject should'),
+        (["real/video1/001.jpg", "real/video2/001.jpg"], '"video1" stands where the subject should'),
         (["real/session1/ann/a.mp4"], '"session1" stands where the subject should'),
         (["0/ann/a.mp4", "1/ann/a.mp4"], r"folder name 0 is ambiguous.*datasets\.main\.labels"),
         (["ann/a.mp4"], r"Add a videos\.csv there with the header path,subject,label"),
@@ -212,3 +217,10 @@ def test_the_advice_for_a_table_of_another_name_works(tmp_path, shared):
 def test_a_folder_of_files_that_are_not_read_names_them(tmp_path):
     with pytest.raises(PadflowError, match=r"holds no video.*\n.*format is not read: real/ann/a\.heic"):
         by_layout(tmp_path, ["real/ann/a.heic"])
+
+
+@pytest.mark.parametrize("title", ["Video", "File,list of March"])
+def test_a_title_that_is_also_a_columns_name_is_not_the_header(tmp_path, title):
+    touch(tmp_path / "data", ["a.mp4"])
+    (tmp_path / "data/videos.csv").write_text(f"{title}\npath,subject,label,Spoof type\na.mp4,ann,spoof,print\n")
+    assert columns(listed(tmp_path), "path", "subject", "attack_type") == [("a.mp4", "ann", "print")]

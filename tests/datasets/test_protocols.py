@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from padflow.core.errors import PadflowError
 from padflow.core.records import ATTACK, BONA_FIDE, LABELS, SPLIT_NAMES, Video, raw_video_id
 from padflow.datasets.protocols import assign
+from padflow.datasets.protocols.draws import Draws
 from tests.datasets.trees import settings_of
 
 TYPES = {"b": "", "p": "print", "r": "replay"}
@@ -233,3 +234,9 @@ def test_adding_a_protocol_or_a_dataset_moves_nobody():
 def test_a_protocol_that_cannot_be_met_says_why(protocols, message):
     with pytest.raises(PadflowError, match=message):
         assign(VIDEOS, settings_of(THREE, f"protocols={protocols}"), b"")
+
+
+def test_a_number_that_pandas_wrote_as_a_fraction_is_the_same_person():
+    subjects = {name: {"bona_fide"} for number in range(20) for name in (f"{number}", f"{number}.0")}
+    places = Draws(0, b"").deal("main", "rule", subjects, {"train": 0.5, "test": 0.5})
+    assert [places[f"{number}.0"] for number in range(20)] == [places[f"{number}"] for number in range(20)]

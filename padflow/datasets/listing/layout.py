@@ -17,7 +17,10 @@ from padflow.settings.datasets import DatasetSettings
 MIN_FRAMES = 3
 _CAMERA_NAME = re.compile(r"IMG[_-]|_?DSC|PXL_|DCIM|GOPR")
 _NOT_A_PERSON = re.compile(
-    r"(print|printed|replay|mask|photo|screen|display|paper|video)(attack)?s?|train|training|(session|day|camera)\d+"
+    r"(cut|warped|3d|2d|silicone|latex)?"
+    r"(print|printed|replay|mask|photo|screen|display|paper|video|clip|cutout|indoor|outdoor"
+    r"|phone|smartphone|iphone|android|mobile|ipad|tablet|laptop|monitor|webcam){1,3}(attack)?s?\d*"
+    r"|train|training|(session|day|camera|take|scene)\d+"
 )
 
 
@@ -101,7 +104,9 @@ def _require_subjects(places: Mapping[str, _Place], tree: Tree) -> None:
         )
     live = {folded(place.below[0]) for place in places.values() if place.label == BONA_FIDE}
     for path, (_, _, (subject, *rest)) in places.items():
-        holds_a_person = any(folded(name) in live for name in rest[:-1])
+        # Short words and bare numbers in a file's name are more likely takes than people.
+        in_name = re.findall(r"[^\W\d_][^\W_]{2,}", rest[-1].rpartition(".")[0])
+        holds_a_person = any(folded(name) in live for name in (*rest[:-1], *in_name))
         if _NOT_A_PERSON.fullmatch(word(subject)) or (
             holds_a_person and folded(subject) not in live and not subject.isdigit()
         ):

@@ -21,7 +21,7 @@ ALIASES = {
     **dict.fromkeys(["subject_id", "subjectid", "person", "person_id", "participant", "participant_id"], "subject"),
     **dict.fromkeys(["partition", "subset"], "split"),
     "class": "label",
-    "attacktype": "attack_type",
+    **dict.fromkeys(["attacktype", "spoof_type"], "attack_type"),
 }
 # What spreadsheets and data tools write for no value. `NA` and `None` can be a subject's name, so not there.
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})

@@ -20,8 +20,8 @@ Subjects = Mapping[str, Set[str]]
 
 
 def person(subject: str) -> str:
-    """Who stays together. Spreadsheets turn `007` into `7`, so the two may be one person, and share a split."""
-    return re.sub(r"(?<!\d)0+(?=\d)", "", folded(subject))
+    """Who stays together. Spreadsheets turn `007` into `7` and pandas into `7.0`, so the three may be one person."""
+    return re.sub(r"(?<!\d)0+(?=\d)|(?<=\d)\.0$", "", folded(subject))
 
 
 class Draws:
