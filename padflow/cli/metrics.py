@@ -90,6 +90,8 @@ def _warnings(files: Mapping[str, ScoreFile], *, unscored: bool) -> Iterator[str
     if test := files.get("test"):
         if problem := advice.missing_class(test.scores):
             yield f"The test file {problem}, so rates that need that class are left out. Add its scores to get them."
+        if lost_types := advice.lost_types(test.scores):
+            yield f"The test file {lost_types}"
         if shared := sorted(dev.subjects & test.subjects):
             yield (
                 f'claimed_id "{shared[0]}" is in both files ({len(shared)} in all), so the threshold has seen test '

@@ -12,6 +12,17 @@ def missing_class(scores: Scores) -> str:
     return f"has no {' or '.join(lacking)} video with a score" if lacking else ""
 
 
+def lost_types(scores: Scores) -> str:
+    """Which attack types drop out of the worst-type APCER, as the end of a sentence. Empty when none does."""
+    lost = sorted(set(scores.attack_types[~scores.is_bona_fide]) - scores.by_type.keys())
+    if not lost or not scores.by_type:
+        return ""
+    names = " or ".join(f'"{name}"' for name in lost)
+    return (
+        f"has no score for any attack of the type {names}, so APCER covers only the other types. Look at those videos."
+    )
+
+
 def looks_reversed(dev: Scores) -> bool:
     return auc(dev) < 0.5
 

@@ -175,13 +175,15 @@ def _messages(folds: Sequence[Split], runs: Mapping[str, list[Run]], subjects: i
             where = f'{protocol}, fold "{run.fold}",' if len(folds) > 1 else protocol
             for name, scores, loss in (
                 ("dev", run.dev_scores, "there is no threshold and no error rate"),
-                ("test", run.test_scores, "only the other class's error rate can be given"),
+                ("test", run.test_scores, "there is no ACER, HTER or AUC"),
             ):
                 if problem := advice.missing_class(scores):
                     yield (
                         f"The {name} split of {where} {problem}, so {loss}. Give it subjects of both classes, set "
                         "variants.replay.per_video above 0 to simulate attacks, or mend the videos that failed."
                     )
+            if lost := advice.lost_types(run.test_scores):
+                yield f"The test split of {where} {lost}"
         if backwards := [metrics.auc(run.dev_scores) for run in own if advice.looks_reversed(run.dev_scores)]:
             what = f"In {protocol}, {model}" + (f" (in {len(backwards)} of {len(own)} runs)" if len(own) > 1 else "")
             step = "Check the labels. If they are right, the model has learnt nothing that holds: add subjects."

@@ -45,5 +45,6 @@ def _model(result: ModelResult) -> dict[str, Any]:
 
 def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _rounded(item) for key, item in value.items()}
+        # A confident network's scores crowd against 0 and 1, where a rounded threshold gives other verdicts.
+        return {key: item if key == "threshold" else _rounded(item) for key, item in value.items()}
     return round(value, DIGITS) if isinstance(value, float) else value

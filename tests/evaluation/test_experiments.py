@@ -178,3 +178,12 @@ def test_too_few_subjects_rank_no_models():
         [split_of(VIDEOS, range(10), range(10, 14))], VIDEOS, {("a", 0): PERFECT, ("b", 0): -PERFECT}
     )
     assert [gap.metrics["acer"].low for gap in experiment.differences] == [None, None]
+
+
+def test_an_attack_type_with_no_score_does_not_leave_the_worst_type_in_silence():
+    videos = video_table(4)
+    splits, scores = [split_of(videos, dev=[0], test=[1, 2])], noisy_scores(videos, 0, gap=9)
+    for lost, said in (("print", True), ("mask", False)):
+        own = np.where(videos["attack_type"] == lost, np.nan, scores)
+        (experiment,) = evaluated(splits, videos, {("m", 0): own})
+        assert ("any attack of the type" in " ".join(experiment.messages)) == said

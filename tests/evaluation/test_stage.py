@@ -44,6 +44,7 @@ def test_the_bob_files_give_the_stages_own_numbers(project):
     (row,) = pd.read_parquet(project / THRESHOLDS).itertuples()
     assert (row.threshold, row.simulated) == (eer_threshold(dev), True)
     reported = json.loads((project / METRICS).read_bytes())["results"]["main"]["simulated"]["models"]["lbp"]
+    assert reported["threshold"] == row.threshold
     assert (len(test.values), reported["acer"]) == (10, measure(test, row.threshold).acer)
 
 
