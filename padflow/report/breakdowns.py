@@ -11,6 +11,7 @@ import pandas as pd
 from padflow.core.records import ATTACK, LABELS
 from padflow.evaluation.runs import Run, people, typed
 from padflow.report import words
+from padflow.report.data_tables import portable
 from padflow.report.table import Cell, Table, file_names
 from padflow.store.tables import VIDEO_COLUMNS
 
@@ -99,8 +100,8 @@ def _binned(values: pd.Series, edges: Sequence[float], unit: str) -> pd.Series:
 
 
 def _own_column(values: pd.Series) -> pd.Series:
-    """As written, unless it holds more numbers than a table can list, such as ages."""
-    values = values.where(values != "")
+    """As written, but for a machine's paths, and for more numbers than a table can list, such as ages."""
+    values = values.where(values != "").map(portable)
     numbers = pd.to_numeric(values, errors="coerce").replace([np.inf, -np.inf], np.nan)
     if values.nunique() <= MAX_ROWS // 2 or numbers.count() < values.count():
         return values

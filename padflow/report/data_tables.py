@@ -20,6 +20,7 @@ from padflow.store.split import raw_ids
 
 MAX_LISTED = 30
 
+_LEADS_OUT = re.compile(r"([A-Za-z]:|file:|~[\w.-]*|\.\.)?[\\/].")
 _FOLDERS_OF_A_PATH = re.compile(r"""(?<![\w.…\\/])(?:[A-Za-z]:|~)?[\\/](?:[^\s\\/'"]+[\\/])+""")
 
 
@@ -112,7 +113,7 @@ def provenance(videos: pd.DataFrame, trained: pd.DataFrame, settings: Settings) 
         facts[f"Dataset “{name}”"] = f"{words.count(len(rows), 'raw video')}{kind}, content and labels {fingerprint}"
     if sizes := trained.groupby("model", sort=False)["parameters"].max().dropna().to_dict():
         facts["Parameters"] = ", ".join(f"{model} {int(size):,}" for model, size in sizes.items())
-    facts["Face detector"] = _portable(settings.features.detector)
+    facts["Face detector"] = portable(settings.features.detector)
     facts["Algorithm versions"] = ", ".join(f"{name} {version}" for name, version in ALGORITHMS.items())
     return facts
 
@@ -120,7 +121,7 @@ def provenance(videos: pd.DataFrame, trained: pd.DataFrame, settings: Settings) 
 def settings_text(settings: Settings) -> str:
     yaml, text = YAML(typ="safe"), StringIO()
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.dump(_portable(settings.model_dump(mode="json", exclude={"execution"})), text)
+    yaml.dump(portable(settings.model_dump(mode="json", exclude={"execution"})), text)
     return text.getvalue()
 
 
@@ -130,12 +131,12 @@ def without_machine_paths(text: str, roots: Sequence[Path]) -> str:
     return _FOLDERS_OF_A_PATH.sub("…/", text)
 
 
-def _portable(value: Any) -> Any:
-    """A setting, with every path that leads out of the project cut down to its last name."""
+def portable(value: Any) -> Any:
+    """A setting or a cell, with every path that leads out of the project cut down to its last name."""
     if isinstance(value, dict):
-        return {key: _portable(item) for key, item in value.items()}
+        return {key: portable(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_portable(item) for item in value]
-    if isinstance(value, str) and ((path := PureWindowsPath(value)).anchor or value.startswith(("~", ".."))):
-        return f"…/{path.name}"
+        return [portable(item) for item in value]
+    if isinstance(value, str) and _LEADS_OUT.match(value):
+        return f"…/{PureWindowsPath(value).name}"
     return value

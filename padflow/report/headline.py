@@ -79,6 +79,8 @@ def footing(experiment: Experiment) -> dict[str, str]:
         facts["Model"] = (
             f"Of {len(experiment.models)} models, none has a lower EER on dev than {experiment.best_on_dev}."
         )
+        if folds > 1:
+            facts["Model"] += " One fold's dev subjects may be tested in another, so this choice can flatter it."
     return facts
 
 

@@ -11,7 +11,7 @@ from padflow.evaluation.metrics import APCER_LIMITS_PERCENT
 from padflow.evaluation.results import Estimate, Experiment
 from padflow.evaluation.runs import SIMULATED
 from padflow.report import words
-from padflow.report.table import Cell, Table
+from padflow.report.table import TOO_FEW_ATTACKS, Cell, Table
 
 SUMMARIES = {
     "": "fused",
@@ -71,7 +71,7 @@ def operating_points(experiment: Experiment, stem: str) -> Table:
         name=f"{stem}-operating-points",
         title="Other operating points",
         caption=f"On {experiment.attacks} attacks, in percent. BPCER at an APCER is read off the test curve, with "
-        "every attack type within the limit." + few * " † Too few attacks to tell this limit from zero.",
+        "every attack type within the limit." + few * f" {TOO_FEW_ATTACKS}",
         groups=[("", 1), ("BPCER at an APCER of", len(limits)), ("Per decision", 1), ("Dev", 2)],
         head=["Model", *(f"{percent}%" for percent in limits.values()), *others.values()],
         rows=rows,

@@ -9,7 +9,10 @@ import pandas as pd
 
 from padflow.evaluation.csv_text import csv_bytes
 from padflow.evaluation.results import Estimate
+from padflow.evaluation.runs import SIMULATED
 from padflow.report import words
+
+TOO_FEW_ATTACKS = "† Too few attacks to tell this limit from zero."
 
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -61,11 +64,18 @@ class Table:
 
     @cached_property
     def files(self) -> dict[str, bytes]:
-        return {f"{self.name}.csv": csv_bytes(self.data), f"{self.name}.tex": self._latex().encode()}
+        return {f"{self.name}.csv": csv_bytes(self.data, float_format=None), f"{self.name}.tex": self._latex().encode()}
 
     def _latex(self) -> str:
         spans = [rf"\multicolumn{{{span}}}{{c}}{{{latex_text(name)}}}" for name, span in self.groups]
-        body = ([latex_text(f"{c.text} ({c.note})" if c.note else c.text) for c in row] for row in self.rows)
+        body = ([_latex_cell(cell) for cell in row] for row in self.rows)
+        # The caption is only a comment, and these must be printed wherever the numbers are.
+        notes = {
+            "On simulated attacks.": set(self.data.get("attacks", ())) == {SIMULATED},
+            TOO_FEW_ATTACKS: TOO_FEW_ATTACKS in self.caption,
+            f"{words.count(self.omitted, 'more row')} not shown.": self.omitted,
+        }
+        foot = (latex_text(note) for note, applies in notes.items() if applies)
         lines = [
             f"% {latex_text(self.title)}. {latex_text(self.caption)}".rstrip(),
             r"% Needs \usepackage{booktabs}.",
@@ -75,9 +85,18 @@ class Table:
             r"\midrule",
             *(" & ".join(row) + r" \\" for row in body),
             r"\bottomrule",
+            *(rf"\multicolumn{{{len(self.head)}}}{{l}}{{\footnotesize {note}}} \\" for note in foot),
             r"\end{tabular}",
         ]
         return "\n".join(lines) + "\n"
+
+
+def _latex_cell(cell: Cell) -> str:
+    """The note goes under the text, as on the page: side by side, the models' table is wider than the paper."""
+    if not cell.note:
+        return latex_text(cell.text)
+    lines = rf"{latex_text(cell.text)} \\ \scriptsize {latex_text(cell.note)}"
+    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{lines}\end{{tabular}}"
 
 
 def latex_text(text: str) -> str:

@@ -31,6 +31,7 @@ def finished_project(folder):
 def _awkward(video, folder):
     extra = {"light": FORMULA if video.subject == "s07" else "day", "age": str(int(video.raw_id, 16) % 50)}
     extra |= dict.fromkeys(["left", "score"], "x")  # names that padflow's own tables use too
+    extra["original"] = f"{folder}/old disk/{video.path}"
     video = replace(video, subject=NAMES.get(video.subject, video.subject), extra=extra)
     if video.path == "attack/s05/0.mp4":  # it keeps an attack's pixels, so every model rejects it
         return replace(video, label="bona_fide", attack_type="")

@@ -12,6 +12,8 @@ from playwright.sync_api import sync_playwright
 from padflow.core.errors import PadflowError
 from padflow.core.project import GALLERY_PAGE, REPORT, REPORT_PAGE, TABLES, Project
 from padflow.core.records import SAMPLE_SUBJECT_PREFIX
+from padflow.evaluation.results import RESULTS, read_results
+from padflow.report.headline import footing
 from tests.report.projects import FORMULA, SCRIPT, finished_project
 from tests.stages import make_project, run_stages
 from tests.stores import make_store, synthetic_videos, tiny_backbone, write_store
@@ -92,6 +94,7 @@ def test_every_plot_is_there(project):
 
 def test_the_main_table_is_pinned(project):
     row = (project / TABLES / "main-real-models.tex").read_text().splitlines()[8]
+    row = re.sub(r"\\begin\S+@\{\}\}(\S+) \\\\ \\scriptsize (.+?)\\end\{tabular\}", r"\1 (\2)", row)
     assert row.split(" & ")[:5] == [
         "sbp",
         "3.8 (0.0 to 56.8)",
@@ -182,3 +185,8 @@ def test_the_summarys_ablations_share_a_table_labelled_as_simulated(tmp_path):
     assert "does not show that a detector stops real attacks" in text_of(project)
     assert 'alt="Training curves of summary-gru@mean"' in (project / REPORT_PAGE).read_text()
     assert tmp_path.name not in (project / REPORT_PAGE).read_text()
+
+
+def test_a_model_chosen_over_several_folds_is_said_to_be_flattered(project):
+    one_fold, two_folds = read_results(project / RESULTS).experiments
+    assert ["tested in another" in footing(own)["Model"] for own in (one_fold, two_folds)] == [False, True]

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from padflow.report import words
-from padflow.report.data_tables import without_machine_paths
+from padflow.report.data_tables import portable, without_machine_paths
 from padflow.report.table import Cell, Table, file_names, latex_text
 
 
@@ -14,7 +14,7 @@ def test_users_text_is_no_formula_and_numbers_stay_numbers():
     data = pd.DataFrame({"=name": ["=1+1", "@a", "-b", "plain"], "gap": [-0.5, 1, 2, 3]})
     table = Table(name="t", title="T", head=["a"], rows=[[Cell("x")]], data=data)
     rows = list(csv.reader(io.StringIO(table.files["t.csv"].decode())))
-    assert rows == [["'=name", "gap"], ["'=1+1", "-0.5"], ["'@a", "1"], ["'-b", "2"], ["plain", "3"]]
+    assert rows == [["'=name", "gap"], ["'=1+1", "-0.5"], ["'@a", "1.0"], ["'-b", "2.0"], ["plain", "3.0"]]
 
 
 def test_users_text_is_no_latex():
@@ -40,3 +40,19 @@ def test_reasons_lose_the_machines_folders(reason, shown):
 
 def test_a_tiny_difference_has_no_sign():
     assert [words.number(value, signed=True) for value in (-1e-9, 0.01234, None)] == ["0.0", "+1.2", words.NOTHING]
+
+
+def test_only_paths_that_lead_out_of_the_project_are_cut_down():
+    paths = [r"C:\Users\Ann Lee\a", r"\\server\share\set\a", "/home/ann/a", "~/set/a", "../set/a", "file:///set/a"]
+    assert portable(paths) == ["…/a"] * 6
+    assert portable(others := ["~30", "...", "/", "n/a", "a: dim", "data/own"]) == others
+
+
+@pytest.mark.parametrize("attacks", ["simulated", "real"])
+def test_latex_prints_that_attacks_were_simulated_and_the_csv_keeps_a_threshold_whole(attacks):
+    data = pd.DataFrame({"attacks": [attacks], "threshold": [0.99999994]})
+    files = Table(name="t", title="T", head=["a"], rows=[[Cell("1.0", "0.5 to 2.0")]], data=data, omitted=2).files
+    printed = files["t.tex"].decode().partition(r"\begin")[2]
+    assert ("On simulated attacks." in printed) == (attacks == "simulated")
+    assert "2 more rows not shown." in printed
+    assert b",0.99999994" in files["t.csv"]
