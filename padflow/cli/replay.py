@@ -42,6 +42,8 @@ def replay(
         raise PadflowError(f"{out} should name a file that ends in {', '.join(CLIP_SUFFIXES + PICTURE_SUFFIXES)}.")
     if out.exists() and out.samefile(source):
         raise PadflowError(f"{out} is the input, which would be lost. Choose another name.")
+    if out.resolve().parent == source.resolve():
+        raise PadflowError(f"Writing {out} would change the input. Give a name elsewhere.")
     take = draw(ReplaySettings(devices=(device.lower(),)) if device else ReplaySettings(), seed, sham=sham)
     try:
         with atomic(out) as draft:
