@@ -224,3 +224,11 @@ def test_a_title_that_is_also_a_columns_name_is_not_the_header(tmp_path, title):
     touch(tmp_path / "data", ["a.mp4"])
     (tmp_path / "data/videos.csv").write_text(f"{title}\npath,subject,label,Spoof type\na.mp4,ann,spoof,print\n")
     assert columns(listed(tmp_path), "path", "subject", "attack_type") == [("a.mp4", "ann", "print")]
+
+
+def test_an_attack_type_has_one_spelling_across_datasets(tmp_path):
+    for name, spelling in (("a", "Print"), ("b", "print")):
+        touch(tmp_path / name, ["x.mp4"])
+        (tmp_path / name / "videos.csv").write_text(f"path,subject,label,attack_type\nx.mp4,{name},spoof,{spelling}\n")
+    listing = listed(tmp_path, "datasets={a: {path: a}, b: {path: b}}")
+    assert columns(listing, "attack_type") == [("print",)] * 2

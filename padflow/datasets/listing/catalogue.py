@@ -40,7 +40,7 @@ def list_videos(project: Project, settings: Settings) -> Listing:
         tree = Tree(name, project / own.path)
         videos += _videos(dataset, tree, own)
         notices += tree.notices
-    return Listing(videos, notices + _shared_subjects(videos))
+    return Listing(_with_shared_types(videos), notices + _shared_subjects(videos))
 
 
 def read_boxes(project: Project, settings: Settings, video: Video) -> Mapping[int, Box] | None:
@@ -210,6 +210,14 @@ def _notify_unused(tree: Tree, used: set[str]) -> None:
         tree.notify(
             f"not used, because its layout or table does not name them or their format is not read: {some(unused)}."
         )
+
+
+def _with_shared_types(videos: Sequence[Video]) -> list[Video]:
+    """One dataset's `Print` is another's `print`. Kept apart, they would be two types to the worst-type APCER."""
+    names = sorted({video.attack_type for video in videos})
+    spelling = {folded(name): name for name in names}
+    renamed = {name: spelling[folded(name)] for name in names if spelling[folded(name)] != name}
+    return [replace(v, attack_type=renamed[v.attack_type]) if v.attack_type in renamed else v for v in videos]
 
 
 def _shared_subjects(videos: Sequence[Video]) -> list[str]:
