@@ -55,6 +55,7 @@ variants:
       moire: true
       banding: true
       reflection: true
+      glass: true               # the sparkle of a matte coating, or smudges and dust on a glossy one
       interface: true           # a player's controls and a status bar
   print:
     per_video: 0                # simulated prints of each bona fide video, each with its sham
@@ -101,12 +102,12 @@ features:
     log_sigma: 1.0              # of that Gaussian, in pixels; summary@log uses it too
     segment_seconds: 2.0        # of video in each row of summary@segments
   extra: []                     # features to cache besides summary, crops and those that the models need
-models: [summary-gru, em]       # also sf, cf, df, lbp, lbp-top, sbp, sbp-top
+models: [summary-gru, em]       # also sf, cf, df, lbp, lbp-top, sbp, sbp-top, robust
 training:
   seeds: 1                      # how many times each model is trained, from different seeds
   max_steps: 100000             # no network trains for longer, whatever its epochs
   device: auto                  # auto is cuda where there is one; changing it trains nothing again
-  precision: auto               # auto trains the crop networks in bfloat16 where the hardware has it; scoring is always float32
+  precision: auto               # auto trains the crop networks and robust in bfloat16 where it is fast; scoring is always float32
   crop_networks:                # sf, cf, df and em
     channels: [32, 64]          # of the two blocks
     hidden: 64                  # units of the first dense layer
@@ -125,8 +126,22 @@ training:
     augmented_views: 3          # rotated and shifted copies of each training summary
   svm:                          # lbp, lbp-top, sbp and sbp-top
     penalties: [1.0, 10.0, 100.0] # values of C; dev chooses one
+    gammas: [1.0, 0.1]          # of the RBF kernel, over the features' total variance; dev chooses one
     inputs_per_video: 16
     max_inputs: 6000            # in all; memory grows with its square, and is 0.3 GB at 6000
+  robust:
+    backbone: timm/vit_small_patch14_dinov2.lvd142m # a timm vision transformer on the Hugging Face hub, or the absolute path of a folder with its files
+    pairs: 1600                 # simulated stills, each a live one and an attack, shared out among the bona fide videos of train
+    max_videos: 250             # learned from, of each class, raw and simulated apart
+    surface:                    # the head on early blocks: texture and tone
+      share: 0.4                # its weight in the mean of the heads' logits
+      penalty: 2e-05            # on its squared coefficients
+    shapes:                     # on middle blocks: edges and frames
+      share: 0.15
+      penalty: 2e-05
+    meaning:                    # on the last block: what the picture shows
+      share: 0.45
+      penalty: 7e-05
 evaluation:
   bootstrap: 1000               # resamples of the subjects behind each interval
   permuted_labels: true         # the audit trains the best model again, briefly, on permuted labels

@@ -1,6 +1,7 @@
 """The files that describe a project to DVC and git, kept in step with its settings."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ NOT_PUSHED = (paths.THUMBNAILS, paths.CLIPS, paths.GALLERY_PAGE)  # whole frames
 NOT_CACHED = (paths.SPLITS, VERSIONS_LINK)
 
 HEADER = """\
-# padflow keeps the `deps` of its own stages in step with params.yaml, and leaves anything that you add alone.
+# padflow keeps the `deps` and `params` of its own stages in step with params.yaml, and leaves anything that you add alone.
 # persist: true   the store, not DVC, decides which video is recomputed
 # push: false     variant videos and pictures of people stay on this machine
 # .padflow/versions links to the installed padflow's version numbers, so an upgrade makes the stages stale.
@@ -91,7 +92,7 @@ def sync(project: Project, settings: Settings) -> None:
     archive_lock(project)
     _add_missing_settings(project, settings)
     inside = [Path(folder) for folder in _dataset_folders(project, settings)]
-    ignored = [f"/{folder}/" for folder in inside if not folder.is_absolute() and ".." not in folder.parts]
+    ignored = [f"/{_literal(folder)}/" for folder in inside if not folder.is_absolute() and ".." not in folder.parts]
     _add_lines(project / ".gitignore", [*GIT_IGNORED, *ignored])
     _add_lines(project / ".dvcignore", DVC_IGNORED)
 
@@ -101,10 +102,20 @@ def sync(project: Project, settings: Settings) -> None:
         return
     document = read_document(path)
     stages = {name: stage for name, stage in document.get("stages", {}).items() if name in wanted["stages"]}
-    if outdated := [name for name, stage in stages.items() if stage.get("deps") != wanted["stages"][name]["deps"]]:
+    needed = {name: {"deps": wanted["stages"][name]["deps"], "params": _params(name, stages[name])} for name in stages}
+    if outdated := [name for name, stage in stages.items() if any(stage.get(k) != v for k, v in needed[name].items())]:
         for name in outdated:
-            stages[name]["deps"] = wanted["stages"][name]["deps"]
+            stages[name].update(needed[name])
         write_if_changed(path, yaml_text(document).encode())
+
+
+def unlock(project: Project, stages: Iterable[str]) -> None:
+    """Take these stages out of `dvc.lock`, as if they had never run."""
+    if (lock := project / "dvc.lock").exists():
+        document = read_document(lock)
+        for stage in stages:
+            document["stages"].pop(stage, None)
+        write_if_changed(lock, yaml_text(document).encode())
 
 
 def archive_lock(project: Project) -> None:
@@ -113,8 +124,18 @@ def archive_lock(project: Project) -> None:
         write_if_changed(project / LOCK_ARCHIVE / f"{digest_of(lock)[:16]}.yaml", lock.read_bytes())
 
 
+def _params(stage: str, present: dict[str, Any]) -> list[Any]:
+    given = list(present.get("params", ()))
+    return given + [name for name in PARAMS[stage] if name not in given]
+
+
+def _literal(path: str) -> str:
+    """A path as a line of `.gitignore`, which would read it as a pattern."""
+    return re.sub(r"([][*?\\])", r"\\\1", path)
+
+
 def _deps(project: Project, settings: Settings, stage: str) -> list[str]:
-    own, optional = DEPS.get(stage, []), ["plugins"]
+    own, optional = DEPS.get(stage, []), ["plugins", *settings.model_files]
     if stage == "ingest":
         own = [path for folder in _dataset_folders(project, settings) for path in _with_links(project, folder)]
         optional += [paths.RECEIVED, paths.FORGOTTEN]

@@ -19,7 +19,7 @@ from padflow.settings import Settings
 def inputs_mark(project: Project, settings: Settings) -> str:
     """Changes with the settings, the raw videos, the plug-ins or the installed packages."""
     folders = [dataset.path for dataset in settings.datasets.values()]
-    names = (*folders, "plugins", "params.yaml", RECEIVED, FORGOTTEN, settings.features.detector)
+    names = (*folders, "plugins", "params.yaml", RECEIVED, FORGOTTEN, *settings.model_files)
     paths = [project / name for name in names]
     installed = Path(sysconfig.get_path("purelib")).stat().st_mtime_ns
     return _mark([*paths, Path(versions.__file__)]) + str(installed)

@@ -1,15 +1,18 @@
 """Handing off a project, once it is known to be up to date."""
 
+import shutil
 from collections.abc import Collection
 from pathlib import Path
 
 from padflow.core.errors import PadflowError, clear_when_disk_is_full
 from padflow.core.project import Project
+from padflow.core.records import FAILED
 from padflow.flows.display import listening, progress_bar, say
 from padflow.flows.locking import exclusive
 from padflow.flows.stepping import pending
 from padflow.settings.file import load_settings
 from padflow.sharing.handoff import write_package
+from padflow.store import tables
 from padflow.store.digests import Digests
 from padflow.store.ledger import Ledger
 from padflow.tasks.stage import Workbench
@@ -21,7 +24,12 @@ def hand_off(project: Project, destination: Path, parts: Collection[str] = (), r
 
     def is_current(stage: str) -> bool:
         work = Workbench(project, settings, Ledger(project, stage, digests), digests)
-        return stage not in settings.stages or pending(stage, work) is None
+        if stage not in settings.stages or (jobs := pending(stage, work)) is None:
+            return True
+        # A video that crashes its worker is tried on every run, and goes into the package as the failed row that it is.
+        failed = [video for video in tables.read_videos(project / tables.DECODED_VIDEOS) if video.status == FAILED]
+        retried = {video.video_id for video in failed} | {video.parent_id for video in failed}
+        return bool(jobs) and all(job.video and job.video.video_id in retried for job in jobs)
 
     with clear_when_disk_is_full(), exclusive(project):
         for stage in ("ingest", "variants", "features"):
@@ -38,4 +46,8 @@ def hand_off(project: Project, destination: Path, parts: Collection[str] = (), r
     if remote:
         from padflow.flows import versioning
 
-        versioning.publish(destination, remote if "://" in remote else str(Path(remote).expanduser().resolve()))
+        try:
+            versioning.publish(destination, remote if "://" in remote else str(Path(remote).expanduser().resolve()))
+        except BaseException:
+            shutil.rmtree(destination)  # so that the command can be given again
+            raise

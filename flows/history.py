@@ -2,19 +2,22 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from padflow.core.project import MANIFEST, STAGES, Project
-from padflow.core.records import Video
+from padflow.core.project import STAGES, Project
+from padflow.core.records import RAW, Video
 from padflow.flows.dvc_files import LOCK_ARCHIVE
 from padflow.flows.versioning import git
 from padflow.settings.file import parse_yaml
-from padflow.sharing.erasure import PER_VIDEO, Person, owner_of
+from padflow.sharing.erasure import INDEX_FOLDERS, PER_VIDEO
+from padflow.sharing.person import Person, owner_of
 from padflow.store import tables
+from padflow.store.parquet import DamagedFileError
 
 
 @dataclass(frozen=True)
@@ -35,40 +38,58 @@ class Version:
 
 
 class History:
-    def __init__(self, project: Project, object_stores: Sequence[Any]) -> None:
-        """`object_stores` are DVC's, to read from in turn: the cache, then any remotes."""
+    def __init__(self, project: Project, object_stores: Mapping[str, Any], current: Sequence[Video]) -> None:
+        """`object_stores` are DVC's, by a name for the user: the cache first, then any remotes."""
         self._object_stores = object_stores
         self._listings: dict[str, dict[str, str]] = {}
+        self.held = {place: set(store.all()) for place, store in object_stores.items()}
         self.versions = list(_versions(project))
+        self._known = {oid for version in self.versions for oid in self.objects_in(version)}
+        # Another clone may have pushed versions that it never committed. A remote may also serve other projects, so
+        # only tables that share a video with this one count.
+        self._strays = {oid for held in self.held.values() for oid in held - self._known if oid.endswith(".dir")}
+        self._tables = dict(self._read_tables(oid for oid in self._known if oid.endswith(".dir")))
+        ours = {video.digest for videos in (current, *self._tables.values()) for video in videos} - {""}
+        for folder, videos in self._read_tables(self._strays):
+            if any(video.digest in ours for video in videos):
+                self._tables[folder] = videos
 
     @cached_property
-    def manifests(self) -> dict[str, list[Video]]:
-        """The raw videos of each version that can still be read, by the id of its folder."""
-        folders = {oid for version in self.versions for path, oid in version.outputs("ingest") if path == MANIFEST}
-        found = {}
-        with tempfile.TemporaryDirectory() as scratch:
-            for folder in folders:
-                if content := self._read(self._files(folder).get(PurePosixPath(tables.RAW_VIDEOS).name)):
-                    (copy := Path(scratch, "videos.parquet")).write_bytes(content)
-                    found[folder] = tables.read_videos(copy)
-        return found
+    def raw_videos(self) -> list[Video]:
+        """Of every version whose tables can still be read."""
+        return [video for videos in self._tables.values() for video in videos]
 
     def objects_of(self, person: Person) -> set[str]:
-        """Their per-video files, and whatever was made from a manifest that had them or that can no longer be read."""
-        clean = {folder for folder, videos in self.manifests.items() if not any(map(person.is_in, videos))}
+        """Their per-video files, and whatever was made from a table that had them or that can no longer be read."""
+        clean = {folder for folder, videos in self._tables.items() if not any(map(person.is_in, videos))}
         theirs: set[str] = set()
         others: set[str] = set()
+
+        def sort_out(folder: str, *, per_video: bool, is_clean: bool) -> None:
+            for name, oid in self._files(folder).items():
+                involved = person.owns(name) if per_video and owner_of(name) else not is_clean
+                (theirs if involved else others).add(oid)
+
         for stage in STAGES:
             for version in self.versions:
                 outputs = dict(version.outputs(stage))
-                inputs = {outputs.get(MANIFEST)} if stage == "ingest" else version.store_inputs(stage)
-                if is_clean := inputs <= clean:
+                sources = {outputs[path] for path in INDEX_FOLDERS if path in outputs} or version.store_inputs(stage)
+                if is_clean := bool(sources) and sources <= clean:
                     clean.update(outputs.values())
                 for path, folder in outputs.items():
-                    for name, oid in self._files(folder).items():
-                        involved = person.owns(name) if path in PER_VIDEO and owner_of(name) else not is_clean
-                        (theirs if involved else others).add(oid)
+                    sort_out(folder, per_video=path in PER_VIDEO, is_clean=is_clean)
+        for folder in self._strays:
+            if folder in self._tables or any(map(person.owns, self._files(folder))):
+                sort_out(folder, per_video=True, is_clean=folder in clean)
         return theirs - others  # equal bytes are one object, such as an empty table
+
+    def unaccounted(self, purged: set[str]) -> dict[str, int]:
+        """How many files each store has of which nothing says whom they show."""
+        attributed = {oid for folder in self._strays for name, oid in self._files(folder).items() if owner_of(name)}
+        counts = {
+            place: len(held - self._known - self._strays - attributed - purged) for place, held in self.held.items()
+        }
+        return {place: count for place, count in counts.items() if count}
 
     def objects_in(self, version: Version) -> set[str]:
         outputs = [oid for stage in version.stages for _, oid in version.outputs(stage)]
@@ -82,9 +103,18 @@ class History:
             self._listings[oid] = {entry["relpath"]: entry["md5"] for entry in json.loads(self._read(oid) or "[]")}
         return self._listings[oid]
 
-    def _read(self, oid: str | None) -> bytes | None:
-        for store in self._object_stores if oid else ():
-            if store.exists(oid):
+    def _read_tables(self, folders: Iterable[str]) -> Iterator[tuple[str, list[Video]]]:
+        """The raw videos of each folder that has a table of videos."""
+        with tempfile.TemporaryDirectory() as scratch:
+            for folder in folders:
+                if content := self._read(self._files(folder).get(PurePosixPath(tables.RAW_VIDEOS).name, "")):
+                    (copy := Path(scratch, "videos.parquet")).write_bytes(content)
+                    with suppress(DamagedFileError, TypeError):  # someone else's file of that name
+                        yield folder, [video for video in tables.read_videos(copy) if video.variant == RAW]
+
+    def _read(self, oid: str) -> bytes | None:
+        for place, store in self._object_stores.items():
+            if oid in self.held[place]:
                 return store.fs.read_bytes(store.oid_to_path(oid))
         return None
 

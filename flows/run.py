@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
 
-from padflow.core.errors import PadflowError, clear_when_disk_is_full, suggest
+from padflow.core.errors import PadflowError, clear_when_disk_is_full, first_lines, suggest
 from padflow.core.files import write_if_changed
-from padflow.core.project import STAGES, Project
+from padflow.core.project import FOLDERS, STAGES, Project
 from padflow.core.records import FAILED, NO_FACE, RAW, TRUNCATED
 from padflow.flows import dvc_files
 from padflow.flows.display import say
@@ -19,7 +19,7 @@ from padflow.flows.locking import exclusive
 from padflow.settings import Settings
 from padflow.settings.file import load_settings
 
-MOST_NAMED = 30
+RETRY_NOTE = "The last run left something to try again. This file makes DVC run the stage.\n"
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,8 @@ def run_stage(project: str | PathLike[str], stage: str, *, workers: int | None =
     """One stage, as `dvc.yaml` calls it. DVC does the recording."""
     place = Project.at(project)
     with clear_when_disk_is_full(), exclusive(place):
-        outcome, _ = _run_stages(place, _prepare(place, stage), [stage], workers)
+        outcome, unsettled = _run_stages(place, _prepare(place, stage), [stage], workers)
+        _keep_stale(place, stage, unsettled=bool(unsettled))
     return outcome if stage in ("train", "evaluate") else _told(outcome)
 
 
@@ -78,10 +79,13 @@ def default_workers() -> int:
 
 def problems_of(project: Project) -> dict[str, list[str]]:
     """`path: reason` by status. A variant is named only if its parent is sound."""
+    from padflow.store.parquet import DamagedFileError
     from padflow.store.tables import current_videos
 
     columns = ["video_id", "parent_id", "dataset", "path", "variant", "status", "reason"]
-    rows = {row["video_id"]: row for row in current_videos(project).select(columns).to_pylist()}
+    rows = {}
+    with suppress(DamagedFileError):  # the table of a stage that has yet to run
+        rows = {row["video_id"]: row for row in current_videos(project).select(columns).to_pylist()}
     several = len({row["dataset"] for row in rows.values()}) > 1
     problems: dict[str, list[str]] = {}
     for video_id, row in rows.items():
@@ -95,12 +99,7 @@ def problems_of(project: Project) -> dict[str, list[str]]:
 
 
 def describe_problems(problems: dict[str, list[str]]) -> list[str]:
-    lines = []
-    for status, named in problems.items():
-        lines += [f"{len(named)} {status}:", *(f"  {line}" for line in named[:MOST_NAMED])]
-        if len(named) > MOST_NAMED:
-            lines.append(f"  and {len(named) - MOST_NAMED} more; padflow.open().videos lists them all")
-    return lines
+    return [line for status, named in problems.items() for line in first_lines(f"{len(named)} {status}:", named)]
 
 
 def _prepare(project: Project, stage: str) -> Settings:
@@ -118,9 +117,12 @@ def _run_stages(
     from padflow.flows.checks import check_names
     from padflow.flows.server import prefect_server
     from padflow.flows.stepping import Tally, advance
+    from padflow.sharing import received
     from padflow.tasks.workers import WORKERS
 
     check_names(project, settings)
+    if settings.received:
+        received.require_as_sent(settings, received.sent_settings(project))
     workers, tally = workers or default_workers(), Tally()
     rounds = advance(project, settings, stages, tally, workers=workers, wait_for_copies=wait_for_copies)
     try:
@@ -138,6 +140,18 @@ def _run_stages(
     finally:
         WORKERS.close()
     return Outcome(tally.jobs, problems_of(project)), tally.unsettled
+
+
+def _keep_stale(project: Project, stage: str, *, unsettled: bool) -> None:
+    """DVC records a stage as done when its command ends. So it is the next stage that marks it as needing another try."""
+    notes = project.scratch / "unsettled"
+    (notes / stage).unlink(missing_ok=True)
+    if unsettled:
+        write_if_changed(notes / stage, b"")
+    for earlier in STAGES[: STAGES.index(stage)]:
+        if (notes / earlier).exists():
+            write_if_changed(project / FOLDERS[earlier][0] / "RETRY", RETRY_NOTE.encode())
+            (notes / earlier).unlink()
 
 
 def _told(outcome: Outcome) -> Outcome:

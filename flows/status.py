@@ -8,6 +8,7 @@ from typing import Any
 from padflow.core.errors import PadflowError, VideoError
 from padflow.core.project import Project
 from padflow.core.records import Video
+from padflow.datasets.listing.names import some
 from padflow.flows import outlook
 from padflow.flows.checks import check_names
 from padflow.flows.run import describe_problems, problems_of
@@ -24,7 +25,6 @@ from padflow.tasks.ingest import list_raw_videos
 from padflow.tasks.stage import Job, Workbench
 
 MOST_PROBED = 40  # the estimate for more new videos is scaled up from this many
-MOST_NAMED = 3
 
 
 def status(project: Project, workers: int) -> Iterator[str]:
@@ -52,8 +52,7 @@ def status(project: Project, workers: int) -> Iterator[str]:
     digests.save()
     if estimate.core_seconds:
         yield f"A run would take {outlook.describe(project, estimate, workers)}."
-    with suppress(DamagedFileError):
-        yield from describe_problems(problems_of(project))
+    yield from describe_problems(problems_of(project))
 
 
 def _changed_settings(project: Project, settings: Settings, stage: str) -> Iterator[str]:
@@ -82,7 +81,7 @@ def _changed_videos(work: Workbench) -> Iterator[str]:
 
 def _counted(what: str, items: Sequence[Video | Job]) -> Iterator[str]:
     if names := [item.name if isinstance(item, Job) else item.path for item in items]:
-        yield f"{len(names)} {what} ({', '.join(names[:MOST_NAMED])}{', ...' * (len(names) > MOST_NAMED)})"
+        yield f"{len(names)} {what} ({some(names)})"
 
 
 def _estimate(stage: str, work: Workbench, jobs: Sequence[Job]) -> costs.Estimate:

@@ -23,8 +23,12 @@ class Round:
     jobs: Sequence[Job]
 
     def record(self, job: Job, results: Sequence[Result]) -> None:
-        if job.video and not self.work.is_as_ingested(job.video):
-            results = failure(job, "the file changed or went missing after ingest. `padflow run` takes it up again")
+        # To a decoder, a disk that fails looks like a corrupt file. So before a file is blamed, it is read once more.
+        blamed = any(result.error and result.final for result in results)
+        if job.video and not self.work.is_as_ingested(job.video, read_again=blamed):
+            results = failure(
+                job, "the file changed or could not be read after ingest. `padflow run` takes it up again"
+            )
         for key, result in zip(job.keys, results, strict=True):
             self.work.ledger.record(key, result)
 

@@ -57,7 +57,9 @@ def features(work: Workbench) -> Steps[Publication]:
     return Publication(
         {
             tables.FEATURE_FILES: table_bytes(pa.Table.from_pylist(files, tables.FEATURE_FILE_SCHEMA)),
-            tables.DECODED_VIDEOS: tables.videos_bytes(rows, upstream=work.project / tables.ALL_VIDEOS),
+            tables.DECODED_VIDEOS: tables.videos_bytes(
+                rows, upstream=work.digests.of(work.project / tables.ALL_VIDEOS)
+            ),
         }
     )
 

@@ -8,12 +8,13 @@ from functools import partial
 from padflow.core.files import write_if_changed
 from padflow.core.keys import key_of, owned_name
 from padflow.core.progress import report_progress
-from padflow.core.project import INVENTORY_PAGE, SPLITS, THUMBNAILS, Project
+from padflow.core.project import INVENTORY_PAGE, SPLITS, SPLITS_COPY, THUMBNAILS, Project
 from padflow.core.records import FAILED, Source, Video
 from padflow.core.versions import ALGORITHMS
 from padflow.datasets import Listing, list_videos
 from padflow.datasets.listing.names import some
 from padflow.datasets.protocols import assign
+from padflow.datasets.protocols.draws import is_readable
 from padflow.media.faces import detector_id, load_detector
 from padflow.media.glance import glance
 from padflow.media.pictures import jpeg_bytes
@@ -36,7 +37,9 @@ def ingest(work: Workbench) -> Steps[Publication]:
     copying = still_being_written(work, listing.videos) if work.wait_for_copies else []
     videos, notices = _hashed(work, _as_last_seen(work, listing.videos, copying)), listing.notices
     forgotten = Forgotten(project)
-    videos = [video for video in videos if video not in forgotten]  # now also those that came under another name
+    if renamed := [video.path for video in videos if video in forgotten]:
+        videos = [video for video in videos if video not in forgotten]
+        notices.append(f"Left out, for having the bytes of a forgotten subject's video: {some(renamed)}.")
     if copying:
         notices.append(f"Still being copied, and left for the next run: {some([video.path for video in copying])}.")
     versions = [ALGORITHMS["probe"], detector_id(settings.features.detector, project.root)]
@@ -63,7 +66,7 @@ def ingest(work: Workbench) -> Steps[Publication]:
             looks[video.video_id] = Look(next(iter(receipt.files)), receipt.facts["has_face"])
     require_a_survivor(videos)
 
-    previous = (project / SPLITS).read_bytes() if (project / SPLITS).exists() else b""
+    previous = _previous_splits(project)
     assignment = (
         assign_as_sent(project, videos) if settings.received else assign(videos, settings, previous, project.root)
     )
@@ -74,6 +77,7 @@ def ingest(work: Workbench) -> Steps[Publication]:
     published = {
         INVENTORY_PAGE: inventory.page(cost=cost.describe(workers=1)).encode(),
         SPLITS: assignment.table,
+        SPLITS_COPY: assignment.table,
         tables.FOLDS: tables.folds_bytes(assignment.folds),
         tables.RAW_VIDEOS: tables.videos_bytes(assignment.videos),
     }
@@ -87,6 +91,12 @@ def list_raw_videos(work: Workbench) -> Listing:
     if left_out := len(listing.videos) - len(videos):
         return Listing(videos, [*listing.notices, f"Videos of forgotten subjects, left out: {left_out}."])
     return listing
+
+
+def _previous_splits(project: Project) -> bytes:
+    """The user may edit the table. If it is lost or damaged, the manifest's copy stands in."""
+    contents = [(project / path).read_bytes() for path in (SPLITS, SPLITS_COPY) if (project / path).exists()]
+    return max(contents, key=is_readable, default=b"")
 
 
 def _as_last_seen(work: Workbench, videos: Sequence[Video], copying: Sequence[Video]) -> Sequence[Video]:
@@ -108,7 +118,8 @@ def _hashed(work: Workbench, videos: Sequence[Video]) -> list[Video]:
         if video.digest or not video.usable:
             return video
         try:
-            return replace(video, digest=work.digests.of(work.source(video).path))
+            boxes = video.boxes and work.digests.of(work.dataset_root(video.dataset) / video.boxes)
+            return replace(video, digest=work.digests.of(work.source(video).path), boxes_digest=boxes)
         except OSError as error:
             return replace(video, status=FAILED, reason=f"cannot be read: {error.strerror}")
 

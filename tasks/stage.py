@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, first_lines
+from padflow.core.keys import digest_of
 from padflow.core.project import Project
 from padflow.core.records import FAILED, RAW, UNUSED, Source, Video
 from padflow.core.versions import ALGORITHMS
@@ -19,8 +20,6 @@ from padflow.store.digests import Digests
 from padflow.store.ledger import Ledger, Result
 
 T = TypeVar("T")
-
-MOST_NAMED = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,10 +79,10 @@ class Workbench:
         max_seconds = self.settings.ingest.max_seconds if video.variant == RAW else None
         return [video.digest, max_seconds, video.rotation, ALGORITHMS["decode"]]
 
-    def is_as_ingested(self, video: Video) -> bool:
+    def is_as_ingested(self, video: Video, *, read_again: bool = False) -> bool:
         """Whether the video's file still has the bytes that its row describes."""
         try:
-            return self.digests.of(self.source(video).path) == video.digest
+            return (digest_of if read_again else self.digests.of)(self.source(video).path) == video.digest
         except OSError:
             return False
 
@@ -93,5 +92,4 @@ def require_a_survivor(videos: Sequence[Video]) -> None:
     if not videos:
         raise PadflowError("No video is left: each one is still being copied, or is of a forgotten subject.")
     if all(video.status in (FAILED, UNUSED) for video in videos):
-        named = (f"\n  {video.path}: {video.reason}" for video in videos[:MOST_NAMED])
-        raise PadflowError("Every video failed:" + "".join(named))
+        raise PadflowError("\n".join(first_lines("Every video failed:", [f"{v.path}: {v.reason}" for v in videos])))

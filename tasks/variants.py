@@ -11,7 +11,7 @@ from padflow.core.files import atomic
 from padflow.core.keys import key_of, owned_name
 from padflow.core.project import CLIPS, Project
 from padflow.core.records import ATTACK, BITRATE, FAILED, OK, Fold, Source, Video
-from padflow.media.faces import anchor_detector
+from padflow.features import anchored
 from padflow.media.probe import probe
 from padflow.settings import Settings
 from padflow.store import tables
@@ -30,7 +30,9 @@ def variants(work: Workbench) -> Steps[Publication]:
     simulated = yield from _make(work, [*SIMULATORS, *work.settings.variants.extra], raw, owners, costs.SIMULATE)
     studied = _in_bitrate_study(raw, simulated, folds, work.settings.variants.bitrate.splits)
     compressed = yield from _make(work, [BITRATE], studied, owners, costs.COMPRESS)
-    table = tables.videos_bytes([*raw, *simulated, *compressed], upstream=work.project / tables.RAW_VIDEOS)
+    table = tables.videos_bytes(
+        [*raw, *simulated, *compressed], upstream=work.digests.of(work.project / tables.RAW_VIDEOS)
+    )
     return Publication({tables.ALL_VIDEOS: table})
 
 
@@ -71,11 +73,7 @@ def _make(
 
 
 def _load(name: str, settings: Settings, project: Project) -> Variant:
-    # A variant may look for faces, and is not told where the project is.
-    features = settings.features.model_copy(
-        update={"detector": anchor_detector(settings.features.detector, project.root)}
-    )
-    return plugins.find("variants", name, project.root).create(settings.model_copy(update={"features": features}))
+    return plugins.find("variants", name, project.root).create(anchored(settings, project.root))
 
 
 def _render(name: str, settings: Settings, project: Project, source: Source, plans: dict[str, Planned]) -> list[Result]:
@@ -106,8 +104,9 @@ def _row(parent: Video, plan: Planned, receipt: Receipt) -> Video:
         label=plan.label,
         attack_type=plan.attack_type,
         target_kbps=plan.target_kbps,
-        boxes=parent.boxes if plan.variant == BITRATE else "",  # only a plain copy has its faces in the same places
         status=FAILED if receipt.error else OK,
         reason=receipt.error,
     )
+    if plan.variant == BITRATE:  # only a plain copy has its faces in the same places
+        row = replace(row, boxes=parent.boxes, boxes_digest=parent.boxes_digest)
     return replace(row, **receipt.facts)

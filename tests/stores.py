@@ -111,8 +111,10 @@ def write_store(project, videos, folds=None, signal=True):
     write_if_changed(project / tables.FEATURE_FILES, table_bytes(index))
     write_if_changed(project / tables.FOLDS, tables.folds_bytes(folds))
     write_if_changed(project / tables.RAW_VIDEOS, tables.videos_bytes(raw))
-    write_if_changed(project / tables.ALL_VIDEOS, tables.videos_bytes(videos, project / tables.RAW_VIDEOS))
-    write_if_changed(project / tables.DECODED_VIDEOS, tables.videos_bytes(videos, project / tables.ALL_VIDEOS))
+    write_if_changed(project / tables.ALL_VIDEOS, tables.videos_bytes(videos, digest_of(project / tables.RAW_VIDEOS)))
+    write_if_changed(
+        project / tables.DECODED_VIDEOS, tables.videos_bytes(videos, digest_of(project / tables.ALL_VIDEOS))
+    )
 
 
 def tiny_backbone(folder):

@@ -2,9 +2,11 @@
 
 import errno
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
+
+MOST_LINES = 30
 
 
 class PadflowError(Exception):
@@ -20,6 +22,12 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     options = sorted(choices)
     nearest = get_close_matches(word.lower(), options, n=1)
     return f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from: {', '.join(options)}."
+
+
+def first_lines(heading: str, lines: Sequence[str]) -> list[str]:
+    """A heading with the start of a list under it."""
+    rest = [f"and {len(lines) - MOST_LINES} more"] if len(lines) > MOST_LINES else []
+    return [heading, *(f"  {line}" for line in (*lines[:MOST_LINES], *rest))]
 
 
 @contextmanager

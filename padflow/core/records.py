@@ -83,6 +83,7 @@ class Video:
     drawn: str = ""
     rotation: int | None = None
     boxes: str = ""
+    boxes_digest: str = ""
     extra: Mapping[str, str] = field(default_factory=dict)
     """The dataset's or the user's own columns."""
 

@@ -49,9 +49,12 @@ class Feature(Protocol):
 
 def load_feature(name: str, settings: Settings, project_root: Path | None = None) -> Feature:
     """The feature `name`, which may carry an option: `summary@mean`."""
-    # `create` is not told where the project is, so a detector's path is made absolute for it.
-    features = settings.features.model_copy(
-        update={"detector": anchor_detector(settings.features.detector, project_root)}
+    return plugins.find("features", name, project_root).create(
+        anchored(settings, project_root), plugins.split_option(name)[1]
     )
-    settings = settings.model_copy(update={"features": features})
-    return plugins.find("features", name, project_root).create(settings, plugins.split_option(name)[1])
+
+
+def anchored(settings: Settings, project_root: Path | None) -> Settings:
+    """With the detector's path made absolute, since a plug-in's `create` is not told where the project is."""
+    detector = anchor_detector(settings.features.detector, project_root)
+    return settings.model_copy(update={"features": settings.features.model_copy(update={"detector": detector})})

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 from dataclasses import asdict
 from itertools import count, islice
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -24,6 +24,7 @@ from padflow.live.trained import Trained
 from padflow.media.faces import HUB, YUFACE, hub_file
 from padflow.models import Model
 from padflow.models.serving.decisions import Sliding, WholeVideo, decide
+from padflow.settings.file import without_paths
 from padflow.store.pack import stream_images
 
 TOLERANCE = 1e-3
@@ -77,7 +78,7 @@ def _manifest(trained: Trained, model: Model, draft: Path) -> bundle.Manifest:
         needed["models"] = trained.name
         carried.append("training")
     codes = {kind: plugins.code_key(plugins.find(kind, name, trained.root)) for kind, name in needed.items()}
-    settings = _without_paths({key: trained.settings.recipe()[key] for key in carried})
+    settings = without_paths({key: trained.settings.recipe()[key] for key in carried})
     for key in ("detector", "extra"):
         settings["features"].pop(key, None)
     return bundle.Manifest(
@@ -103,16 +104,6 @@ def _schedule(model: Model) -> Any:
         if type(model.scheme) is WholeVideo:
             return "whole video"
     return "the model's own"
-
-
-def _without_paths(section: dict[str, Any]) -> dict[str, Any]:
-    """A backbone's folder is of no use elsewhere, since its weights are in the network."""
-
-    def is_path(value: object) -> bool:
-        kinds = (PurePosixPath, PureWindowsPath)
-        return isinstance(value, str) and (value.startswith("~") or any(kind(value).is_absolute() for kind in kinds))
-
-    return {k: _without_paths(v) if isinstance(v, dict) else v for k, v in section.items() if not is_path(v)}
 
 
 def _check_agreement(trained: Trained, draft: Path, pictures: list[Image]) -> None:

@@ -215,9 +215,10 @@ def overview(experiments: Sequence[Experiment]) -> Table | None:
     models = list(dict.fromkeys(name for experiment in measured for name in experiment.models))
     rows = [
         [
-            Cell(name),
-            *(Cell.of(e.models[name].metrics["acer"] if name in e.models else Estimate(), "acer") for e in measured),
+            Cell(f"{name}, {metric.upper()}"),
+            *(Cell.of(e.models[name].metrics[metric] if name in e.models else Estimate(), metric) for e in measured),
         ]
+        for metric in COMPARED
         for name in models
     ]
     data = [
@@ -227,8 +228,8 @@ def overview(experiments: Sequence[Experiment]) -> Table | None:
     ]
     return Table(
         name="protocols",
-        title="ACER in every protocol",
-        caption="In percent, at the threshold set on dev, with 95% intervals.",
+        title="Every protocol",
+        caption="Rates are in percent, at the threshold set on dev, with 95% intervals.",
         head=["Model", *map(words.title, measured)],
         rows=rows,
         data=pd.DataFrame(data),

@@ -1,5 +1,6 @@
 """The schema of `params.yaml`. `padflow.settings.file` reads and writes it."""
 
+import os
 from typing import Literal
 
 from pydantic import Field, NonNegativeInt, field_validator
@@ -43,6 +44,12 @@ class Settings(Section):
     @property
     def stages(self) -> tuple[str, ...]:
         return STAGES[STAGES.index("train") :] if self.received == "features" else STAGES
+
+    @property
+    def model_files(self) -> tuple[str, ...]:
+        """The settings that may name a pretrained model's file or folder, rather than one on the hub."""
+        named = (self.features.detector, self.training.summary_gru.backbone, self.training.robust.backbone)
+        return tuple(os.path.expanduser(name) for name in named)  # noqa: PTH111
 
     @field_validator("models")
     @classmethod

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -70,6 +70,15 @@ def yaml_text(document: Any) -> str:
     yaml.representer.add_representer(type(None), lambda r, _: r.represent_scalar("tag:yaml.org,2002:null", "null"))
     yaml.dump(document, text)
     return text.getvalue()
+
+
+def without_paths(value: Any) -> Any:
+    """Settings as JSON values, with each absolute path cut to its last name, for what leaves this machine."""
+    if isinstance(value, dict):
+        return {key: without_paths(item) for key, item in value.items()}
+    if isinstance(value, str) and (value.startswith(("/", "~")) or PureWindowsPath(value).is_absolute()):
+        return PureWindowsPath(value).name  # it splits at both kinds of slash
+    return value
 
 
 def _commented(value: Any, plain: Any) -> Any:

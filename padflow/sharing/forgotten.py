@@ -1,12 +1,10 @@
 """The people who have withdrawn, as hashes of their names and of their videos' bytes. Ingest leaves them out."""
 
-from collections.abc import Iterable
-
 from padflow.core.files import write_if_changed
 from padflow.core.keys import key_of
 from padflow.core.project import FORGOTTEN, Project
 from padflow.core.records import Video
-from padflow.datasets.listing.names import folded
+from padflow.sharing.person import Person, subject_hash
 
 HEADER = "# Written by `padflow forget`: a line of hashes per person. Ingest skips their videos. Keep it in git."
 
@@ -23,11 +21,13 @@ class Forgotten:
             (subject_hash(video.dataset, video.subject), key_of(video.digest))
         )
 
-    def add(self, dataset: str, subject: str, digests: Iterable[str]) -> None:
-        hashes = [subject_hash(dataset, subject), *sorted(key_of(digest) for digest in digests if digest)]
-        if not self._hashes.issuperset(hashes):
-            write_if_changed(self._path, "\n".join([*self._lines, " ".join(hashes), ""]).encode())
+    def has(self, person: Person) -> bool:
+        return self._hashes.issuperset(_hashes_of(person))
+
+    def add(self, person: Person) -> None:
+        if not self.has(person):
+            write_if_changed(self._path, "\n".join([*self._lines, " ".join(_hashes_of(person)), ""]).encode())
 
 
-def subject_hash(dataset: str, subject: str) -> str:
-    return key_of(dataset, folded(subject))
+def _hashes_of(person: Person) -> list[str]:
+    return [subject_hash(person.dataset, person.subject), *sorted(map(key_of, person.digests))]

@@ -2,21 +2,19 @@
 
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePath
 from typing import Any
 
-import pyarrow as pa
-
 from padflow.core.errors import PadflowError, suggest
 from padflow.core.files import write_if_changed
-from padflow.core.keys import digest_of, is_hidden
+from padflow.core.keys import is_hidden
 from padflow.core.progress import report_progress
 from padflow.core.project import METRICS, Project
 from padflow.core.records import RAW, Video
 from padflow.media.faces import HUB, HUB_DIGEST, detector_id, resolve_detector
 from padflow.settings import Settings
-from padflow.settings.file import render, validate
+from padflow.settings.file import render, validate, without_paths
 from padflow.sharing import layout
 from padflow.sharing.card import write_descriptions
 from padflow.sharing.checksums import digests_in, write_checksums
@@ -40,8 +38,9 @@ def write_package(
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".draft-") as scratch:
         package = Path(scratch, "package")
-        tables.copy_tables(project, package, renamed, with_files=layout.FEATURES_PART in parts, sort=True)
-        _write_box_digests(project, settings, videos, names, package)
+        converted = tables.converted_tables(project, renamed, with_files=layout.FEATURES_PART in parts, sort=True)
+        for path, content in converted.items():
+            write_if_changed(package / path, content)
         (package / "params.yaml").write_text(render(_portable(project, settings)))
         if scores:
             _write_scores(project, names, package)
@@ -73,30 +72,14 @@ def _check_destination(project: Project, settings: Settings, destination: Path) 
 
 def _portable(project: Project, settings: Settings) -> Settings:
     """The settings without this machine's paths and addresses, or any file's name."""
-    document: dict[str, Any] = settings.recipe() | {"execution": {}, "received": None}
+    document: dict[str, Any] = without_paths(settings.recipe()) | {"execution": {}, "received": None}
     document["datasets"] = {
         name: {"kind": dataset.kind, "path": f"{layout.VIDEOS}/{name}", "boxes": dataset.boxes}
         for name, dataset in settings.datasets.items()
     }
     is_hubs = detector_id(settings.features.detector, project.root).endswith(HUB_DIGEST)
     document["features"]["detector"] = HUB if is_hubs else PurePath(resolve_detector(settings.features.detector)).name
-    ffmpeg = document["variants"]["bitrate"]["ffmpeg"]
-    ffmpeg["binary"] = PurePath(ffmpeg["binary"]).name
     return validate(document, "params.yaml")
-
-
-def _write_box_digests(
-    project: Project, settings: Settings, videos: Sequence[Video], names: Pseudonyms, package: Path
-) -> None:
-    """So that the receiver finds the dataset's own box files in their copy, as they find the videos."""
-    rows = sorted(
-        (names.video_id(video.video_id), digest_of(project / settings.datasets[video.dataset].path / video.boxes))
-        for video in videos
-        if video.boxes and video.variant == RAW
-    )
-    if rows:
-        table = pa.table(list(zip(*rows, strict=True)), names=["video_id", "digest"])
-        write_if_changed(package / layout.BOXES, table_bytes(table))
 
 
 def _write_scores(project: Project, names: Pseudonyms, package: Path) -> None:

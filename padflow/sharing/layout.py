@@ -6,7 +6,6 @@ CARD = "README.md"
 CROISSANT = "croissant.json"
 METRICS = "metrics.json"
 VIDEOS = "videos"
-BOXES = "store/manifest/boxes.parquet"
 SCORE_TABLES = tuple(f"{SCORES}/{name}.parquet" for name in ("scores", "decisions", "thresholds"))
 
 FEATURES_PART, VIDEOS_PART, COLUMNS_PART = PARTS = ("features", "videos", "columns")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, first_lines
 from padflow.core.files import write_if_changed
 from padflow.core.progress import report_progress
 from padflow.core.project import FEATURES, RECEIVED, Project
@@ -17,21 +17,22 @@ from padflow.datasets.listing.names import require_file_names
 from padflow.datasets.protocols import Assignment
 from padflow.settings import Settings
 from padflow.settings.bitrate import BitrateSettings
-from padflow.settings.file import load_settings, with_overrides
+from padflow.settings.file import load_settings, render, with_overrides
 from padflow.sharing import layout
 from padflow.sharing.checksums import read_checksums, stays_inside, verify
 from padflow.store import tables
 from padflow.store.digests import Digests
 from padflow.store.parquet import read_table
 
-MOST_NAMED = 10
-KEPT = (tables.RAW_VIDEOS, tables.FOLDS, layout.BOXES)
+KEPT = (tables.RAW_VIDEOS, tables.FOLDS)
+# The settings whose work the sender has done, by what the project starts from.
+FIXED = {"videos": ("protocols",), "features": ("protocols", "ingest", "variants", "features")}
 
 
 def settings_from(package: Path, data: Path | None) -> tuple[Settings, list[str]]:
     """Check a package, and return settings for a project made from it, with notices for the user."""
     if problems := verify(package):
-        raise PadflowError("\n  ".join([f"{package} is not as it was sent:", *problems[:MOST_NAMED]]))
+        raise PadflowError("\n".join(first_lines(f"{package} is not as it was sent:", problems)))
     listed, sent = read_checksums(package), load_settings(Project.at(package).params)
     _check_rows(package, sent, set(listed))
     if data is None and any(name.startswith(f"{FEATURES}/crops/") for name in listed):
@@ -60,8 +61,9 @@ def settings_from(package: Path, data: Path | None) -> tuple[Settings, list[str]
 
 def take_in(package: Path, project: Project, settings: Settings) -> None:
     """Copy what the project needs of a package that `settings_from` has checked."""
+    write_if_changed(_kept(project, "params.yaml"), render(settings).encode())
     if settings.received == "videos":
-        for path in (path for path in KEPT if (package / path).exists()):
+        for path in KEPT:
             write_if_changed(_kept(project, path), (package / path).read_bytes())
         return
     paths = read_table(package / tables.FEATURE_FILES, ["path"])[0].to_pylist()
@@ -70,17 +72,30 @@ def take_in(package: Path, project: Project, settings: Settings) -> None:
         shutil.copyfile(package / path, project / path)
 
 
+def require_as_sent(settings: Settings, sent: Settings) -> None:
+    """Refuse a change that would have no effect, and that the report would still show."""
+    ours, theirs = settings.recipe(), sent.recipe()
+    ours["features"]["detector"] = theirs["features"]["detector"]  # `score` and `watch` do use it
+    for section in FIXED[settings.received] if settings.received else ():
+        if ours[section] != theirs[section]:
+            raise PadflowError(
+                f'"{section}" cannot be changed in a project that starts from a package\'s {settings.received}, '
+                f"since that work is the sender's. Their values are in {RECEIVED}/params.yaml."
+            )
+
+
+def sent_settings(project: Project) -> Settings:
+    return load_settings(_kept(project, "params.yaml"))
+
+
 def locate(project: Project, settings: Settings, digests: Digests) -> Listing:
     """The sender's raw videos, each at the path where this project's folders have its bytes."""
     sent = tables.read_videos(_kept(project, tables.RAW_VIDEOS))
-    boxes: dict[str, str] = {}
-    if _kept(project, layout.BOXES).exists():
-        boxes = dict(zip(*read_table(_kept(project, layout.BOXES)).to_pydict().values(), strict=True))
     videos = []
     for name, dataset in sorted(settings.datasets.items()):
         own = [video for video in sent if video.dataset == name]
         paths = dict(_by_digest(Tree(name, project / dataset.path), own, digests))
-        videos += [_located(video, paths, boxes.get(video.video_id, "")) for video in own]
+        videos += [_located(video, paths) for video in own]
     if not any(video.usable for video in videos):
         folders = ", ".join(sorted({dataset.path for dataset in settings.datasets.values()}))
         raise PadflowError(f"No file under {folders} has the bytes of any of the package's videos. Check the path.")
@@ -115,14 +130,14 @@ def _by_digest(tree: Tree, wanted: Sequence[Video], digests: Digests) -> Iterato
             yield digests.of(tree.root / folder), folder
 
 
-def _located(video: Video, paths: dict[str, str], boxes_digest: str) -> Video:
+def _located(video: Video, paths: dict[str, str]) -> Video:
     if not video.digest:
         return video
     if video.digest not in paths:
         return replace(video, status=FAILED, reason="no file in your copy has its bytes")
-    if video.boxes and boxes_digest not in paths:
+    if video.boxes and video.boxes_digest not in paths:
         return replace(video, status=FAILED, reason="no file in your copy has the bytes of its face boxes")
-    return replace(video, path=paths[video.digest], boxes=paths.get(boxes_digest, ""), status=OK, reason="")
+    return replace(video, path=paths[video.digest], boxes=paths.get(video.boxes_digest, ""), status=OK, reason="")
 
 
 def _check_rows(package: Path, settings: Settings, listed: set[str]) -> None:

@@ -4,16 +4,16 @@ Ingest, variants and features each publish a `videos.parquet` that extends the o
 digest. So a reader can tell which of them are current.
 """
 
+import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields, replace
 from itertools import pairwise
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from typing import TypeVar
 
 import pyarrow as pa
 
-from padflow.core.files import write_if_changed
 from padflow.core.keys import digest_of
 from padflow.core.project import FEATURES, MANIFEST, VARIANTS, Project
 from padflow.core.records import Fold, Video
@@ -37,11 +37,12 @@ FOLD_SCHEMA = pa.schema(dict.fromkeys(["protocol", "fold", "video_id", "split"],
 FEATURE_FILE_SCHEMA = pa.schema(dict.fromkeys(["video_id", "video_digest", "feature", "path", "digest"], pa.string()))
 
 
-def videos_bytes(videos: Sequence[Video], upstream: Path | None = None) -> bytes:
+def videos_bytes(videos: Sequence[Video], upstream: str | None = None) -> bytes:
+    """`upstream` is the digest of the table that this one extends."""
     columns = {name: pa.array([getattr(v, name) for v in videos], kind) for name, kind in VIDEO_COLUMNS.items()}
     for name in sorted({name for video in videos for name in video.extra}):
         columns[name] = pa.array([video.extra.get(name) for video in videos], pa.string())
-    return table_bytes(pa.table(columns), {UPSTREAM_KEY: digest_of(upstream).encode()} if upstream else None)
+    return table_bytes(pa.table(columns), {UPSTREAM_KEY: upstream.encode()} if upstream else None)
 
 
 def read_videos(path: Path) -> list[Video]:
@@ -65,40 +66,40 @@ def _current(project: Project) -> dict[str, pa.Table]:
         if not (project / path).exists():
             break
         table = read_table(project / path)
-        if table.schema.metadata[UPSTREAM_KEY].decode() != digest_of(project / before):
+        if (table.schema.metadata or {}).get(UPSTREAM_KEY) != digest_of(project / before).encode():
             break
         found[path] = table
     return found
 
 
-def copy_tables(
-    project: Project, root: Path, convert: Callable[[Video], Video | None], *, with_files: bool, sort: bool
-) -> list[str]:
-    """Write the current tables under `root` with each video converted, or left out for None. Returns their paths."""
-    listed = {path: read_videos(project / path) for path in _current(project)}
-    folds = read_folds(project / FOLDS)
-    files = read_table(project / FEATURE_FILES).to_pylist() if with_files and DECODED_VIDEOS in listed else []
+def converted_tables(
+    project: Project, convert: Callable[[Video], Video | None], *, with_files: bool = True, sort: bool = False
+) -> dict[str, bytes]:
+    """The content of the current tables with each video converted, or left out for None, and perhaps sorted by id."""
 
     def ordered(items: Iterable[T], video_id: Callable[[T], str]) -> list[T]:
         return sorted(items, key=video_id) if sort else list(items)
 
+    content: dict[str, bytes] = {}
     ids: dict[str, str] = {}
     upstream = None
-    for path, videos in listed.items():
-        converted = {video.video_id: new for video in videos if (new := convert(video))}
+    for path in _current(project):
+        converted = {video.video_id: new for video in read_videos(project / path) if (new := convert(video))}
         ids |= {old: new.video_id for old, new in converted.items()}
-        write_if_changed(root / path, videos_bytes(ordered(converted.values(), lambda v: v.video_id), upstream))
-        upstream = root / path
-    for index, fold in enumerate(folds):
+        content[path] = videos_bytes(ordered(converted.values(), attrgetter("video_id")), upstream)
+        upstream = hashlib.sha256(content[path]).hexdigest()
+    folds = []
+    for fold in read_folds(project / FOLDS):
         members = ((ids[old], split) for old, split in fold.splits.items() if old in ids)
-        folds[index] = replace(fold, splits=dict(ordered(members, itemgetter(0))))
-    write_if_changed(root / FOLDS, folds_bytes(folds))
-    if DECODED_VIDEOS not in listed:
-        return [*listed, FOLDS]
-    rows = (row | {"video_id": ids[row["video_id"]]} for row in files if row["video_id"] in ids)
-    table = pa.Table.from_pylist(ordered(rows, itemgetter("video_id")), FEATURE_FILE_SCHEMA)
-    write_if_changed(root / FEATURE_FILES, table_bytes(table))
-    return [*listed, FOLDS, FEATURE_FILES]
+        folds.append(replace(fold, splits=dict(ordered(members, itemgetter(0)))))
+    content[FOLDS] = folds_bytes(folds)
+    if DECODED_VIDEOS in content:
+        files = read_table(project / FEATURE_FILES).to_pylist() if with_files else []
+        rows = (row | {"video_id": ids[row["video_id"]]} for row in files if row["video_id"] in ids)
+        content[FEATURE_FILES] = table_bytes(
+            pa.Table.from_pylist(ordered(rows, itemgetter("video_id")), FEATURE_FILE_SCHEMA)
+        )
+    return content
 
 
 def folds_bytes(folds: Iterable[Fold]) -> bytes:

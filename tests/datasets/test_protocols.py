@@ -121,7 +121,7 @@ def test_the_table_is_safe_in_a_spreadsheet_and_can_be_edited_there():
     edited = table.replace(b",train", b",Test").replace(b",dev\n", b",test\n").replace(b"007", b"7")
     assignment = assign(videos, DEFAULTS, edited)
     assert set(places(assignment).values()) == {"test"}
-    assert "delete store/splits.csv to draw them afresh" in assignment.notices[0]
+    assert "delete the rows of store/splits.csv to draw them afresh" in assignment.notices[0]
     with pytest.raises(PadflowError, match='subject "NA" is in both test and dev'):
         assign(videos, DEFAULTS, edited + b"main,test=0.2 dev=0.2 seed=0,NA,dev\n")
 

@@ -4,10 +4,11 @@ import re
 import shutil
 from pathlib import Path
 
+import padflow as library
 from padflow.core.project import Project
 from padflow.flows import dvc_files
 from padflow.settings import Settings
-from padflow.settings.file import load_settings, parse_yaml, render
+from padflow.settings.file import load_settings, parse_yaml, render, with_overrides
 from tests.projects import add_video, call, commit_all, digests, dvc, padflow, sample
 
 ROOT = Path(__file__).parents[2]
@@ -83,14 +84,56 @@ def test_dvc_yaml_follows_the_datasets_and_keeps_the_users_own_stage(copy_of_fin
     project = Project.at(copy_of_finished)
     pipeline = (project / "dvc.yaml").read_text()
     (project / "dvc.yaml").write_text(pipeline.replace("stages:\n", "stages:\n  mine:  # my own\n    cmd: echo\n"))
-    project.params.write_text("datasets: {main: {path: data}, more: {path: more videos}}  # two\n")
+    project.params.write_text("datasets: {main: {path: data}, more: {path: 'more [videos]'}}  # two\n")
     dvc_files.sync(project, settings := load_settings(project.params))
     stages = parse_yaml((project / "dvc.yaml").read_bytes(), "")["stages"]
-    assert (stages["ingest"]["deps"], stages["mine"]) == (["data", "more videos"], {"cmd": "echo"})
+    assert (stages["ingest"]["deps"], stages["mine"]) == (["data", "more [videos]"], {"cmd": "echo"})
     assert "# two" in project.params.read_text()
     assert load_settings(project.params) == settings
     assert parse_yaml(project.params.read_bytes(), "")["features"]["detector"] == "auto"
-    call("git", "check-ignore", "more videos/a.mp4", cwd=project.root)
+    call("git", "check-ignore", "more [videos]/a.mp4", cwd=project.root)
+
+
+FLAKY = """
+from pathlib import Path
+
+
+class Flaky:
+    columns = {"frame": "int32"}
+
+    def recipe(self, clip):
+        return {}
+
+    def start(self, clip, emit):
+        if Path("out-of-memory").exists() and clip.seed % 2:
+            raise MemoryError
+        return self
+
+    def add(self, frame):
+        pass
+
+    def finish(self):
+        pass
+
+
+def create(settings, option):
+    return Flaky()
+"""
+
+
+def test_dvc_tries_again_after_a_failure_that_may_pass(copy_of_finished):
+    project = Project.at(copy_of_finished)
+    (project / "plugins/features").mkdir(parents=True)
+    (project / "plugins/features/flaky.py").write_text(FLAKY)
+    project.params.write_text(
+        render(with_overrides(load_settings(project.params), ["features.extra=[flaky]", "models=[]"]))
+    )
+    (project / "out-of-memory").touch()
+    assert "MemoryError" in dvc("repro", "train", cwd=project.root)
+    (project / "out-of-memory").unlink()
+    assert "features" in stages_run(dvc("repro", "train", cwd=project.root))
+    assert set(library.open(project.root).videos.status) == {"ok"}
+    assert stages_run(dvc("repro", "train", cwd=project.root)) == []
 
 
 def test_dvc_sees_a_change_inside_a_linked_folder(copy_of_finished, samples, tmp_path):

@@ -52,6 +52,18 @@ def test_adding_a_video_computes_only_that_video(project, samples):
     assert per_video.items() <= digests(project / "store").items()
 
 
+def test_lost_splits_are_restored_rather_than_drawn_again(project):
+    table = project / "store/splits.csv"
+    first = table.read_text()
+    table.write_text(first.replace(",dev", ",was").replace(",test\n", ",dev\n").replace(",was", ",test"))
+    run_stages(project, "ingest")
+    swapped = table.read_text()
+    for damage in (table.unlink, lambda: table.write_bytes(b"")):
+        damage()
+        run_stages(project, "ingest")
+        assert table.read_text() == swapped != first
+
+
 def test_new_bytes_under_an_old_name_are_recomputed(project, samples):
     video_id = padflow.open(project.root).videos.query("subject == 'ada'").video_id.iloc[0]
     before = padflow.open(project.root).summary(video_id)
@@ -116,7 +128,7 @@ def test_a_video_replaced_after_ingest_is_not_cached_as_the_old_one(project, sam
             round_.record(job, job.call())
     failed = padflow.open(project.root).videos.query("status == 'failed'")
     assert list(failed.path) == ["bona_fide/ada/ada-at-home.mp4"]
-    assert "changed or went missing after ingest" in failed.reason.iloc[0]
+    assert "changed or could not be read after ingest" in failed.reason.iloc[0]
     assert tally.unsettled == ["features"]
 
 

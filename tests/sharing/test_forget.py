@@ -11,7 +11,7 @@ from padflow.core.project import Project
 from padflow.flows import versioning
 from padflow.flows.forget import forget
 from padflow.flows.handoff import hand_off
-from tests.projects import add_video, commit_all, digests, dvc, padflow, sample
+from tests.projects import add_video, call, commit_all, digests, dvc, padflow, sample
 from tests.stages import run_stages
 
 STAGES = ("ingest", "variants", "features", "train", "evaluate", "report")
@@ -92,11 +92,63 @@ def test_a_commit_from_before_the_person_came_loses_nothing(copy_of_finished, fi
     add_video(copy_of_finished, "fay", sample(samples, 6))
     update(copy_of_finished)
     commit_all(copy_of_finished, "Add a person")
-    said = "\n".join(forget(Project.at(copy_of_finished), "fay", dataset=None, remotes=False, remove=True))
+    said = forgotten(copy_of_finished, "fay")
     assert ("Add a person" in said, "First run" in said) == (True, False)
     assert set(digests(finished / ".dvc/cache")) <= set(digests(copy_of_finished / ".dvc/cache"))
 
 
+def forgotten(project, subject, *, remotes=False):
+    return "\n".join(forget(Project.at(project), subject, dataset=None, remotes=remotes, remove=True))
+
+
+def test_a_video_that_was_misfiled_under_the_person_stays_with_its_owner(copy_of_finished):
+    project, kept = copy_of_finished, files_of(copy_of_finished, "ben")
+    right, wrong = project / "data/bona_fide/ben/ben-at-home.mp4", project / "data/bona_fide/ada/misfiled.mp4"
+    for source, target in ((right, wrong), (wrong, right)):
+        source.rename(target)
+        run_stages(Project.at(project), "ingest")
+        versioning.commit(Project.at(project), ["ingest"])
+    said = forgotten(project, "ada")
+    assert 'Kept: bona_fide/ben/ben-at-home.mp4 was once theirs and is now "ben"' in said
+    assert f"the original {right}" not in said
+    assert update(project)["features"] == []
+    assert files_of(project, "ben") == kept
+
+
+def test_a_clone_clears_what_another_pushed_without_a_commit_and_all_can_still_pull(
+    copy_of_finished, samples, tmp_path
+):
+    project, remote, clone = copy_of_finished, tmp_path / "remote", tmp_path / "clone"
+    dvc("remote", "add", "--default", "storage", remote, cwd=project)
+    commit_all(project, "Add a remote")
+    dvc("push", cwd=project)
+    add_video(project, "ada", sample(samples, 6)).rename(project / "data/bona_fide/ada/second.mp4")
+    add_video(project, "ada", sample(samples, 1))
+    update(project)
+    dvc("push", cwd=project)
+    call("git", "clone", "--quiet", project, clone)
+    with pytest.raises(PadflowError, match="dvc pull"):
+        forgotten(clone, "ada", remotes=True)
+    dvc("pull", "--allow-missing", cwd=clone)
+    assert "from no version known here" in forgotten(clone, "ada", remotes=True)
+    assert not files_of(project, "ada") & set(digests(remote).values())
+
+    commit_all(clone, "Forget")
+    dvc("push", cwd=clone)
+    call("git", "clone", "--quiet", clone, tmp_path / "third")
+    dvc("pull", "--allow-missing", cwd=tmp_path / "third")
+    assert files_of(tmp_path / "third", "ben") & set(digests(tmp_path / "third/store").values())
+    assert not (tmp_path / "third/store/models").exists()
+
+
+def test_forgetting_again_keeps_the_models_that_were_trained_without_the_person(copy_of_finished):
+    forgotten(copy_of_finished, "ada")
+    update(copy_of_finished)
+    before = digests(copy_of_finished / "store"), digests(copy_of_finished / ".dvc/cache")
+    forgotten(copy_of_finished, "ada")
+    assert (digests(copy_of_finished / "store"), digests(copy_of_finished / ".dvc/cache")) == before
+
+
 def test_an_unknown_subject_gets_the_nearest(copy_of_finished):
     with pytest.raises(PadflowError, match='Did you mean "ada"'):
-        list(forget(Project.at(copy_of_finished), "adam", dataset=None, remotes=False, remove=True))
+        forgotten(copy_of_finished, "adam")

@@ -82,6 +82,7 @@ def test_without_faces_the_receiver_rebuilds_from_their_own_copy(copy_of_finishe
     for folder in ("clips", "features/crops", "features/summary"):
         assert digests(project / "store" / folder) == digests(copy_of_finished / "store" / folder)
     assert scores_in(project.root) == scores_in(copy_of_finished)
+    assert (project / "reports/metrics.json").read_text() == (copy_of_finished / "reports/metrics.json").read_text()
 
 
 def test_with_videos_the_package_is_the_copy_and_a_gap_is_named(copy_of_finished, tmp_path):
@@ -91,6 +92,18 @@ def test_with_videos_the_package_is_the_copy_and_a_gap_is_named(copy_of_finished
     next((tmp_path / "sent/videos/main").iterdir()).unlink()
     run_stages(project, "ingest")
     assert sorted(library.open(project.root).videos.reason) == ["", "", "", "", "no file in your copy has its bytes"]
+
+
+def test_a_path_in_any_setting_stays_behind(copy_of_finished, tmp_path):
+    project = Project.at(copy_of_finished)
+    project.params.write_text(project.params.read_text().replace("timm/densenet201.tv_in1k", "/home/ada/densenet"))
+    hand_off(project, tmp_path / "sent")
+    assert "backbone: densenet " in (tmp_path / "sent/params.yaml").read_text()
+
+
+def test_a_receiver_cannot_change_what_the_sender_has_done(package, samples, tmp_path):
+    with pytest.raises(PadflowError, match='"protocols" cannot be changed'):
+        init_project(tmp_path / "mine", package=package, data=samples, assignments=["protocols.main.kind=kfold"])
 
 
 def reseal(package):

@@ -19,7 +19,7 @@ COLUMNS = ("path", "subject", "label", "attack_type", "split", "rotation")
 ALIASES = {
     **dict.fromkeys(["file_path", "filepath", "video_path", "file_name", "filename", "file", "video"], "path"),
     **dict.fromkeys(["subject_id", "subjectid", "person", "person_id", "participant", "participant_id"], "subject"),
-    **dict.fromkeys(["partition", "subset"], "split"),
+    **dict.fromkeys(["partition", "subset", "set"], "split"),
     "class": "label",
     **dict.fromkeys(["attacktype", "spoof_type"], "attack_type"),
 }

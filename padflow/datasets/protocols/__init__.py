@@ -92,7 +92,7 @@ def _shortages(protocol: str, folds: Sequence[Fold], videos: Mapping[str, Video]
                 lacking["bona fide video" if (split, ATTACK) in found else "usable video"].append(where)
             elif (split, ATTACK) not in found and any(label == ATTACK for _, label in found):
                 lacking["real attack"].append(where)
-    afresh = f" Subjects keep their splits; delete {SPLITS} to draw them afresh." if remembered else ""
+    afresh = f" Subjects keep their splits; delete the rows of {SPLITS} to draw them afresh." if remembered else ""
     outcomes = {
         "usable video": "Training needs a subject in each of train, dev and test: add subjects.",
         "bona fide video": "Training needs some in each split: add bona fide videos of more subjects.",

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Mapping, Set
+from contextlib import suppress
 
 from padflow.core.errors import PadflowError
 from padflow.core.keys import key_of
@@ -24,6 +25,13 @@ def person(subject: str) -> str:
     return re.sub(r"(?<!\d)0+(?=\d)|(?<=\d)\.0$", "", folded(subject))
 
 
+def is_readable(table: bytes) -> bool:
+    with suppress(PadflowError):
+        parse_sheet(table, COLUMNS, origin=SPLITS)
+        return True
+    return False
+
+
 class Draws:
     """Every draw of a run. A draw is named by its seed and shares, so changing either starts a new one."""
 
@@ -31,12 +39,8 @@ class Draws:
         self._seed = seed
         self._kept: dict[tuple[str, str], dict[str, str]] = {}
         self._rows: set[tuple[str, str, str, str]] = set()
-        self._damage: list[str] = []
-        try:
-            rows = parse_sheet(previous, COLUMNS, origin=SPLITS).rows if previous.strip() else []
-        except PadflowError:
-            rows = []
-            self._damage = [f"{SPLITS} was damaged, so all splits are drawn afresh. Restore it to keep the old ones."]
+        rows = parse_sheet(previous, COLUMNS, origin=SPLITS).rows if is_readable(previous) else []
+        self._damaged = bool(previous) and not is_readable(previous)
         for row in rows:
             who = person(row["subject"].removeprefix("'"))
             places = self._kept.setdefault((row["dataset"], row["draw"]), {})
@@ -68,7 +72,9 @@ class Draws:
         redrawn = sorted({d for d, _ in self._kept.keys() - now} & {d for d, _ in now - self._kept.keys()})
         if redrawn:
             return [f"The seed, a share or the protocol changed, so the splits of {some(redrawn)} are drawn afresh."]
-        return self._damage
+        return [
+            f"{SPLITS} was damaged, so all splits are drawn afresh. Restore it to keep the old ones."
+        ] * self._damaged
 
     def table(self) -> bytes:
         text = io.StringIO()

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from padflow.core.keys import key_of
 from padflow.evaluation.audit.findings import PASSED, TOO_LITTLE_DATA, Verdict
 from padflow.evaluation.metrics import auc
 from padflow.evaluation.runs import people
@@ -74,11 +73,11 @@ class Outcome:
 
 def sample(rows: pd.DataFrame, per_class: int, by: str = "label") -> pd.DataFrame:
     """At most `per_class` rows of each class, from as many subjects as possible, whatever the order of the rows."""
-    names = people(rows)
-    rows = rows.assign(person=names, _lot=names.map({name: key_of(name) for name in names.unique()}))
-    rows = rows.sort_values("video_id")
-    rows = rows.assign(_turn=rows.groupby([by, "person"]).cumcount()).sort_values(["_turn", "_lot", "video_id"])
-    return rows.groupby(by).head(per_class).drop(columns=["_turn", "_lot"])
+    # By content rather than by name, so that a collaborator who has pseudonyms gets the same audit.
+    person = rows["digest"].groupby(people(rows)).transform("min")
+    rows = rows.assign(person=person).sort_values(["digest", "video_id"])
+    rows = rows.assign(_turn=rows.groupby([by, "person"]).cumcount()).sort_values(["_turn", "person"], kind="stable")
+    return rows.groupby(by).head(per_class).drop(columns="_turn")
 
 
 def probe(views: Sequence[View], positive: Array, persons: pd.Series, seed: int) -> Outcome:
