@@ -41,7 +41,7 @@ NOT_PUSHED = (paths.THUMBNAILS, paths.CLIPS, paths.GALLERY_PAGE)  # whole frames
 NOT_CACHED = (paths.SPLITS, VERSIONS_LINK)
 
 HEADER = """\
-# padflow keeps the `deps` and `params` of its own stages in step with params.yaml, and leaves anything that you add alone.
+# padflow keeps the `deps` and `params` of its own stages up to date, and leaves the rest of this file alone.
 # persist: true   the store, not DVC, decides which video is recomputed
 # push: false     variant videos and pictures of people stay on this machine
 # .padflow/versions links to the installed padflow's version numbers, so an upgrade makes the stages stale.
@@ -129,9 +129,9 @@ def _params(stage: str, present: dict[str, Any]) -> list[Any]:
     return given + [name for name in PARAMS[stage] if name not in given]
 
 
-def _literal(path: str) -> str:
+def _literal(path: Path) -> str:
     """A path as a line of `.gitignore`, which would read it as a pattern."""
-    return re.sub(r"([][*?\\])", r"\\\1", path)
+    return re.sub(r"([][*?\\])", r"\\\1", path.as_posix())
 
 
 def _deps(project: Project, settings: Settings, stage: str) -> list[str]:

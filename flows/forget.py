@@ -86,7 +86,7 @@ def _listing(
     yield f"Past commits that lose files, so that `dvc checkout` cannot restore them whole: {len(commits)}"
     yield from (f"  {commit}" for commit in commits)
     for video in person.refiled:
-        yield f'Kept: {video.path} was once theirs and is now "{video.subject}". If that is the same person, forget both.'
+        yield f'Kept: {video.path} was theirs, and is now "{video.subject}". If it is they, forget that name too.'
 
 
 def _delete(store: Any, oids: Iterable[str]) -> None:

@@ -143,7 +143,7 @@ def _run_stages(
 
 
 def _keep_stale(project: Project, stage: str, *, unsettled: bool) -> None:
-    """DVC records a stage as done when its command ends. So it is the next stage that marks it as needing another try."""
+    """DVC records a stage as done when its command ends. So the next stage has to mark it for another try."""
     notes = project.scratch / "unsettled"
     (notes / stage).unlink(missing_ok=True)
     if unsettled:

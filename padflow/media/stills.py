@@ -81,7 +81,7 @@ def read_still(file: Path, rotation: int | None = None) -> tuple[Image, str]:
 
 
 def _rgb(picture: PIL.Image.Image) -> Image:
-    if picture.mode in ("F", "I"):
+    if picture.mode == "F" or (picture.mode == "I" and picture.format == "TIFF"):  # a 16-bit PGM opens as I too
         raise VideoError("has 32-bit samples, whose range is unknown. Save it with 8 or 16 bits.")
     if picture.mode.startswith("I"):  # 16-bit grey, which Pillow's own conversion would clip at 255
         picture = PIL.Image.fromarray(np.rint(np.asarray(picture) / 257).clip(0, 255).astype(np.uint8))

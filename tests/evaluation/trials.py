@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from padflow.core.keys import key_of
 from padflow.core.records import Fold
 from padflow.evaluation.experiments import experiments_of
 from padflow.evaluation.runs import RUN_KEY, runs_of
@@ -22,7 +23,14 @@ def video_table(subjects, per_class=2, simulated=False, dataset="main"):
                 kinds += [(f"{live}a", "raw", "attack", ("print", "replay")[take % 2])]
             rows += [(*kind, f"s{subject}", subject) for kind in kinds]
     table = pd.DataFrame(rows, columns=["video_id", "variant", "label", "attack_type", "subject", "number"])
-    return table.assign(dataset=dataset, path=table["video_id"], parent_id=None, target_kbps=np.nan, bitrate_kbps=2e3)
+    return table.assign(
+        dataset=dataset,
+        path=table["video_id"],
+        digest=table["video_id"].map(key_of),
+        parent_id=None,
+        target_kbps=np.nan,
+        bitrate_kbps=2e3,
+    )
 
 
 def split_of(videos, dev, test, name="all"):

@@ -109,7 +109,7 @@ def test_a_video_that_was_misfiled_under_the_person_stays_with_its_owner(copy_of
         run_stages(Project.at(project), "ingest")
         versioning.commit(Project.at(project), ["ingest"])
     said = forgotten(project, "ada")
-    assert 'Kept: bona_fide/ben/ben-at-home.mp4 was once theirs and is now "ben"' in said
+    assert 'Kept: bona_fide/ben/ben-at-home.mp4 was theirs, and is now "ben"' in said
     assert f"the original {right}" not in said
     assert update(project)["features"] == []
     assert files_of(project, "ben") == kept
