@@ -15,6 +15,7 @@ import psutil
 from benchmarks.timing import SHARED, Comparison, Timing, timed
 
 WORKERS = 2
+LOOP_FRAMES = 150  # a longer clip repeats its first ones
 SCRIPT = SHARED / "baseline" / "usual_script.py"
 PADFLOW = [sys.executable, "-m", "padflow"]
 FEATURES_ONLY = ["variants.replay.per_video=0", "variants.bitrate.kbps=[]", "models=[]"]
@@ -86,14 +87,15 @@ def make_clips(folder: Path, clips: Clips) -> Path:
     """H.264 clips in a `folder` dataset. They differ in a tag, so that padflow cannot reuse one for another."""
     folder.mkdir()
     for source in clips.sources:
-        reading = ["-stream_loop", -1, "-i", SHARED / "data/faces" / source, "-vf", clips.picture, "-an"]
+        reading = ["-i", SHARED / "data/faces" / source, "-vf", clips.picture, "-an"]
         encoding = ["-c:v", "libx264", "-preset", "veryfast", "-b:v", f"{clips.kbps}k", "-pix_fmt", "yuv420p"]
-        call("ffmpeg", *reading, "-frames:v", clips.frames, *encoding, folder / f"{source}.mp4")
+        call("ffmpeg", *reading, "-frames:v", min(clips.frames, LOOP_FRAMES), *encoding, folder / f"{source}.mp4")
     for number in range(clips.number):
         clip = folder / "data" / "bona_fide" / f"s{number}" / f"{number}.mp4"
         clip.parent.mkdir(parents=True)
         source = folder / f"{clips.sources[number % len(clips.sources)]}.mp4"
-        call("ffmpeg", "-i", source, "-c", "copy", "-metadata", f"title={number}", clip)
+        loops = ["-stream_loop", (clips.frames - 1) // LOOP_FRAMES]
+        call("ffmpeg", *loops, "-i", source, "-c", "copy", "-metadata", f"title={number}", clip)
     return folder / "data"
 
 

@@ -1,4 +1,4 @@
-"""Rough costs of work, for progress bars, time-outs and estimates. docs/speed.md says how well they hold."""
+"""Rough costs of work, for progress bars, time-outs and estimates. docs/scale.md says how well they hold."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -28,10 +28,11 @@ EXTRACT = Cost(0.05, 0.001, 4.0)
 READ_BYTES_PER_SECOND = 500e6
 TRAIN_SHARE = 0.64  # of the videos, with the default split
 EMBED_SECONDS = 0.5  # per video, for a model with a pretrained backbone
+STILL_PAIR_SECONDS = 0.25
 
-SIMULATED_BYTES_PER_PIXEL = 0.02
-FEATURE_BYTES_PER_VIDEO = 130_000
-FEATURE_BYTES_PER_FRAME = 11_000
+SIMULATED_BYTES_PER_PIXEL = 0.012
+FEATURE_BYTES_PER_VIDEO = 110_000
+FEATURE_BYTES_PER_FRAME = 7_000
 DVC_COPIES = 2  # the workspace and DVC's cache
 
 TIME_UNITS = ((86400, "days"), (3600, "h"), (60, "min"))
@@ -89,7 +90,9 @@ def of_training(videos: Iterable[Video], project: Project, settings: Settings, f
     rows = len(labels) * (1 if ATTACK in labels else _simulated_per_video(settings))
     models = [load_model(name, settings, project.root) for name in settings.models]
     runs = sum(model.seconds_per_video for model in models) * settings.training.seeds * folds
-    return Estimate(rows * (TRAIN_SHARE * runs + EMBED_SECONDS * sum(bool(model.backbone) for model in models)))
+    embedded = rows * EMBED_SECONDS * sum(bool(model.backbone) for model in models)
+    pairs = max((model.still_pairs for model in models), default=0) * settings.training.seeds
+    return Estimate(rows * TRAIN_SHARE * runs + embedded + STILL_PAIR_SECONDS * pairs * bool(rows))
 
 
 def _simulated_per_video(settings: Settings) -> int:
