@@ -10,6 +10,7 @@ from padflow.core.project import Project
 from padflow.core.records import Box, Image
 from padflow.features.views import FACE_COLUMNS, views_of
 from padflow.media.frames import Frame
+from padflow.media.pictures import picture_of
 from padflow.models.learning.backbone import Backbone
 from padflow.models.learning.cores import side_by_side
 from padflow.models.learning.runs import Run
@@ -17,10 +18,10 @@ from padflow.models.learning.stills import PAIRS_PER_BLOCK, Block, Stills, write
 from padflow.settings import Settings
 from padflow.store.ledger import Result
 from padflow.store.parquet import read_table
+from padflow.tasks.costs import STILL_PAIR_SECONDS
 from padflow.tasks.stage import Job, Steps, Workbench
 
 BLOCKS_PER_JOB = 48  # about the most that a kill can lose
-SECONDS_PER_STILL = 0.15
 BOX_ERROR = 0.03
 """of a face's size: the deviation of a detector's box in place, and half that in size"""
 
@@ -34,7 +35,7 @@ def stage_stills(work: Workbench, runs: Sequence[Run]) -> Steps[None]:
             blocks = missing[first : first + BLOCKS_PER_JOB]
             assert run.model.backbone
             call = partial(_fill, work.project, work.settings, run.model.backbone, blocks)
-            seconds = 2 * PAIRS_PER_BLOCK * SECONDS_PER_STILL * len(blocks)
+            seconds = PAIRS_PER_BLOCK * STILL_PAIR_SECONDS * len(blocks)
             own = [block.key for block in blocks]
             jobs.append(Job(name="simulated stills", keys=own, call=call, seconds=seconds, per_video=False))
     if jobs:
@@ -55,8 +56,7 @@ def _fill(project: Project, settings: Settings, backbone: Backbone, blocks: Sequ
     def fill(block: Block) -> Result:
         rows = read_table(block.source, ["scene", *FACE_COLUMNS]).drop_null().to_pylist()
         row = rows[block.number % len(rows)]
-        image = cv2.imdecode(np.frombuffer(row["scene"], np.uint8), cv2.IMREAD_COLOR_RGB)
-        portrait = Portrait(image, Box(*(row[name] for name in FACE_COLUMNS)))
+        portrait = Portrait(picture_of(row["scene"]), Box(*(row[name] for name in FACE_COLUMNS)))
         seeds = [seed_of(block.seed, number) for number in range(PAIRS_PER_BLOCK)]
         pairs = [stage.pair(portrait, seed) for seed in seeds]
         views = [[_views(*photo, seed) for photo in pair[:2]] for pair, seed in zip(pairs, seeds, strict=True)]

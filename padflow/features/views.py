@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from padflow.settings import Settings
 
 VIEW_PX = 168
-SCALES = (1.7, 4.0)
+SCALES = (1.5, 3.5)
 """the side of each view, in faces"""
 MOST_SQUEEZE = 1.5
 SCENE_SCALE, SCENE_PX = 6.0, 704

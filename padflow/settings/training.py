@@ -46,6 +46,23 @@ class SvmSettings(Section):
     """in all; memory grows with its square, and is 0.3 GB at 6000"""
 
 
+class SurfaceHead(Section):
+    share: PositiveFloat = 0.4
+    """its weight in the mean of the heads' logits"""
+    penalty: PositiveFloat = 2e-5
+    """on its squared coefficients"""
+
+
+class ShapesHead(Section):
+    share: PositiveFloat = 0.15
+    penalty: PositiveFloat = 2e-5
+
+
+class MeaningHead(Section):
+    share: PositiveFloat = 0.45
+    penalty: PositiveFloat = 7e-5
+
+
 class RobustSettings(Section):
     backbone: str = "timm/vit_small_patch14_dinov2.lvd142m"
     """a timm vision transformer on the Hugging Face hub, or the absolute path of a folder with its files"""
@@ -53,12 +70,12 @@ class RobustSettings(Section):
     """simulated stills, each a live one and an attack, shared out among the bona fide videos of train"""
     max_videos: PositiveInt = 250
     """learned from, of each class, raw and simulated apart"""
-    meaning_penalty: PositiveFloat = 1e-4
-    """on the squared weights of the head on the last block"""
-    surface_penalty: PositiveFloat = 3e-5
-    """likewise, on the early blocks"""
-    surface_share: float = Field(0.4, ge=0, le=1)
-    """of the score's logit"""
+    surface: SurfaceHead = SurfaceHead()
+    """the head on early blocks: texture and tone"""
+    shapes: ShapesHead = ShapesHead()
+    """on middle blocks: edges and frames"""
+    meaning: MeaningHead = MeaningHead()
+    """on the last block: what the picture shows"""
 
 
 class TrainingSettings(Section):

@@ -36,7 +36,7 @@ def settings(tmp_path_factory):
     from timm.models._hub import save_for_hf
 
     folder = tmp_path_factory.mktemp("transformer")
-    shape = {"embed_dim": 16, "num_heads": 1, "depth": 5, "patch_size": 14, "img_size": 112}
+    shape = {"embed_dim": 16, "num_heads": 1, "depth": 10, "patch_size": 14, "img_size": 112}
     torch.manual_seed(0)
     save_for_hf(timm.create_model("test_vit", **shape), folder, model_args=shape, safe_serialization=True)
     return (
@@ -114,7 +114,7 @@ def test_stored_features_alone_train_it_to_the_same_bytes(simulated, tmp_path):
 
 
 def test_another_penalty_keeps_the_stills_and_another_device_list_replaces_them(simulated, tmp_path):
-    copy = changed(simulated, tmp_path / "a", "training.robust.meaning_penalty=0.01")
+    copy = changed(simulated, tmp_path / "a", "training.robust.meaning.penalty=0.01")
     assert [name[:6] for name in run_stages(copy, "train")["train"]] == ["robust"]
     copy = changed(simulated, tmp_path / "b", "variants.replay.devices=[phone]")
     run_stages(copy, "train")
@@ -174,3 +174,9 @@ def test_a_backbone_that_is_no_transformer_is_refused(simulated, tmp_path):
     copy = changed(simulated, tmp_path, f"training.robust.backbone={tiny_backbone(tmp_path / 'net')}")
     with pytest.raises(PadflowError, match="no vision transformer"):
         run_stages(copy, "train")
+
+
+def test_scores_are_pinned_to_the_robust_version(real):
+    """If this fails on purpose, raise "robust" in core/versions.py."""
+    rows = scores_of(real, "robust@real").query("variant == 'raw' and split == 'test'").sort_values("path")
+    assert rows["score"].round(3).tolist() == pytest.approx([0.022, 0.979, 0.026, 0.981, 0.977], abs=0.003)

@@ -15,6 +15,8 @@ SMALLEST_PX = 24
 """of a face that YuNet finds reliably"""
 SURE = 0.75
 """The confidence that makes a face a person. A face that is already followed needs only the detector's minimum."""
+PLAIN = 0.8
+"""The confidence in the whole frame that does without a close look."""
 
 
 def search_effort(frames_waited: int, every: int = 5) -> int:
@@ -54,7 +56,10 @@ class Scan:
         for level in range(effort):
             if faces := [seen for face in self._level(level) if (seen := self.confirmed(face))]:
                 return faces
-        return self._filling() if effort else []
+        if not effort:
+            return []
+        # A close look can fail a plain face: it sees smeared edges around one that fills the frame.
+        return self._filling() or [face for face in self._level(0) if face.confidence >= PLAIN]
 
     def peers(self, face: Face) -> list[Face]:
         """The faces of the coarsest level that shows one of this size."""

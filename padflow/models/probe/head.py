@@ -1,6 +1,6 @@
-"""Two logistic regressions, on meaning and on surface, whose logits are added.
+"""Three logistic regressions, on surface, shapes and meaning, whose logits are averaged.
 
-Fitted as one, the surface's many features would explain the simulator's marks and leave nothing for meaning to learn,
+Fitted as one, the surface's many features would explain the simulator's marks and leave meaning little to learn,
 although meaning is what carries over to real devices.
 """
 
@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 from padflow.core.records import RAW
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.stills import Stills
-from padflow.models.probe.parts import meaning_and_surface
+from padflow.models.probe.parts import VECTORS, parts_of
 from padflow.settings.training import RobustSettings
 
 PICTURES_PER_VIDEO = 8
@@ -37,17 +37,15 @@ class Lesson(NamedTuple):
 def fit_head(videos: Examples, stills: Stills | None, settings: RobustSettings) -> tuple[NDArray[Any], float, float]:
     """The weights of an embedding, the bias, and the loss on what was learned from."""
     embeddings, labels, weights, marked = map(np.concatenate, zip(*_lessons(videos, stills), strict=True))
-    meaning, surface = meaning_and_surface(embeddings.shape[1])
-    experts = (
-        (meaning, weights, settings.meaning_penalty, 1 - settings.surface_share),
-        (surface, weights * marked, settings.surface_penalty, settings.surface_share),
-    )
+    heads = {name: getattr(settings, name) for name in VECTORS}
+    shares = sum(head.share for head in heads.values())
     total, bias = np.zeros(embeddings.shape[1]), 0.0
     with threadpool_limits(1):  # a sum's last bits depend on how it is split
-        for part, own, penalty, share in experts:
-            total[part], offset = _regress(embeddings[:, part], labels, own, penalty)
-            total[part] *= 2 * share / TEMPERATURE
-            bias += offset * 2 * share / TEMPERATURE
+        for name, part in parts_of(len(total)).items():
+            own = weights * marked if name == "surface" else weights
+            slopes, offset = _regress(embeddings[:, part], labels, own, heads[name].penalty)
+            total[part] = slopes * heads[name].share / shares / TEMPERATURE
+            bias += offset * heads[name].share / shares / TEMPERATURE
         logits = embeddings @ total.astype(np.float32) + bias
     return total, bias, float(np.average(np.logaddexp(0, (1 - 2 * labels) * logits), weights=weights))
 
@@ -70,7 +68,7 @@ def _lessons(videos: Examples, stills: Stills | None) -> Iterator[Lesson]:
     real = raw & (videos.labels[raw] == 0).any()
     for chosen, weight in ((real, 1.0), (~real, CLIP_WEIGHT)):
         counts = np.bincount(videos.labels[chosen], minlength=2)
-        for index in np.flatnonzero(chosen):
+        for index in np.flatnonzero(chosen).tolist():
             own, label = videos[index][:, 0], videos.labels[index]
             taken = min(len(own), PICTURES_PER_VIDEO)
             rows = own[np.arange(taken) * len(own) // taken]

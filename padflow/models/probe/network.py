@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from padflow.core.errors import PadflowError
 from padflow.models.networks.frozen import Frozen, placed
 from padflow.models.networks.hardware import has_bfloat16, use_threads
-from padflow.models.probe.parts import SURFACE_DEPTHS, VIEW_PX, VIEWS, embedding_size
+from padflow.models.probe.parts import FEWEST_BLOCKS, POOLED_DEPTHS, VIEW_PX, VIEWS, embedding_size
 
 FACE_SPREAD = 0.17
 """the deviation of the weights that pool the middle of a view, as a share of its side"""
@@ -32,8 +32,8 @@ class Pooled(Frozen):
         network = self.network
         if not isinstance(network, VisionTransformer) or network.cls_token is None:
             raise PadflowError(f"{folder} holds no vision transformer with a class token, which robust needs.")
-        if len(network.blocks) < max(SURFACE_DEPTHS):
-            raise PadflowError(f"{folder} has {len(network.blocks)} blocks, and robust needs {max(SURFACE_DEPTHS)}.")
+        if len(network.blocks) < FEWEST_BLOCKS:
+            raise PadflowError(f"{folder} has {len(network.blocks)} blocks, and robust needs {FEWEST_BLOCKS}.")
         if VIEW_PX % network.patch_embed.patch_size[0]:
             raise PadflowError(f"The patches of {folder} do not fit into robust's views of {VIEW_PX} px. Use 14 px.")
         network.set_input_size((VIEW_PX, VIEW_PX))
@@ -47,17 +47,19 @@ class Pooled(Frozen):
         network = self.network
         views = ((pictures.float() - self.mean) / self.deviation).unflatten(2, (VIEWS, -1))
         tokens = network.norm_pre(network._pos_embed(network.patch_embed(views.permute(0, 2, 4, 1, 3).flatten(0, 1))))
-        surface = []
+        pooled = {}
         for depth, block in enumerate(network.blocks, 1):
             tokens = block(tokens)
-            if depth in SURFACE_DEPTHS:
-                normed = _normed(tokens)
-                patches = normed[:, network.num_prefix_tokens :]
-                mean = patches.mean(1)
-                spread = (patches - mean[:, None]).square().mean(1).sqrt()
-                surface += [normed[:, 0], mean, (patches * self.middle[:, None]).sum(1), spread]
-        parts = _normed(tokens[:, 0]), torch.cat(surface, 1)
-        return torch.cat([part.unflatten(0, (-1, VIEWS)).flatten(1) for part in parts], 1)
+            if any(depth in depths for depths in POOLED_DEPTHS.values()):
+                pooled[depth] = self._pools(_normed(tokens))
+        parts = [torch.cat([pooled[depth] for depth in depths], 1) for depths in POOLED_DEPTHS.values()]
+        return torch.cat([part.unflatten(0, (-1, VIEWS)).flatten(1) for part in (*parts, _normed(tokens[:, 0]))], 1)
+
+    def _pools(self, tokens: Tensor) -> Tensor:
+        patches = tokens[:, self.network.num_prefix_tokens :]
+        mean = patches.mean(1)
+        spread = (patches - mean[:, None]).square().mean(1).sqrt()
+        return torch.cat([tokens[:, 0], mean, (patches * self.middle[:, None]).sum(1), spread], 1)
 
 
 class Head(nn.Module):

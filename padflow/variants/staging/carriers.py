@@ -69,14 +69,14 @@ def _device(body: props.Canvas, shown: props.Canvas, panel: Array, screen: Scree
         outer = np.reshape(props.grown(panel, screen.bezel * side), (2, 2)) + np.array([[0, -chin], [0, chin]])
         corner = side * dice.between(0.05, 0.16) * (screen.form in ("phone", "tablet"))
         body.box(props.grown(outer, side * dice.ratio(0.004, 0.04)), rooms.paint(dice, 0.05, 0.7), 1.1 * corner)
-        body.box(outer.ravel(), props.WHITE * (dice.between(0.7, 0.95) if dice.chance(0.2) else 0.08), corner)
+        body.box(outer.ravel().tolist(), props.WHITE * (dice.between(0.7, 0.95) if dice.chance(0.2) else 0.08), corner)
         body.box(props.grown(panel, 0.005 * side), props.DARK, radius)
     picture = panel.copy()
     if dice.chance(0.35):  # a picture of another shape leaves bars, black or a page's white
         axis = int(np.argmax(panel[1] - panel[0]))
         picture[:, axis] = np.clip(panel[:, axis], *(side * dice.between(0.45, 0.8) * np.array([-1, 1])))
-        body.box(panel.ravel(), props.WHITE * (dice.between(0.8, 1) if dice.chance(0.3) else 0.06), radius)
-    shown.box(picture.ravel(), props.WHITE, radius)
+        body.box(panel.ravel().tolist(), props.WHITE * (dice.between(0.8, 1) if dice.chance(0.3) else 0.06), radius)
+    shown.box(picture.ravel().tolist(), props.WHITE, radius)
     if screen.interface:
         controls = props.Canvas(Window(0, 0, 1, 1))
         controls.from_source, controls.pixels = body.from_source, np.zeros_like(body.pixels)

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from padflow.core.records import Image
+from padflow.media.pictures import jpeg_bytes, picture_of
 from padflow.variants.simulator.draws import Dice
 from padflow.variants.simulator.light import cast, saturate
 from padflow.variants.simulator.planes import Array, soften
@@ -33,8 +34,8 @@ def photographed(light: Array, dice: Dice) -> Image:
     image = _focused(image, dice)
     if dice.chance(0.6):
         size, coarse = image.shape[1::-1], dice.ratio(1, 2.5)
-        grain = dice.rng.standard_normal((int(size[1] / coarse) + 1, int(size[0] / coarse) + 1, 3), np.float32)
-        grain = cv2.transform(grain, saturate(dice.between(0.1, 0.7)) * dice.ratio(1, 9))
+        white = dice.rng.standard_normal((int(size[1] / coarse) + 1, int(size[0] / coarse) + 1, 3), np.float32)
+        grain = cv2.transform(white, saturate(dice.between(0.1, 0.7)) * dice.ratio(1, 9))
         image = cv2.add(image, cv2.resize(grain, size), dtype=cv2.CV_8U)
     if dice.chance(0.2):  # a phone's noise reduction, or its beauty filter
         image = cv2.bilateralFilter(image, 5, dice.between(15, 50), 3)
@@ -42,8 +43,7 @@ def photographed(light: Array, dice: Dice) -> Image:
         amount = dice.between(0.3, 1.5)
         image = cv2.addWeighted(image, 1 + amount, cv2.GaussianBlur(image, (0, 0), dice.between(0.8, 2)), -amount, 0)
     quality = dice.count(25, 70) if dice.chance(0.25) else dice.count(70, 97)
-    coded = cv2.imencode(".jpg", cv2.cvtColor(image, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
-    return cv2.imdecode(coded, cv2.IMREAD_COLOR_RGB)
+    return picture_of(jpeg_bytes(image, quality))
 
 
 def _focused(image: Image, dice: Dice) -> Image:

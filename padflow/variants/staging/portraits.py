@@ -60,10 +60,10 @@ class Portrait:
         for label, share in ((cv2.GC_PR_FGD, 1.0), (cv2.GC_FGD, 0.7)):
             axes = int(0.44 * unit * share), int(0.72 * unit * share)
             cv2.ellipse(labels, (int(x), int(y - 0.08 * unit)), axes, 0, 0, 360, label, cv2.FILLED)
-            cv2.fillPoly(labels, [np.int32(body * unit * (share**2, 1) + (x, y))], label)
+            cv2.fillPoly(labels, [(body * unit * (share**2, 1) + (x, y)).astype(np.int32)], label)
         if 0.02 < np.mean(labels & 1) < 0.98:  # it needs samples of both
             cv2.setRNGSeed(0)
-            cv2.grabCut(small, labels, None, None, None, 2, cv2.GC_INIT_WITH_MASK)
+            cv2.grabCut(small, labels, (0, 0, 0, 0), np.zeros((1, 65)), np.zeros((1, 65)), 2, cv2.GC_INIT_WITH_MASK)
         _, parts = cv2.connectedComponents(labels & 1)
         person = np.uint8(255) * (parts == parts[min(int(y), size[1] - 1), min(int(x), size[0] - 1)])
         person = cv2.GaussianBlur(cv2.medianBlur(person, 5), (0, 0), 0.8)
@@ -91,7 +91,7 @@ class Portrait:
                 stretch = max(1.0, (reach - rigid) / (room - rigid))
                 taken -= sign * np.maximum(sign * wanted - rigid, 0) * (1 - 1 / stretch)
                 most = max(most, stretch)
-            maps.append(np.float32((taken * self.face_px + middle) * factor))
+            maps.append(((taken * self.face_px + middle) * factor).astype(np.float32))
         both = np.dstack([image, cv2.resize(self.matte, image.shape[1::-1])])
-        both = cv2.remap(both, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        both = cv2.remap(both, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return cv2.cvtColor(both, cv2.COLOR_RGBA2RGB), cv2.extractChannel(both, 3), most

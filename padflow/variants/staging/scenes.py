@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from padflow.core.records import Box, Image
+from padflow.media.pictures import picture_of
 from padflow.variants.simulator import props, rooms
 from padflow.variants.simulator.draws import Dice
 from padflow.variants.simulator.light import LEVELS, cast
@@ -22,7 +23,7 @@ PHOTOGRAPHS = {
     "sklearn.datasets.images": ("china.jpg",),
 }
 """Real textures and clutter with nobody in them, which these packages ship."""
-_SQUARES = np.float32(LEVELS**2)
+_SQUARES = (LEVELS**2).astype(np.float32)
 
 
 def light_of(image: Image) -> Array:
@@ -81,7 +82,7 @@ def backdrop(size: Size, dice: Dice, *, roll_degrees: float = 0.0) -> Array:
 @cache
 def _photographs() -> list[Image]:
     found = [files(package).joinpath(name) for package, names in PHOTOGRAPHS.items() for name in names]
-    return [cv2.imdecode(np.frombuffer(file.read_bytes(), np.uint8), cv2.IMREAD_COLOR_RGB) for file in found]
+    return [picture_of(file.read_bytes()) for file in found]
 
 
 def _shirt(layout: Layout, dice: Dice) -> tuple[Array, Array]:
@@ -91,7 +92,7 @@ def _shirt(layout: Layout, dice: Dice) -> tuple[Array, Array]:
     half += [(1.15 * wide, 2), (1.15 * wide, 6)]
     outline = np.vstack([half, np.multiply(half[::-1], (-1, 1))]) * layout.face_px
     cover = np.zeros(layout.size[::-1], np.uint8)
-    cv2.fillPoly(cover, [np.int32(project(layout.to_view, outline))], 255)
+    cv2.fillPoly(cover, [project(layout.to_view, outline).astype(np.int32)], 255)
     folds = np.exp(0.3 * rooms.mottle(dice, layout.size, 5) + 0.12 * rooms.mottle(dice, layout.size, 24))
     weave = backdrop(layout.size, dice) ** np.float32(dice.between(0, 0.5))
     return tinted(weave * folds[..., None], rooms.paint(dice, 0.1, 0.9) ** 2), cv2.blur(cover, (3, 3))
@@ -116,11 +117,11 @@ def _with_opening(wall: Array, layout: Layout, dice: Dice, *, glow: float) -> Ar
     opening = np.array([[left + aside, top], [right + aside, bottom]])
     canvas = props.Canvas(Window(-reach, -reach, reach, reach), 0.5)
     canvas.box(props.grown(opening, unit * dice.ratio(0.03, 0.25)), rooms.paint(dice, 0.05, 0.8))
-    canvas.box(opening.ravel(), props.DARK)
+    canvas.box(opening.ravel().tolist(), props.DARK)
     panes = props.Canvas(Window(-reach, -reach, reach, reach), 0.5)
-    panes.box(opening.ravel(), props.WHITE)
+    panes.box(opening.ravel().tolist(), props.WHITE)
     bar = unit * dice.ratio(0.02, 0.1)
-    for x in np.linspace(*opening[:, 0], dice.count(2, 5))[1:-1]:
+    for x in np.linspace(left + aside, right + aside, dice.count(2, 5))[1:-1]:
         panes.box((x - bar, top, x + bar, bottom), props.DARK)
     blinds = dice.chance(0.2)
     for y in np.linspace(top, bottom, dice.count(12, 40) if blinds else dice.count(2, 4))[1:-1]:
@@ -139,4 +140,6 @@ def askew(dice: Dice, half_px: float, amount: float) -> Array:
     """A view from a little to one side, which moves each corner of a square about the origin by up to that share."""
     square = corners(-half_px, -half_px, half_px, half_px)
     moved = square + half_px * amount * dice.rng.uniform(-1, 1, (4, 2))
-    return shift(*-moved.mean(axis=0)) @ cv2.getPerspectiveTransform(np.float32(square), np.float32(moved))
+    return shift(*-moved.mean(axis=0)) @ cv2.getPerspectiveTransform(
+        square.astype(np.float32), moved.astype(np.float32)
+    )
