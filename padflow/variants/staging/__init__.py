@@ -83,8 +83,8 @@ class Stage:
         haze = dice.between(0, 1) / (4 if backlit else 1)
         person = veiled(person, Dice(seed, "veil")) if haze < 1.5 * self.veil_share else person
         attack = veiled(attack, Dice(seed, "veil")) if haze < 0.75 * self.veil_share else attack
-        photos = (Photo(photographed(light, Dice(seed, "conditions")), face) for light in (person, attack))
-        return Pair(*photos, framed=framed, marked=marked)
+        photos = [Photo(photographed(light, Dice(seed, "conditions")), face) for light in (person, attack)]
+        return Pair(photos[0], photos[1], framed=framed, marked=marked)
 
 
 def _plain(portrait: Portrait, seed: int, settings: ReplaySettings | PrintSettings) -> Pair:

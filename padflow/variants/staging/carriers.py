@@ -81,7 +81,7 @@ def _device(body: props.Canvas, shown: props.Canvas, panel: Array, screen: Scree
         controls = props.Canvas(Window(0, 0, 1, 1))
         controls.from_source, controls.pixels = body.from_source, np.zeros_like(body.pixels)
         props.draw_interface(controls, dice, panel)
-        covered = cv2.compare(cv2.extractChannel(controls.pixels, 3), 127, cv2.CMP_GT)
+        covered = (controls.pixels[..., 3] > 127).view(np.uint8)
         cv2.copyTo(cv2.max(controls.pixels, (0, 0, 0, 255)), covered, body.pixels)
         cv2.copyTo(np.zeros_like(shown.pixels), covered, shown.pixels)
 
