@@ -74,16 +74,17 @@ class Robust(Model):
     def fit(self, training: Training) -> Fitted:
         import torch
 
-        from padflow.models.learning.checks import check
+        from padflow.models.learning.checks import balanced_loss, check
         from padflow.models.learning.records import Fitted
         from padflow.models.networks.trained import write_weights
-        from padflow.models.probe.head import fit_head
+        from padflow.models.probe.head import fit_branches
 
-        weight, bias, loss = fit_head(training.train, training.stills, self.settings)
-        write_weights(training.folder, {"weight": torch.tensor(weight).float(), "bias": torch.tensor(bias)})
+        weight, bias = fit_branches(training.train, training.stills, self.settings)
+        write_weights(training.folder, {"weight": torch.tensor(weight).float(), "bias": torch.tensor(bias).float()})
         network = self.load(training.folder)
-        scores = np.array([network(video).mean() for video in training.dev])
-        return Fitted(len(weight) + 1, [check(1, loss, scores, training.dev.labels)])
+        train, dev = (np.array([network(video).mean() for video in part]) for part in (training.train, training.dev))
+        loss = balanced_loss(train, training.train.labels)
+        return Fitted(weight.size + bias.size, [check(1, loss, dev, training.dev.labels)])
 
     def load(self, folder: Path) -> Network:
         from padflow.models.networks.trained import read_weights, serve

@@ -1,4 +1,4 @@
-"""Three logistic regressions, on surface, shapes and meaning, whose logits are averaged.
+"""A branch is three logistic regressions, on surface, shapes and meaning, whose logits are averaged.
 
 Fitted as one, the surface's many features would explain the simulator's marks and leave meaning little to learn,
 although meaning is what carries over to real devices.
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
@@ -21,8 +21,8 @@ from padflow.settings.training import RobustSettings
 PICTURES_PER_VIDEO = 8
 CLIP_WEIGHT = 0.25
 """of the simulator's clips beside the stills, which are many more and more varied"""
-TEMPERATURE = 2.0
-"""keeps scores apart where they would all round to 0 or 1"""
+FRAME_DOUBT = 1.0
+"""added to the logit of the branch for frames, which doors and windows mislead more often than the other"""
 
 
 class Lesson(NamedTuple):
@@ -32,22 +32,36 @@ class Lesson(NamedTuple):
     """each class's sum to the same"""
     marked: NDArray[Any]
     """False for an attack whose surface is a live person's"""
+    framed: NDArray[Any]
+    """False for a simulated attack that may have no edge in view"""
 
 
-def fit_head(videos: Examples, stills: Stills | None, settings: RobustSettings) -> tuple[NDArray[Any], float, float]:
-    """The weights of an embedding, the bias, and the loss on what was learned from."""
-    embeddings, labels, weights, marked = map(np.concatenate, zip(*_lessons(videos, stills), strict=True))
+def fit_branches(
+    videos: Examples, stills: Stills | None, settings: RobustSettings
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The weights of an embedding (size, branches), and each branch's bias.
+
+    The first learns every attack, and so comes to lean on marks. The second learns only those with an edge in view.
+    """
+    lesson = Lesson(*map(np.concatenate, zip(*_lessons(videos, stills), strict=True)))
+    with threadpool_limits(1):  # a sum's last bits depend on how it is split
+        branches = [_branch(lesson, lesson.weights, settings)]
+        if stills and (stills.framed & stills.marked).any():
+            slopes, bias = _branch(lesson, lesson.weights * lesson.framed, settings)
+            branches.append((slopes, bias + FRAME_DOUBT))
+    return np.column_stack([slopes for slopes, _ in branches]), np.array([bias for _, bias in branches])
+
+
+def _branch(lesson: Lesson, weights: NDArray[Any], settings: RobustSettings) -> tuple[NDArray[Any], float]:
     heads = {name: getattr(settings, name) for name in VECTORS}
     shares = sum(head.share for head in heads.values())
-    total, bias = np.zeros(embeddings.shape[1]), 0.0
-    with threadpool_limits(1):  # a sum's last bits depend on how it is split
-        for name, part in parts_of(len(total)).items():
-            own = weights * marked if name == "surface" else weights
-            slopes, offset = _regress(embeddings[:, part], labels, own, heads[name].penalty)
-            total[part] = slopes * heads[name].share / shares / TEMPERATURE
-            bias += offset * heads[name].share / shares / TEMPERATURE
-        logits = embeddings @ total.astype(np.float32) + bias
-    return total, bias, float(np.average(np.logaddexp(0, (1 - 2 * labels) * logits), weights=weights))
+    total, bias = np.zeros(lesson.embeddings.shape[1]), 0.0
+    for name, part in parts_of(len(total)).items():
+        own = weights * lesson.marked if name == "surface" else weights
+        slopes, offset = _regress(lesson.embeddings[:, part], lesson.labels, own, heads[name].penalty)
+        total[part] = slopes * heads[name].share / shares
+        bias += offset * heads[name].share / shares
+    return total, bias
 
 
 def _regress(
@@ -72,11 +86,13 @@ def _lessons(videos: Examples, stills: Stills | None) -> Iterator[Lesson]:
             own, label = videos[index][:, 0], videos.labels[index]
             taken = min(len(own), PICTURES_PER_VIDEO)
             rows = own[np.arange(taken) * len(own) // taken]
-            yield _lesson(rows, label, weight / counts[label], np.ones(taken, bool))
+            yield _lesson(rows, label, weight / counts[label], framed=bool(label or real[index]))
     if stills:
-        yield _lesson(stills.live, 1, 1.0, np.ones(len(stills.live), bool))
-        yield _lesson(stills.attack, 0, 1.0, stills.marked)
+        yield _lesson(stills.live, 1, 1.0)
+        yield _lesson(stills.attack, 0, 1.0, marked=stills.marked, framed=stills.framed)
 
 
-def _lesson(rows: NDArray[Any], label: int, weight: float, marked: NDArray[Any]) -> Lesson:
-    return Lesson(rows, np.full(len(rows), label), np.full(len(rows), weight / len(rows)), marked)
+def _lesson(
+    rows: NDArray[Any], label: int, weight: float, *, marked: ArrayLike = True, framed: ArrayLike = True
+) -> Lesson:
+    return Lesson(rows, *(np.full(len(rows), value) for value in (label, weight / len(rows), marked, framed)))

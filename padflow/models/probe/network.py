@@ -17,6 +17,8 @@ from padflow.models.probe.parts import FEWEST_BLOCKS, POOLED_DEPTHS, VIEW_PX, VI
 
 FACE_SPREAD = 0.17
 """the deviation of the weights that pool the middle of a view, as a share of its side"""
+TEMPERATURE = 2.0
+"""keeps scores apart where they would all round to 0 or 1"""
 BATCH = 4
 """pictures at a time: more would leave a processor's cache"""
 
@@ -70,7 +72,8 @@ class Head(nn.Module):
         self.weight, self.bias = (nn.Parameter(weights[name], requires_grad=False) for name in ("weight", "bias"))
 
     def forward(self, embeddings: Tensor) -> Tensor:
-        logit = embeddings[:, 0] @ self.weight + self.bias
+        # A soft minimum: either branch can call an attack.
+        logit = -(-(embeddings[:, 0] @ self.weight + self.bias)).logsumexp(1) / TEMPERATURE
         return torch.stack([torch.zeros_like(logit), logit], 1)
 
 
