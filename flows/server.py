@@ -17,6 +17,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -54,7 +55,7 @@ def local_server(*, temporary: bool, port: int = 0) -> Iterator[tuple[str, str]]
     except OSError as error:
         raise PadflowError(f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. Choose another.") from None
     address, password = f"http://127.0.0.1:{listener.getsockname()[1]}", f"padflow:{secrets.token_urlsafe(16)}"
-    updates = {
+    updates: dict[Any, Any] = {
         settings.PREFECT_API_URL: f"{address}/api",
         settings.PREFECT_API_AUTH_STRING: password,
         settings.PREFECT_SERVER_API_AUTH_STRING: password,

@@ -31,5 +31,5 @@ def turn_and_shift(picture: Image, seed: int) -> Image:
     rng = np.random.default_rng(seed)
     height, width, _ = picture.shape
     matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), rng.uniform(-MAX_DEGREES, MAX_DEGREES), 1)
-    matrix[:, 2] += rng.uniform(-MAX_SHIFT_PX, MAX_SHIFT_PX, 2)
+    matrix[:, 2] = matrix[:, 2] + rng.uniform(-MAX_SHIFT_PX, MAX_SHIFT_PX, 2)
     return cv2.warpAffine(picture, matrix, (width, height), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT_101)
