@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 from pathlib import Path
 
@@ -12,6 +13,9 @@ import padflow.tasks  # noqa: F401  It switches usage reports off, also for test
 from tests import projects
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+# Started in the background, pytest inherits an ignored Ctrl-C, and would pass that on to the commands that it tests.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _absent(reason):

@@ -32,7 +32,7 @@ def test_links_between_pages_lead_somewhere():
 def test_the_demo_ends_in_a_report_that_says_what_it_is(tmp_path):
     report = Path(padflow("demo", tmp_path / "demo").splitlines()[-1])
     assert report == tmp_path / "demo/reports/index.html"
-    assert re.search("sample clips.*pipeline works", report.read_text(), re.DOTALL)
+    assert "They show only that the pipeline works" in report.read_text()
     results = json.loads(report.with_name("metrics.json").read_text())["results"]
     assert set(results["main"]["simulated"]["models"]) == {"summary-gru", "em"}
     assert set(library.open(tmp_path / "demo").videos.status) == {"ok"}

@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+from contextlib import ExitStack
 
 import httpx
 import psutil
@@ -42,6 +43,7 @@ def test_scheduled_runs_compute_only_what_arrived_between_them(copy_of_finished,
     params.write_text(params.read_text().replace("settle_seconds: 10.0", "settle_seconds: 0.5"))
     dvc("remote", "add", "--default", "storage", tmp_path / "remote", cwd=project)
     schedule = subprocess.Popen(["padflow", "schedule", "--cron", EVERY_TEN_SECONDS, "--push"], cwd=project)
+    files = ExitStack()
     try:
         server = Server(project)
         assert httpx.post(f"{server.url}/flow_runs/filter").status_code == 401
@@ -50,16 +52,18 @@ def test_scheduled_runs_compute_only_what_arrived_between_them(copy_of_finished,
         sockets = psutil.Process(schedule.pid).net_connections()
         assert {c.laddr.ip for c in sockets if c.status == "LISTEN"} == {"127.0.0.1"}
 
-        with (project / "data/bona_fide/ada/half-copied.mp4").open("wb") as copying:
-            copying.write(sample(samples, 7).read_bytes()[:2000])
-            copying.flush()
-            add_video(tmp_path, "fay", sample(samples, 6)).with_name("empty.mp4").touch()
-            (tmp_path / "data/bona_fide/fay").rename(project / "data/bona_fide/fay")
-            second = wait_for(lambda: [run for run in server.runs() if run["state_type"] != "COMPLETED"], 400)[0]
-            jobs, metrics = server.jobs(second), server.table(second, "padflow-metrics")
+        # It stays open until the schedule has stopped, so that no later run takes it either.
+        copying = files.enter_context((project / "data/bona_fide/ada/half-copied.mp4").open("wb"))
+        copying.write(sample(samples, 7).read_bytes()[:2000])
+        copying.flush()
+        add_video(tmp_path, "fay", sample(samples, 6)).with_name("empty.mp4").touch()
+        (tmp_path / "data/bona_fide/fay").rename(project / "data/bona_fide/fay")
+        second = wait_for(lambda: [run for run in server.runs() if run["state_type"] != "COMPLETED"], 400)[0]
+        jobs, metrics = server.jobs(second), server.table(second, "padflow-metrics")
     finally:
         schedule.send_signal(signal.SIGTERM)
-        assert schedule.wait(120) == 0
+        with files:
+            assert schedule.wait(120) == 0
 
     videos = library.open(project).videos
     assert (jobs["ingest"], jobs["features"]) == (2, len(videos.query("subject == 'fay' and status == 'ok'")))
