@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import httpx
 import psutil
+from filelock import FileLock
 
 import padflow as library
 from tests.projects import add_video, digests, dvc, padflow, sample, wait_for
@@ -52,12 +53,13 @@ def test_scheduled_runs_compute_only_what_arrived_between_them(copy_of_finished,
         sockets = psutil.Process(schedule.pid).net_connections()
         assert {c.laddr.ip for c in sockets if c.status == "LISTEN"} == {"127.0.0.1"}
 
-        # It stays open until the schedule has stopped, so that no later run takes it either.
-        copying = files.enter_context((project / "data/bona_fide/ada/half-copied.mp4").open("wb"))
-        copying.write(sample(samples, 7).read_bytes()[:2000])
-        copying.flush()
-        add_video(tmp_path, "fay", sample(samples, 6)).with_name("empty.mp4").touch()
-        (tmp_path / "data/bona_fide/fay").rename(project / "data/bona_fide/fay")
+        with FileLock(project / ".padflow/run.lock"):  # as a run that is still going would
+            # It stays open until the schedule has stopped, so that no later run takes it either.
+            copying = files.enter_context((project / "data/bona_fide/ada/half-copied.mp4").open("wb"))
+            copying.write(sample(samples, 7).read_bytes()[:2000])
+            copying.flush()
+            add_video(project, "fay", sample(samples, 6)).with_name("empty.mp4").touch()
+            wait_for(lambda: server.ask("flow_runs", flow_runs={"state": {"name": {"any_": ["Skipped"]}}}))
         second = wait_for(lambda: [run for run in server.runs() if run["state_type"] != "COMPLETED"], 400)[0]
         jobs, metrics = server.jobs(second), server.table(second, "padflow-metrics")
     finally:
