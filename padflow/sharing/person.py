@@ -1,5 +1,6 @@
 """Who a subject's name stands for: every raw video that they have had, in any version of the project."""
 
+import hashlib
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from padflow.core.records import Video
 from padflow.datasets.listing.names import folded
 
 OWNERS_FILE = "owners.json"
+NOBODYS = {"", hashlib.sha256().hexdigest()}  # a missing file and an empty one, which anyone can have
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class Owners:
         saved = json.loads(self._path.read_bytes()) if self._path.exists() else {}
         self._digests = {key: set(digests) for key, digests in saved.items()}
         for dataset, subject, digest in {(video.dataset, video.subject, video.digest) for video in self._videos}:
-            self._digests.setdefault(subject_hash(dataset, subject), set()).update(filter(None, [digest]))
+            self._digests.setdefault(subject_hash(dataset, subject), set()).update({digest} - NOBODYS)
 
     def find(self, subject: str, datasets: Collection[str]) -> Person:
         found = sorted(name for name in datasets if subject_hash(name, subject) in self._digests)

@@ -149,6 +149,15 @@ def test_forgetting_again_keeps_the_models_that_were_trained_without_the_person(
     assert (digests(copy_of_finished / "store"), digests(copy_of_finished / ".dvc/cache")) == before
 
 
+def test_an_empty_file_does_not_make_two_people_one(copy_of_finished):
+    for person in ("ada", "ben"):
+        (copy_of_finished / "data/bona_fide" / person / "empty.mp4").touch()
+    run_stages(Project.at(copy_of_finished), "ingest")
+    forgotten(copy_of_finished, "ada")
+    run_stages(Project.at(copy_of_finished), "ingest")
+    assert list(library.open(copy_of_finished).videos.query("status == 'failed'").subject) == ["ben"]
+
+
 def test_an_unknown_subject_gets_the_nearest(copy_of_finished):
     with pytest.raises(PadflowError, match='Did you mean "ada"'):
         forgotten(copy_of_finished, "adam")
