@@ -1,4 +1,4 @@
-# padflow keeps the `deps` and `params` of its own stages up to date, and leaves the rest of this file alone.
+# padflow keeps the `deps`, `params` and `always_changed` of its own stages up to date, and leaves the rest alone.
 # persist: true   the store, not DVC, decides which video is recomputed
 # push: false     variant videos and pictures of people stay on this machine
 # .padflow/versions links to the installed padflow's version numbers, so an upgrade makes the stages stale.

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from padflow.settings.file import document_of, read_document, yaml_text
 
 VERSIONS_LINK = ".padflow/versions"
 LOCK_ARCHIVE = ".padflow/locks"
+ALWAYS = "always_changed"
 
 # The settings that each stage reads.
 PARAMS = {
@@ -41,7 +42,7 @@ NOT_PUSHED = (paths.THUMBNAILS, paths.CLIPS, paths.GALLERY_PAGE)  # whole frames
 NOT_CACHED = (paths.SPLITS, VERSIONS_LINK)
 
 HEADER = """\
-# padflow keeps the `deps` and `params` of its own stages up to date, and leaves the rest of this file alone.
+# padflow keeps the `deps`, `params` and `always_changed` of its own stages up to date, and leaves the rest alone.
 # persist: true   the store, not DVC, decides which video is recomputed
 # push: false     variant videos and pictures of people stay on this machine
 # .padflow/versions links to the installed padflow's version numbers, so an upgrade makes the stages stale.
@@ -106,6 +107,18 @@ def sync(project: Project, settings: Settings) -> None:
     if outdated := [name for name, stage in stages.items() if any(stage.get(k) != v for k, v in needed[name].items())]:
         for name in outdated:
             stages[name].update(needed[name])
+        write_if_changed(path, yaml_text(document).encode())
+
+
+def mark_unsettled(project: Project, unsettled: Mapping[str, bool]) -> None:
+    """DVC counts a stage as done once its command ends. One that left something to try again must run all the same."""
+    path = project / "dvc.yaml"
+    document = read_document(path)
+    stages = {name: stage for name, stage in document.get("stages", {}).items() if name in unsettled}
+    if outdated := [name for name, stage in stages.items() if stage.get(ALWAYS, False) != unsettled[name]]:
+        for name in outdated:
+            if not stages[name].pop(ALWAYS, False):
+                stages[name][ALWAYS] = True
         write_if_changed(path, yaml_text(document).encode())
 
 

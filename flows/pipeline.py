@@ -39,21 +39,21 @@ def run_flow(project: Project, rounds: Iterable[Round], execution: ExecutionSett
         update(project.root.name, execution, workers)
     finally:
         _rounds.reset(token)
-        WORKERS.close()
 
 
 def _update(project: str, execution: ExecutionSettings, workers: int) -> None:
     """Run the jobs of each stage that is stale."""
+    WORKERS.hand_over()
     for round_ in _rounds.get():
-        with progress_bar(f"{round_.stage} ({len(round_.jobs)})") as move:
+        with progress_bar(f"{round_.work.stage} ({len(round_.jobs)})") as move:
             _run_round(round_, execution, workers, move)
 
 
 def _run_round(round_: Round, execution: ExecutionSettings, workers: int, move: Callable[[float], None]) -> None:
     total, done = sum(job.seconds for job in round_.jobs), 0.0
     pending = {
-        process_videos.submit(Batch(round_.stage, jobs, execution.timeout_seconds)): jobs
-        for jobs in _batches([job for job in round_.jobs if job.per_video], execution, workers)
+        process_videos.submit(Batch(round_.work.stage, jobs, execution.timeout_seconds)): jobs
+        for jobs in _batches(round_.per_video, execution, workers)
     }
     try:
         for future in as_completed(list(pending)):
@@ -66,17 +66,16 @@ def _run_round(round_: Round, execution: ExecutionSettings, workers: int, move: 
         raise
     for job in (job for job in round_.jobs if not job.per_video):
         with listening(move, start=done / total, share=job.seconds / total):
-            round_.record(job, compute(Batch(round_.stage, [job], execution.timeout_seconds))[0])
+            round_.record(job, compute(Batch(round_.work.stage, [job], execution.timeout_seconds))[0])
         done += job.seconds
         move(done / total)
 
 
 def _batches(jobs: Sequence[Job], execution: ExecutionSettings, workers: int) -> Iterator[list[Job]]:
-    """The longest first, so that no worker is left with a long one at the end."""
     most = CLUSTER_BATCH_SECONDS if execution.cluster else BATCH_SECONDS
     enough = min(most, sum(job.seconds for job in jobs) / (workers * BATCHES_PER_WORKER))
     batch: list[Job] = []
-    for job in sorted(jobs, key=lambda job: -job.seconds):
+    for job in jobs:
         batch.append(job)
         if sum(member.seconds for member in batch) >= enough:
             yield batch

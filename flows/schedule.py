@@ -20,7 +20,8 @@ from padflow.flows import versioning
 from padflow.flows.checks import check_names
 from padflow.flows.display import say
 from padflow.flows.locking import BusyError
-from padflow.flows.run import Outcome, describe_problems, run
+from padflow.flows.problems import describe_problems
+from padflow.flows.run import Outcome, run
 from padflow.flows.server import check_reachable, local_server
 from padflow.settings.file import load_settings
 

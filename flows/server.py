@@ -54,6 +54,8 @@ def local_server(*, temporary: bool, port: int = 0) -> Iterator[tuple[str, str]]
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise PadflowError(f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. Choose another.") from None
+    # asyncio sets this only on sockets of its own. Without it, each answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address, password = f"http://127.0.0.1:{listener.getsockname()[1]}", f"padflow:{secrets.token_urlsafe(16)}"
     updates: dict[Any, Any] = {
         settings.PREFECT_API_URL: f"{address}/api",
@@ -62,6 +64,8 @@ def local_server(*, temporary: bool, port: int = 0) -> Iterator[tuple[str, str]]
         settings.PREFECT_SERVER_CORS_ALLOWED_ORIGINS: address,
         settings.PREFECT_SERVER_ANALYTICS_ENABLED: False,
         settings.PREFECT_SERVER_REGISTER_BLOCKS_ON_START: False,
+        settings.PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION: False,  # or it imports every Prefect plug-in
+        settings.PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED: not temporary,  # automations are for a lasting server
         settings.PREFECT_SERVER_UI_API_URL: f"{address}/api",
     }
     with listener, settings.temporary_settings(updates):

@@ -11,14 +11,13 @@ from padflow.core.records import Video
 from padflow.datasets.listing.names import some
 from padflow.flows import outlook
 from padflow.flows.checks import check_names
-from padflow.flows.run import describe_problems, problems_of
+from padflow.flows.problems import describe_problems, problems_of
 from padflow.flows.stepping import pending
 from padflow.media.probe import probe
 from padflow.settings import Settings
 from padflow.settings.file import load_settings, parse_yaml
 from padflow.store import tables
 from padflow.store.digests import Digests
-from padflow.store.ledger import Ledger
 from padflow.store.parquet import DamagedFileError
 from padflow.tasks import costs
 from padflow.tasks.ingest import list_raw_videos
@@ -36,9 +35,9 @@ def status(project: Project, workers: int) -> Iterator[str]:
         if first_stale:
             yield f"{stage:<9} waits for {first_stale}" + "".join(f"; {change}" for change in changed)
             continue
-        work = Workbench(project, settings, Ledger(project, stage, digests), digests)
+        work = Workbench(project, settings, stage, digests)
         try:
-            jobs = pending(stage, work)
+            jobs = pending(work)
         except PadflowError as error:
             first_stale = stage
             yield f"{stage:<9} cannot run: {error}"
@@ -46,7 +45,7 @@ def status(project: Project, workers: int) -> Iterator[str]:
         if jobs is None:
             yield f"{stage:<9} up to date"
             continue
-        first_stale, estimate = stage, _estimate(stage, work, jobs)
+        first_stale, estimate = stage, _estimate(work, jobs)
         reasons = [*changed, *(_changed_videos(work) if stage == "ingest" else _counted("to compute", jobs))]
         yield f"{stage:<9} stale: {'; '.join(reasons) or 'its tables need writing again'}"
     digests.save()
@@ -84,14 +83,14 @@ def _counted(what: str, items: Sequence[Video | Job]) -> Iterator[str]:
         yield f"{len(names)} {what} ({some(names)})"
 
 
-def _estimate(stage: str, work: Workbench, jobs: Sequence[Job]) -> costs.Estimate:
+def _estimate(work: Workbench, jobs: Sequence[Job]) -> costs.Estimate:
     videos = list({job.video.video_id: job.video for job in jobs if job.video}.values())
-    if stage == "ingest":
+    if work.stage == "ingest":
         sample = videos[:: len(videos) // MOST_PROBED + 1]
         own = costs.of_raw_videos(_probed(work, sample), work.settings) * (len(videos) / max(1, len(sample)))
-    elif stage == "variants":
+    elif work.stage == "variants":
         own = costs.of_raw_videos(videos, work.settings)
-    elif stage == "features":
+    elif work.stage == "features":
         own = sum(map(costs.of_features, videos), costs.Estimate())
     else:
         return costs.Estimate(sum(job.seconds for job in jobs))

@@ -9,7 +9,7 @@ from padflow.flows.display import listening, progress_bar, say
 from padflow.flows.outlook import outlook
 from padflow.settings import Settings
 from padflow.store.digests import Digests
-from padflow.store.ledger import Ledger, Result
+from padflow.store.ledger import Result
 from padflow.tasks.stage import Job, Publication, Steps, Workbench
 from padflow.tasks.workers import failure
 
@@ -18,9 +18,13 @@ from padflow.tasks.workers import failure
 class Round:
     """Jobs that a stage waits for."""
 
-    stage: str
     work: Workbench
     jobs: Sequence[Job]
+
+    @property
+    def per_video(self) -> list[Job]:
+        """The longest first, so that no worker is left with a long one at the end."""
+        return sorted((job for job in self.jobs if job.per_video), key=lambda job: -job.seconds)
 
     def record(self, job: Job, results: Sequence[Result]) -> None:
         # To a decoder, a disk that fails looks like a corrupt file. So before a file is blamed, it is read once more.
@@ -43,9 +47,9 @@ class Tally:
     """the stages that left something for the next run"""
 
 
-def rounds_of(stage: str, work: Workbench) -> Steps[Publication]:
+def rounds_of(work: Workbench) -> Steps[Publication]:
     """A stage's non-empty lists of jobs. Equal videos under two names share one job."""
-    steps = getattr(import_module(f"padflow.tasks.{stage}"), stage)(work)
+    steps = getattr(import_module(f"padflow.tasks.{work.stage}"), work.stage)(work)
     while True:
         try:
             jobs = next(steps)
@@ -55,29 +59,35 @@ def rounds_of(stage: str, work: Workbench) -> Steps[Publication]:
             yield list({tuple(job.keys): job for job in jobs}.values())
 
 
-def pending(stage: str, work: Workbench) -> Sequence[Job] | None:
+def pending(work: Workbench) -> Sequence[Job] | None:
     """The first jobs that a stage would run, perhaps none; or None if it is up to date. Nothing is written."""
     try:
-        return next(rounds_of(stage, work))
+        return next(rounds_of(work))
     except StopIteration as end:
         return None if work.ledger.is_published(end.value.tables) else []
 
 
 def advance(
-    project: Project, settings: Settings, stages: Sequence[str], tally: Tally, *, workers: int, wait_for_copies: bool
+    project: Project,
+    settings: Settings,
+    stages: Sequence[str],
+    tally: Tally,
+    *,
+    workers: int,
+    wait_for_copies: bool = False,
 ) -> Iterator[Round]:
     """Yield each round of jobs, and publish each stage once its jobs are recorded."""
     digests = Digests(project)
     for stage in stages:
-        work = Workbench(project, settings, Ledger(project, stage, digests), digests, wait_for_copies)
-        steps, count = rounds_of(stage, work), 0
+        work = Workbench(project, settings, stage, digests, wait_for_copies)
+        steps, count = rounds_of(work), 0
         try:
             while True:
                 with progress_bar(f"{stage}: checking") as move, listening(move):
                     jobs = next(steps)
                 digests.save()
                 count += len(jobs)
-                yield Round(stage, work, jobs)
+                yield Round(work, jobs)
         except StopIteration as end:
             publication: Publication = end.value
         work.ledger.publish(publication.tables)

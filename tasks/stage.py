@@ -7,6 +7,7 @@ through it too, and Prefect starts only when a stage yields a job.
 
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
@@ -61,10 +62,14 @@ class Workbench:
 
     project: Project
     settings: Settings
-    ledger: Ledger
+    stage: str
     digests: Digests
     wait_for_copies: bool = False
     """whether ingest leaves videos that are still being written for the next run"""
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.project, self.stage, self.digests)
 
     def dataset_root(self, dataset: str) -> Path:
         return self.project / self.settings.datasets[dataset].path

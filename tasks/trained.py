@@ -17,7 +17,6 @@ from padflow.models import load_model
 from padflow.settings import Settings
 from padflow.settings.file import load_settings
 from padflow.store.digests import Digests
-from padflow.store.ledger import Ledger
 from padflow.store.parquet import read_table
 from padflow.store.reader import Store
 from padflow.store.split import Split
@@ -94,16 +93,13 @@ def _present_run(store: Store, settings: Settings, row: dict[str, Any]) -> tuple
     """Plan the stages for this model alone. If any has work to do for it, what is stored is of other settings."""
     project, name, digests = store.project, row["model"], Digests(store.project)
 
-    def work(stage: str) -> Workbench:
-        return Workbench(project, settings, Ledger(project, stage, digests), digests)
-
     usable = set(store.videos.loc[store.videos["status"].isin(USABLE), "video_id"])
     if "features" in settings.stages:
-        jobs = next(features(work("features")))
+        jobs = next(features(Workbench(project, settings, "features", digests)))
         if any(job.video and job.video.video_id in usable for job in jobs):
             raise _stale(name, "the stored features are missing, or are not those of the present settings")
     try:
-        next(score_videos(work("evaluate"), store))
+        next(score_videos(Workbench(project, settings, "evaluate", digests), store))
     except StopIteration as end:
         scores = end.value.videos
     except PadflowError as error:

@@ -4,8 +4,9 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -26,18 +27,52 @@ class Workers:
     """Each worker is a pool of its own: in a shared pool, one killed while it holds the queue's lock stalls all."""
 
     def __init__(self) -> None:
+        self._reset()
+
+    def _reset(self) -> None:
         self._idle: SimpleQueue[ProcessPool] = SimpleQueue()
         self._all: set[ProcessPool] = set()
+        self._places: AbstractContextManager[object] = nullcontext()  # on Dask, its threads are the limit
+        self._ahead: dict[tuple[str, ...], Future[Sequence[Result]]] = {}
         self._interrupted: Future[None] = Future()
 
-    def warm_up(self, count: int) -> None:
-        """Start workers now, so that they import their libraries while Prefect starts."""
-        for _ in range(count):
-            pool = self._start()
-            pool.schedule(os.getpid)
-            self._idle.put(pool)
+    @contextmanager
+    def at_most(self, count: int, *, first: Sequence[Job] = (), timeout_seconds: float = 0) -> Iterator[None]:
+        """Allow `count` workers, and stop them afterwards.
+
+        They begin on the jobs in `first` at once, rather than idle for the seconds that Prefect takes to start.
+        """
+        self._places, threads = threading.Semaphore(count), ThreadPoolExecutor(count)
+        self._ahead = {tuple(job.keys): threads.submit(self._run, job, timeout_seconds) for job in first}
+        try:
+            yield
+        finally:
+            self.interrupt()
+            threads.shutdown(cancel_futures=True)
+            for pool in self._all:
+                pool.stop()
+            for pool in self._all:
+                pool.join()
+            self._reset()
+
+    def hand_over(self) -> None:
+        """Begin no more jobs ahead. `run` picks up those that were begun."""
+        self._ahead = {keys: begun for keys, begun in self._ahead.items() if not begun.cancel()}
 
     def run(self, job: Job, timeout_seconds: float) -> Sequence[Result]:
+        begun = self._ahead.pop(tuple(job.keys), None)
+        return begun.result() if begun else self._run(job, timeout_seconds)
+
+    def interrupt(self) -> None:
+        """Make every call of `run` give up."""
+        if not self._interrupted.done():
+            self._interrupted.set_result(None)
+
+    def _run(self, job: Job, timeout_seconds: float) -> Sequence[Result]:
+        with self._places:
+            return self._in_a_worker(job, timeout_seconds)
+
+    def _in_a_worker(self, job: Job, timeout_seconds: float) -> Sequence[Result]:
         if self._interrupted.done():
             raise CancelledError
         try:
@@ -58,17 +93,6 @@ class Workers:
             raise WorkerDiedError(f"its worker process died ({error})") from None
         self._idle.put(pool)
         return results
-
-    def interrupt(self) -> None:
-        """Make every call of `run` give up, until `close`."""
-        self._interrupted.set_result(None)
-
-    def close(self) -> None:
-        pools, self._all, self._idle, self._interrupted = self._all, set(), SimpleQueue(), Future()
-        for pool in pools:
-            pool.stop()
-        for pool in pools:
-            pool.join()
 
     def _start(self) -> ProcessPool:
         # A Dask worker is a daemon, which may have no children lest they be orphaned. These exit with their parent.
@@ -111,8 +135,6 @@ def _prepare() -> None:
     os.environ["OMP_NUM_THREADS"] = "1"
     import cv2
     from threadpoolctl import threadpool_limits
-
-    import padflow.tasks.features  # noqa: F401
 
     cv2.setNumThreads(1)
     threadpool_limits(1)

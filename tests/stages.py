@@ -1,14 +1,11 @@
 """Runs stages in the test's own process. tests/flows covers Prefect, the workers and DVC."""
 
-from importlib import import_module
-
 from padflow.core.errors import VideoError
 from padflow.core.project import Project
+from padflow.flows.stepping import Tally, advance
 from padflow.settings import Settings
 from padflow.settings.file import load_settings, render, with_overrides
-from padflow.store.digests import Digests
-from padflow.store.ledger import Ledger, Result
-from padflow.tasks.stage import Workbench
+from padflow.store.ledger import Result
 
 
 def make_project(folder, *assignments):
@@ -20,23 +17,13 @@ def make_project(folder, *assignments):
 
 def run_stages(project, *stages):
     """Bring these stages up to date, and return the names of the jobs that each one ran."""
-    ran = {}
-    digests = Digests(project)
-    for stage in stages:
-        ledger = Ledger(project, stage, digests)
-        work = Workbench(project, load_settings(project.params), ledger, digests)
-        steps = getattr(import_module(f"padflow.tasks.{stage}"), stage)(work)
-        ran[stage] = []
-        try:
-            while True:
-                for job in next(steps):
-                    ran[stage].append(job.name)
-                    try:
-                        results = job.call()
-                    except VideoError as error:
-                        results = [Result(error=str(error))] * len(job.keys)
-                    for key, result in zip(job.keys, results, strict=True):
-                        ledger.record(key, result)
-        except StopIteration as end:
-            ledger.publish(end.value.tables)
+    ran = {stage: [] for stage in stages}
+    for round_ in advance(project, load_settings(project.params), stages, Tally(), workers=1):
+        for job in round_.jobs:
+            ran[round_.work.stage].append(job.name)
+            try:
+                results = job.call()
+            except VideoError as error:
+                results = [Result(error=str(error))] * len(job.keys)
+            round_.record(job, results)
     return ran

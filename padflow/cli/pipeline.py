@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from padflow.cli.options import HERE, ProjectOption, WorkersOption
+from padflow.core.cores import core_count
 from padflow.core.project import REPORT_PAGE, STAGES, Project
 
 app = typer.Typer()
@@ -34,9 +35,8 @@ def run(
 def status(project: ProjectOption = HERE, workers: WorkersOption = None) -> None:
     """Say what is stale or failed, and what a run would take."""
     from padflow.flows import status
-    from padflow.flows.run import default_workers
 
-    for line in status.status(Project.at(project), workers or default_workers()):
+    for line in status.status(Project.at(project), workers or core_count()):
         print(line)
 
 

@@ -129,11 +129,11 @@ def test_dvc_tries_again_after_a_failure_that_may_pass(copy_of_finished):
         render(with_overrides(load_settings(project.params), ["features.extra=[flaky]", "models=[]"]))
     )
     (project / "out-of-memory").touch()
-    assert "MemoryError" in dvc("repro", "train", cwd=project.root)
+    assert "MemoryError" in dvc("repro", "features", cwd=project.root)
     (project / "out-of-memory").unlink()
-    assert "features" in stages_run(dvc("repro", "train", cwd=project.root))
+    assert "features" in stages_run(dvc("repro", "features", cwd=project.root))
     assert set(library.open(project.root).videos.status) == {"ok"}
-    assert stages_run(dvc("repro", "train", cwd=project.root)) == []
+    assert stages_run(dvc("repro", "features", cwd=project.root)) == []
 
 
 def test_dvc_sees_a_change_inside_a_linked_folder(copy_of_finished, samples, tmp_path):

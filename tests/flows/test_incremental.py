@@ -121,9 +121,7 @@ def test_a_video_replaced_after_ingest_is_not_cached_as_the_old_one(project, sam
     change(project, "features.summary.noise_sigma=0.05")
     add_video(project.root, "ada", sample(samples, 6))
     tally = Tally()
-    for round_ in advance(
-        project, load_settings(project.params), ["features"], tally, workers=1, wait_for_copies=False
-    ):
+    for round_ in advance(project, load_settings(project.params), ["features"], tally, workers=1):
         for job in round_.jobs:
             round_.record(job, job.call())
     failed = padflow.open(project.root).videos.query("status == 'failed'")

@@ -5,7 +5,6 @@ import pandas as pd
 from padflow.core.keys import digest_of
 from padflow.settings.file import load_settings
 from padflow.store.digests import Digests
-from padflow.store.ledger import Ledger
 from padflow.store.reader import Store
 from padflow.tasks.score import score_videos
 from padflow.tasks.stage import Workbench
@@ -14,7 +13,7 @@ from padflow.tasks.train import RUNS
 
 def workbench(project, stage):
     digests = Digests(project)
-    return Workbench(project, load_settings(project.params), Ledger(project, stage, digests), digests)
+    return Workbench(project, load_settings(project.params), stage, digests)
 
 
 def finish(work, steps):

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from padflow.settings.execution import ExecutionSettings
 from padflow.store.digests import Digests
 from padflow.store.ledger import Ledger, Result
 from padflow.tasks.stage import Job, Workbench
+from padflow.tasks.workers import WORKERS
 
 
 def succeed():
@@ -36,20 +38,36 @@ def server():
         yield
 
 
-def run_jobs(folder, calls, timeout_seconds=60):
+def run_jobs(folder, calls, timeout_seconds=60, ahead=0):
     project = Project(folder)
-    work = Workbench(project, Settings(), Ledger(project, "features", Digests(project)), Digests(project))
+    work = Workbench(project, Settings(), "features", Digests(project))
     jobs = [Job(name=name, keys=[name], call=call, seconds=1e-6) for name, call in calls.items()]
-    run_flow(project, [Round("features", work, jobs)], ExecutionSettings(timeout_seconds=timeout_seconds), workers=1)
+    with WORKERS.at_most(1, first=jobs[:ahead], timeout_seconds=timeout_seconds):
+        run_flow(project, [Round(work, jobs)], ExecutionSettings(timeout_seconds=timeout_seconds), workers=1)
     return work.ledger
 
 
-def test_a_crash_is_tried_again_and_then_costs_one_video(server, tmp_path):
+@pytest.mark.parametrize("ahead", [0, 3])
+def test_a_crash_is_tried_again_and_then_costs_one_video(server, tmp_path, ahead):
     calls = {"always": partial(os._exit, 9), "once": partial(crash_once, tmp_path / "marker"), "fine": succeed}
-    ledger = run_jobs(tmp_path, calls)
+    ledger = run_jobs(tmp_path, calls, ahead=ahead)
     assert "its worker process died" in ledger["always"].error
     assert ledger["once"].facts == ledger["fine"].facts == {"done": True}
     assert ledger.to_retry == {"always"}
+
+
+def sign(log):
+    with log.open("a") as lines:
+        print(os.getpid(), file=lines)
+    time.sleep(0.2)
+    return succeed()
+
+
+def test_jobs_begun_before_prefect_is_up_run_once_and_take_no_extra_worker(server, tmp_path):
+    calls = {str(number): partial(sign, tmp_path / "log") for number in range(8)}
+    ledger = run_jobs(tmp_path, calls, ahead=8)
+    assert all(name in ledger for name in calls)
+    assert list(Counter((tmp_path / "log").read_text().split()).values()) == [8]
 
 
 def test_a_hang_costs_one_video(server, tmp_path):
