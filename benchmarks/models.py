@@ -72,7 +72,7 @@ def time_plain_loop(crops: np.ndarray) -> Timing:
 def training(folder: Path) -> list[Comparison]:
     """Ours is the whole of `fit`: drawing, augmenting, checks on two dev videos, and writing the weights."""
     crops = portrait_crops(200)
-    videos = [Example(str(n), bool(n % 2), "raw", "", "") for n in range(4)]
+    videos = [Example(str(n), bool(n % 2), "raw", "") for n in range(4)]
     train, dev = Examples(videos, np.split(crops, 4)), Examples(videos[:2], np.split(crops, 2))
 
     def ours(precision: str) -> None:

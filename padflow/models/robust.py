@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -95,10 +94,11 @@ class Robust(Model):
     def export_onnx(self, folder: Path, path: Path) -> None:
         import torch
 
+        from padflow.models.networks.frozen import Chain
         from padflow.models.networks.trained import export, read_weights
-        from padflow.models.probe.network import Head, Whole
+        from padflow.models.probe.network import Head
 
-        network = Whole(copy.deepcopy(self.backbone.network()), Head(read_weights(folder)))
+        network = Chain(self.backbone.network(), Head(read_weights(folder)), single_axis=1)
         export(network, torch.zeros((2, 1, VIEW_PX, VIEWS * VIEW_PX, 3), dtype=torch.uint8), 0, path)
 
 

@@ -6,7 +6,6 @@ a score draw on its neighbours' label.
 
 from __future__ import annotations
 
-import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -90,10 +89,10 @@ class SummaryGru(Model):
     def export_onnx(self, folder: Path, path: Path) -> None:
         import torch
 
-        from padflow.models.networks.gru import Chain
+        from padflow.models.networks.frozen import Chain
         from padflow.models.networks.trained import export
 
-        network = Chain(copy.deepcopy(self.backbone.network()), self.trained(folder))
+        network = Chain(self.backbone.network(), self.trained(folder), single_axis=0)
         export(network, torch.zeros((1, 2, *SUMMARY_SHAPE), dtype=torch.uint8), 1, path)
 
     def trained(self, folder: Path) -> nn.Module:

@@ -15,6 +15,7 @@ from padflow.models.learning.backbone import Backbone
 from padflow.models.learning.checks import check
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example
+from padflow.models.networks.adam import Adam
 from padflow.models.networks.gru import Gru
 from padflow.models.networks.passes import Passes
 from padflow.models.networks.trained import probability
@@ -23,7 +24,7 @@ from padflow.settings.file import with_overrides
 
 
 def examples(labels, lengths):
-    return Examples([Example("", label, "raw", "", "") for label in labels], [np.zeros((n, 1)) for n in lengths])
+    return Examples([Example("", label, "raw", "") for label in labels], [np.zeros((n, 1)) for n in lengths])
 
 
 def test_classes_weigh_the_same_and_so_do_the_videos_of_one():
@@ -93,14 +94,26 @@ def test_padding_and_neighbours_do_not_reach_a_videos_gru_state():
     assert torch.allclose(network(batch, torch.tensor([2, 5, 1])), alone, atol=1e-6)
 
 
+def test_adam_takes_the_steps_of_torchs_own_however_a_gradient_is_laid_out():
+    torch.manual_seed(0)
+    ours = torch.randn(4, 3, 2, 2).to(memory_format=torch.channels_last).requires_grad_()
+    theirs = ours.detach().contiguous().requires_grad_()
+    optimizer, reference = Adam([ours], 0.01), torch.optim.Adam([theirs], 0.01)
+    for _ in range(5):
+        theirs.grad = torch.randn(4, 3, 2, 2)
+        optimizer.step([theirs.grad])
+        reference.step()
+    assert torch.allclose(ours, theirs, atol=1e-6)
+
+
 def test_a_batch_in_parts_gives_the_gradients_of_the_whole():
     torch.manual_seed(0)
     network = load_model("em", with_overrides(Settings(), ["training.crop_networks.channels=[2, 2]"])).build()
     windows, results = np.random.default_rng(0).integers(256, size=(11, 1, 64, 64, 3), dtype=np.uint8), []
     for threads in (1, 3, 3):
         with closing(Passes(network, [windows], threads=threads, bfloat16=False)) as passes:
-            loss = passes.backward([windows], np.arange(11) % 2)
-        results.append(torch.cat([loss[None], *(parameter.grad.flatten() for parameter in network.parameters())]))
+            loss, gradients = passes.backward([windows], np.arange(11) % 2)
+        results.append(torch.cat([loss[None], *(gradient.flatten() for gradient in gradients)]))
     assert torch.allclose(results[0], results[1], atol=1e-5)
     assert torch.equal(results[1], results[2])
 

@@ -34,6 +34,14 @@ def trained_models(project):
     return [name.split()[0] for name in run_stages(project, "train")["train"]]
 
 
+def train_and_tell(project, on_progress):
+    token = listener.set(on_progress)
+    try:
+        run_stages(project, "train")
+    finally:
+        listener.reset(token)
+
+
 @pytest.fixture
 def embedded(monkeypatch):
     """Grows by one for each picture that goes through a backbone."""
@@ -176,10 +184,7 @@ def test_a_stale_model_is_never_scored(tmp_path):
 def test_the_best_check_is_kept_and_patience_ends_training(tmp_path, quick):
     settings = ["models=[sf]", *quick, "training.crop_networks.patience=2", "training.max_steps=200"]
     project = make_store(tmp_path, *settings, signal=False, subjects=(4, 2, 1), frames=1)
-    fractions = []
-    token = listener.set(fractions.append)
-    run_stages(project, "train")
-    listener.reset(token)
+    train_and_tell(project, (fractions := []).append)
     history = pd.read_parquet(project / HISTORY)
     best = history.sort_values(["dev_auc", "dev_loss"], ascending=[False, True]).iloc[0]
     assert best["step"] + 20 == history["step"].max() == len(fractions) < 200
@@ -202,20 +207,40 @@ run_stages(Project.at(sys.argv[1]), "train")
 """
 
 
+def leftovers(project):
+    return [path for path in contents(project.scratch) if path.name != "digests.json"]
+
+
 def test_after_sigkill_training_resumes_to_the_same_bytes_and_leaves_no_face_in_scratch(tmp_path, quick):
     settings = ["models=[em]", *quick, "training.precision=auto", "training.device=auto"]
     killed, calm = (make_store(tmp_path / name, *settings, **SMALL) for name in ("killed", "calm"))
     child = subprocess.run([sys.executable, "-c", KILLED_HALF_WAY, killed.root], cwd=ROOT)
     assert child.returncode == -signal.SIGKILL
-    assert [path.parent.name for path in contents(killed.scratch)] == ["checkpoints"]
-    fractions = []
-    token = listener.set(fractions.append)
-    run_stages(killed, "train")
-    listener.reset(token)
+    assert [path.parent.name for path in leftovers(killed)] == ["checkpoints"]
+    train_and_tell(killed, (fractions := []).append)
     run_stages(calm, "train")
     assert len(fractions) == 20
     assert contents(killed / "store/models") == contents(calm / "store/models")
-    assert contents(killed.scratch) == {}
+    assert leftovers(killed) == []
+
+
+TRAIN_AND_SCORE = """
+import sys
+from padflow.core.project import Project
+from tests.models.running import score
+from tests.stages import run_stages
+
+run_stages(project := Project.at(sys.argv[1]), "train")
+score(project)
+print(*sys.modules)
+"""
+
+
+def test_a_crop_network_is_trained_and_scored_without_the_slow_imports(tmp_path, quick):
+    project = make_store(tmp_path, "models=[em]", *quick, "training.max_steps=2", **SMALL)
+    command = [sys.executable, "-c", TRAIN_AND_SCORE, project.root]
+    modules = set(subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.split())
+    assert modules & {"torch", "torch._dynamo", "timm", "onnx", "sklearn"} == {"torch"}
 
 
 def test_the_gru_resumes_too_and_a_damaged_checkpoint_only_costs_time(tmp_path, quick, monkeypatch):
@@ -228,10 +253,8 @@ def test_the_gru_resumes_too_and_a_damaged_checkpoint_only_costs_time(tmp_path, 
             raise KeyboardInterrupt
 
     for project in (resumed, damaged):
-        token = listener.set(interrupt)
         with pytest.raises(KeyboardInterrupt):
-            run_stages(project, "train")
-        listener.reset(token)
+            train_and_tell(project, interrupt)
     os.truncate(next((damaged.scratch / "checkpoints").iterdir()), 100)
     for project in (calm, resumed, damaged):
         run_stages(project, "train")

@@ -57,12 +57,14 @@ class Backbone:
 
     def network(self) -> Frozen:
         with _loading:
-            return self._load()
+            from padflow.models.networks.frozen import load_frozen
 
-    def _load(self) -> Frozen:
-        from padflow.models.networks.frozen import load_frozen
+            return load_frozen(self._network_class(), self._folder, tuple(self.identity), self.device)
 
-        return load_frozen(self._folder, tuple(self.identity), self.device)
+    def _network_class(self) -> type[Frozen]:
+        from padflow.models.networks.frozen import Frozen
+
+        return Frozen
 
     @property
     def _is_local(self) -> bool:

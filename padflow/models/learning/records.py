@@ -18,8 +18,6 @@ class Example(NamedTuple):
     digest: str
     bona_fide: bool
     variant: str
-    parent_digest: str
-    """shared by the variants of one video; empty for a raw one"""
     feature_digest: str
 
 

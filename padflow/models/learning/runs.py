@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -76,14 +76,13 @@ def plan_runs(store: Store, settings: Settings, splits: Sequence[Split], *, labe
     With `labels_only`, a model learns from the rows that count and from no still, whose labels would be its own.
     """
     root = store.project.root
-    digests = dict(zip(store.videos["video_id"], store.videos["digest"], strict=True))
     for name in settings.models:
         model, code = load_model(name, settings, root), plugins.code_key(plugins.find("models", name, root))
         if labels_only:
             model.still_pairs = 0
         for split in splits:
             chosen = {p: split.counted(p) if labels_only else model.learns_from(split, p) for p in ("train", "dev")}
-            train, dev = (_inputs(store, model, split, part, rows, digests) for part, rows in chosen.items())
+            train, dev = (_inputs(store, model, split, part, rows) for part, rows in chosen.items())
             for seed in range(settings.training.seeds):
                 yield Run(name, model, code, split, settings.seed, seed, train, dev)
 
@@ -119,18 +118,16 @@ def _examples(run: Run, project: Project, *, train: bool) -> Examples:
     return examples
 
 
-def _inputs(
-    store: Store, model: Model, split: Split, part: str, rows: pd.DataFrame, digests: Mapping[str, str]
-) -> Inputs:
+def _inputs(store: Store, model: Model, split: Split, part: str, rows: pd.DataFrame) -> Inputs:
     usable = rows[rows["status"].isin(USABLE)]
     if set(usable["label"]) != set(LABELS):
         where = f'The {part} split of protocol "{split.protocol}" (fold "{split.fold}")'
         raise PadflowError(f"{where} {_what_is_lacking(split.rows(part), rows, usable)}")
     inputs = []
-    columns = (usable[name].tolist() for name in ("video_id", "digest", "label", "variant", "parent_id"))
-    for video_id, digest, label, variant, parent_id in zip(*columns, strict=True):
+    columns = (usable[name].tolist() for name in ("video_id", "digest", "label", "variant"))
+    for video_id, digest, label, variant in zip(*columns, strict=True):
         file = store.file(video_id, model.feature)
-        example = Example(digest, label == BONA_FIDE, variant, digests.get(parent_id, ""), file.digest)
+        example = Example(digest, label == BONA_FIDE, variant, file.digest)
         inputs.append((example, file.path))
     return sorted(inputs, key=lambda pair: pair[0])
 

@@ -4,20 +4,20 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
 from padflow.core.files import atomic
 from padflow.models.learning.records import Check
+from padflow.models.networks.adam import Adam
 from padflow.models.networks.trained import snapshot
 
 
 @dataclass
 class State:
     network: nn.Module
-    optimizer: torch.optim.Optimizer
+    optimizer: Adam
     history: list[Check] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
     """the weights at the best check so far"""
@@ -32,8 +32,7 @@ class State:
         return len(merits) - 1 - merits.index(max(merits)) if merits else 0
 
     def save(self, path: Path) -> None:
-        groups = {"weights": self.network.state_dict(), "best": self.best}
-        groups |= {f"adam:{name}": self.optimizer.state.get(p, {}) for name, p in self.network.named_parameters()}
+        groups = {"weights": self.network.state_dict(), "best": self.best, "adam": self.optimizer.state_dict()}
         tensors = {f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()}
         with atomic(path) as draft:
             draft.write_bytes(save(snapshot(tensors), {"history": json.dumps(self.history)}))
@@ -51,8 +50,4 @@ class State:
             return
         self.history, self.best = [Check(*check) for check in history], groups["best"]
         self.network.load_state_dict(groups["weights"])
-        for name, parameter in self.network.named_parameters():
-            for part, tensor in groups.get(f"adam:{name}", {}).items():
-                # Fused Adam walks through memory, so its moments must be laid out as their parameter is.
-                like = tensor.to(parameter.device) if part == "step" else torch.empty_like(parameter).copy_(tensor)
-                self.optimizer.state[parameter][part] = like
+        self.optimizer.load_state_dict(groups["adam"])

@@ -1,8 +1,8 @@
 """A pretrained timm network without its classifier."""
 
+import copy
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
 import timm
 import torch
@@ -11,8 +11,6 @@ from torch import Tensor, nn
 
 from padflow.core.errors import PadflowError
 from padflow.models.networks.hardware import pick_device, place
-
-F = TypeVar("F", bound="Frozen")
 
 
 class Frozen(nn.Module):
@@ -35,13 +33,24 @@ class Frozen(nn.Module):
         return self.network(((pictures.float() - self.mean) / self.deviation).permute(0, 3, 1, 2))
 
 
-@lru_cache(maxsize=1)
-def load_frozen(folder: Path, identity: tuple[str, ...], device: str) -> Frozen:
+class Chain(nn.Module):
+    """A backbone in front of a classifier: windows (batch, pictures, height, width, 3) to its logits.
+
+    It is for export, where only one of the first two axes is free. The other, `single_axis`, has length 1.
+    """
+
+    def __init__(self, backbone: Frozen, classifier: nn.Module, *, single_axis: int) -> None:
+        super().__init__()
+        self.backbone = copy.deepcopy(backbone)  # exporting moves it to the CPU, and others share the original
+        self.classifier, self.single_axis = classifier, single_axis
+
+    def forward(self, windows: Tensor) -> Tensor:
+        return self.classifier(self.backbone(windows.select(self.single_axis, 0)).unsqueeze(self.single_axis))
+
+
+@lru_cache(maxsize=2)  # summary-gru's and robust's
+def load_frozen(kind: type[Frozen], folder: Path, identity: tuple[str, ...], device: str) -> Frozen:
     """`identity` only tells the cache when the folder's content has changed."""
-    return placed(Frozen, folder, device)
-
-
-def placed(kind: type[F], folder: Path, device: str) -> F:
     try:
         network = kind(folder)
     except (SafetensorError, RuntimeError, ValueError, KeyError) as error:

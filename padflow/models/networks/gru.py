@@ -25,14 +25,3 @@ class Gru(nn.Module):
         """With `lengths`, what follows a video's own segments is padding, which comes too late to affect it."""
         states = self.gru((embeddings - self.mean) / self.deviation)[0]
         return self.output(states[:, -1] if lengths is None else states[torch.arange(len(lengths)), lengths - 1])
-
-
-class Chain(nn.Module):
-    """A backbone in front of a classifier: one video's pictures (1, segments, height, width, 3) to its output."""
-
-    def __init__(self, backbone: nn.Module, classifier: nn.Module) -> None:
-        super().__init__()
-        self.backbone, self.classifier = backbone, classifier
-
-    def forward(self, pictures: Tensor) -> Tensor:
-        return self.classifier(self.backbone(pictures[0])[None])

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,7 @@ from padflow.core.keys import seed_of
 from padflow.core.progress import report_progress
 from padflow.models.learning.checks import check
 from padflow.models.learning.records import Fitted, Training
+from padflow.models.networks.adam import Adam
 from padflow.models.networks.checkpoint import State
 from padflow.models.networks.hardware import has_bfloat16, pick_device, place
 from padflow.models.networks.passes import Passes
@@ -49,7 +51,7 @@ def train_network(build: Callable[[], nn.Module], course: Course, training: Trai
     place(network, device)
     example, _ = course.draw(np.random.default_rng(0))
     passes = Passes(network, example, threads=course.threads, bfloat16=course.allow_bfloat16 and has_bfloat16(device))
-    state = State(network, torch.optim.Adam(passes.learned, course.learning_rate, fused=True))
+    state = State(network, Adam(passes.learned, course.learning_rate))
     state.restore(training.checkpoint)
     saved = time.monotonic()
     with closing(passes):
@@ -74,11 +76,15 @@ def _learn(state: State, passes: Passes, steps: range, course: Course, training:
     torch.manual_seed(seed)
     state.network.train()
     losses = []
-    for step in steps:
-        arguments, videos = course.draw(rng)
-        losses.append(passes.backward(arguments, training.train.labels[videos]))
-        state.optimizer.step()
-        report_progress((step + 1) / course.steps)
+    with ThreadPoolExecutor(1) as drawer:
+        batch = drawer.submit(course.draw, rng)
+        for step in steps:
+            arguments, videos = batch.result()
+            loss, gradients = passes.backward(arguments, training.train.labels[videos])
+            batch = drawer.submit(course.draw, rng)  # only now is a core free: Adam needs just one
+            state.optimizer.step(gradients)
+            losses.append(loss)
+            report_progress((step + 1) / course.steps)
     mean = torch.stack(losses).mean().item()
     if not math.isfinite(mean):
         raise PadflowError(

@@ -43,26 +43,19 @@ class Passes:
     def close(self) -> None:
         self._pool.shutdown()
 
-    def backward(self, arguments: Arguments, labels: NDArray[Any]) -> Tensor:
-        """Set each parameter's gradient of the mean cross-entropy, and return that loss."""
+    def backward(self, arguments: Arguments, labels: NDArray[Any]) -> tuple[Tensor, Sequence[Tensor]]:
+        """The mean cross-entropy, and its gradient for each of `learned`."""
 
-        def of_part(part: slice) -> tuple[Tensor, Sequence[Tensor | None]]:
+        def of_part(part: slice) -> list[Tensor]:
             logits = self._forward(arguments, part).reshape(len(labels[part]), -1, 2)
             targets = torch.from_numpy(labels[part].repeat(logits.shape[1])).to(self._device)
             loss = nn.functional.cross_entropy(logits.flatten(0, 1), targets) * (len(logits) / len(labels))
-            if part.start:
-                return loss.detach(), torch.autograd.grad(loss, self.learned, allow_unused=True)
-            loss.backward()  # the first part makes the gradients, laid out as fused Adam needs them
-            return loss.detach(), ()
+            return [loss.detach(), *torch.autograd.grad(loss, self.learned, materialize_grads=True)]
 
-        self._network.zero_grad()
-        (total, _), *others = self._share_out(of_part, len(labels))
-        for loss, gradients in others:
-            total = total + loss
-            for parameter, gradient in zip(self.learned, gradients, strict=True):
-                if parameter.grad is not None and gradient is not None:
-                    parameter.grad += gradient
-        return total
+        totals, *others = self._share_out(of_part, len(labels))
+        for terms in others:
+            totals = [total + term for total, term in zip(totals, terms, strict=True)]
+        return totals[0], totals[1:]
 
     def probabilities(self, arguments: Arguments) -> NDArray[Any]:
         @torch.no_grad()
@@ -85,7 +78,7 @@ class Passes:
         """False with dropout or batch normalisation, whose random numbers and statistics the parts would race for."""
         before, generator = snapshot(self._network.state_dict()), torch.get_rng_state()
         with torch.no_grad():
-            self._forward(example, slice(None))
+            self._forward(example, slice(SMALLEST_PART))
         unchanged = all(torch.equal(before[name], tensor) for name, tensor in self._network.state_dict().items())
         self._network.load_state_dict(before)
         return unchanged and torch.equal(generator, torch.get_rng_state())

@@ -31,7 +31,7 @@ class Transformer(Backbone):
         rows = embed_batch(self.network(), pictures.reshape(-1, *pictures.shape[-3:]), self.allow_bfloat16)
         return rows.reshape(*pictures.shape[:-3], -1)
 
-    def _load(self) -> Pooled:
-        from padflow.models.probe.network import load_pooled
+    def _network_class(self) -> type[Pooled]:
+        from padflow.models.probe.network import Pooled
 
-        return load_pooled(self._folder, tuple(self.identity), self.device)
+        return Pooled

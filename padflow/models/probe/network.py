@@ -1,6 +1,5 @@
 """The networks of `robust`."""
 
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from timm.models import VisionTransformer
 from torch import Tensor, nn
 
 from padflow.core.errors import PadflowError
-from padflow.models.networks.frozen import Frozen, placed
+from padflow.models.networks.frozen import Frozen
 from padflow.models.networks.hardware import has_bfloat16, use_threads
 from padflow.models.probe.parts import FEWEST_BLOCKS, POOLED_DEPTHS, VIEW_PX, VIEWS, embedding_size
 
@@ -75,21 +74,6 @@ class Head(nn.Module):
         # A soft minimum: either branch can call an attack.
         logit = -(-(embeddings[:, 0] @ self.weight + self.bias)).logsumexp(1) / TEMPERATURE
         return torch.stack([torch.zeros_like(logit), logit], 1)
-
-
-class Whole(nn.Module):
-    def __init__(self, backbone: nn.Module, head: Head) -> None:
-        super().__init__()
-        self.backbone, self.head = backbone, head
-
-    def forward(self, windows: Tensor) -> Tensor:
-        return self.head(self.backbone(windows[:, 0])[:, None])
-
-
-@lru_cache(maxsize=1)
-def load_pooled(folder: Path, identity: tuple[str, ...], device: str) -> Pooled:
-    """`identity` only tells the cache when the folder's content has changed."""
-    return placed(Pooled, folder, device)
 
 
 def embed_batch(network: Frozen, pictures: NDArray[Any], allow_bfloat16: bool) -> NDArray[Any]:
