@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import chain
 from os import PathLike
@@ -42,7 +42,7 @@ def run(
         raise PadflowError(f'"{until}" is not a stage. {suggest(until, STAGES)}')
     place = Project.at(project)
     stamp = place.scratch / "last-run.json"
-    with clear_when_disk_is_full(), exclusive(place):
+    with clear_when_disk_is_full(), exclusive(place), ExitStack() as stack:
         settings = _prepare(place, until)
         stages = settings.stages[: settings.stages.index(until) + 1]
         inputs = inputs_mark(place, settings)
@@ -52,7 +52,7 @@ def run(
                 say("Everything is up to date.")
                 return _told(Outcome(dict.fromkeys(stages, 0), problems))
 
-        outcome = _run_stages(place, settings, stages, workers, wait_for_copies)
+        outcome = _run_stages(place, settings, stages, workers, stack, wait_for_copies)
         overtaken = inputs != inputs_mark(place, settings)  # DVC would record them as they are now, not as they were
         if (place / ".dvc").is_dir():
             from padflow.flows import versioning
@@ -66,8 +66,8 @@ def run(
 def run_stage(project: str | PathLike[str], stage: str, *, workers: int | None = None) -> Outcome:
     """One stage, as `dvc.yaml` calls it. DVC does the recording."""
     place = Project.at(project)
-    with clear_when_disk_is_full(), exclusive(place):
-        outcome = _run_stages(place, _prepare(place, stage), [stage], workers)
+    with clear_when_disk_is_full(), exclusive(place), ExitStack() as stack:
+        outcome = _run_stages(place, _prepare(place, stage), [stage], workers, stack)
     return outcome if stage in ("train", "evaluate") else _told(outcome)
 
 
@@ -80,8 +80,14 @@ def _prepare(project: Project, stage: str) -> Settings:
 
 
 def _run_stages(
-    project: Project, settings: Settings, stages: Sequence[str], workers: int | None, wait_for_copies: bool = False
+    project: Project,
+    settings: Settings,
+    stages: Sequence[str],
+    workers: int | None,
+    stack: ExitStack,
+    wait_for_copies: bool = False,
 ) -> Outcome:
+    """Prefect's server, if one is needed, is left to `stack`: it takes as long to stop as DVC takes to record."""
     from padflow.flows.checks import check_names
     from padflow.flows.server import prefect_server
     from padflow.flows.stepping import Tally, advance
@@ -96,10 +102,12 @@ def _run_stages(
     try:
         if first := next(rounds, None):
             ahead = [] if execution.cluster else first.per_video
-            with WORKERS.at_most(workers, first=ahead, timeout_seconds=execution.timeout_seconds), prefect_server():
+            with WORKERS.at_most(workers, first=ahead, timeout_seconds=execution.timeout_seconds):
+                dismiss_server = stack.enter_context(prefect_server())
                 from padflow.flows.pipeline import run_flow
 
                 run_flow(project, chain([first], rounds), execution, workers)
+                dismiss_server()
     except PadflowError:
         if tally.jobs:  # what stopped a later stage is often explained by the videos that failed
             _told(Outcome(tally.jobs, problems_of(project)))

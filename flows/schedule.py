@@ -61,7 +61,7 @@ def serve_schedule(project: Project, cron: str, *, workers: int | None, push: bo
             check_reachable(url)
             say(f"Using the Prefect server at {url}.")
         else:
-            address, password = stack.enter_context(local_server(temporary=False, port=port))
+            address, password, _ = stack.enter_context(local_server(temporary=False, port=port))
             secret = project.scratch / "prefect.env"
             secret.parent.mkdir(exist_ok=True)
             secret.touch(mode=0o600)

@@ -14,10 +14,10 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
@@ -27,21 +27,29 @@ from padflow.core.files import atomic
 SQLITE = "sqlite+aiosqlite:///"
 
 
+class LocalServer(NamedTuple):
+    address: str
+    password: str
+    """as `user:password`"""
+    dismiss: Callable[[], None]
+
+
 @contextmanager
-def prefect_server() -> Iterator[None]:
+def prefect_server() -> Iterator[Callable[[], None]]:
+    """Yield a function to call after the last flow, so that a temporary server stops while other work goes on."""
     with _without_garbage_collection():
         from prefect.settings import get_current_settings
     if url := get_current_settings().api.url:
         check_reachable(url)
-        yield
+        yield lambda: None
     else:
-        with local_server(temporary=True):
-            yield
+        with local_server(temporary=True) as server:
+            yield server.dismiss
 
 
 @contextmanager
-def local_server(*, temporary: bool, port: int = 0) -> Iterator[tuple[str, str]]:
-    """Serve on loopback behind a new password, and yield (address, `user:password`). Only a lasting one schedules."""
+def local_server(*, temporary: bool, port: int = 0) -> Iterator[LocalServer]:
+    """Serve on loopback behind a new password. Only a lasting one schedules."""
     with _without_garbage_collection():
         import uvicorn
         from prefect import settings
@@ -77,12 +85,16 @@ def local_server(*, temporary: bool, port: int = 0) -> Iterator[tuple[str, str]]
                 if not thread.is_alive():
                     raise PadflowError("Prefect's server did not start; its message is above.")
                 time.sleep(0.01)
-        try:
-            yield address, password
-        finally:
+
+        def dismiss() -> None:
             APILogWorker.drain_all(timeout=5)
             EventsWorker.drain_all(timeout=5)
             server.should_exit = True
+
+        try:
+            yield LocalServer(address, password, dismiss)
+        finally:
+            dismiss()
             thread.join(timeout=10)
 
 
