@@ -14,10 +14,11 @@ from skimage import data
 from padflow.core.records import Image
 from padflow.media.faces import load_detector
 from padflow.settings.simulator import DEVICES, PrintSettings, ReplaySettings
-from padflow.variants.simulator.draws import Camera, Paper, Screen, Take, draw
+from padflow.variants.simulator.draws import draw
 from padflow.variants.simulator.planes import Planes
 from padflow.variants.simulator.shot import Shot
 from padflow.variants.simulator.subject import Subject
+from padflow.variants.simulator.take import Camera, Paper, Screen, Take
 
 TILE_PX, COLUMNS, CAPTION_PX = 224, 5, 20
 

@@ -10,15 +10,12 @@ from padflow.variants.staging import Portrait, Stage
 from tests.features.scenes import face_box, scene
 
 PORTRAIT = Portrait(scene(("collins", 150, 80, 70), size=(300, 220)), face_box(150, 80, 70))
-
-
-def stage(**shares):
-    return Stage(ReplaySettings(), PrintSettings(), **shares)
+STAGE = Stage(ReplaySettings(), PrintSettings())
 
 
 @pytest.fixture(scope="module")
 def pairs():
-    return [stage().pair(PORTRAIT, seed) for seed in range(40)]
+    return [STAGE.pair(PORTRAIT, seed) for seed in range(40)]
 
 
 def test_size_and_place_say_nothing_of_the_class(pairs):
@@ -41,13 +38,14 @@ def test_the_face_is_where_its_box_says(pairs):
     assert found >= 24
 
 
-def test_against_a_window_the_live_face_is_the_darker():
+def test_against_a_window_the_live_face_is_the_darker(monkeypatch):
     def level(image, box):
         x, y, width, height = map(int, box)
         return image[max(y, 0) : y + height, max(x, 0) : x + width].mean()
 
-    backlit = stage(backlit_share=1, plain_share=0, print_share=0)
-    darker = [level(*live) < level(*attack) for live, attack, *_ in (backlit.pair(PORTRAIT, s) for s in range(15))]
+    for name, share in {"BACKLIT_SHARE": 1, "PLAIN_SHARE": 0, "PRINT_SHARE": 0}.items():
+        monkeypatch.setattr(f"padflow.variants.staging.{name}", share)
+    darker = [level(*live) < level(*attack) for live, attack, *_ in (STAGE.pair(PORTRAIT, s) for s in range(15))]
     assert sum(darker) >= 11
 
 
@@ -56,7 +54,7 @@ def test_against_a_window_the_live_face_is_the_darker():
 )
 def test_a_face_that_fills_or_leaves_a_small_frame_is_no_error(size, face):
     portrait = Portrait(np.zeros((*size[::-1], 3), np.uint8), Box(*face))
-    assert all(stage().pair(portrait, seed).attack.image.size for seed in range(12))
+    assert all(STAGE.pair(portrait, seed).attack.image.size for seed in range(12))
 
 
 def test_pairs_are_pinned_to_the_staging_version(pairs):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +14,10 @@ from padflow.media.encode import Writer, av_frame, open_output, x264_options
 from padflow.media.faces import load_detector
 from padflow.media.suffixes import STILL_SUFFIXES
 from padflow.media.yuv import YuvFormat
-from padflow.variants.simulator.draws import Take
 from padflow.variants.simulator.planes import VIDEO, Planes
 from padflow.variants.simulator.shot import Shot
 from padflow.variants.simulator.subject import Subject, find_subject
+from padflow.variants.simulator.take import Take
 
 PIXELS_AT_ONCE = 4 * 1920 * 1088
 """Each open encoder holds several frames. Past this many pixels of output, the source is decoded again."""
@@ -53,16 +52,14 @@ def _write_still(subject: Subject, take: Take, path: Path) -> dict[str, Any]:
 def _write_clips(source: Source, subject: Subject, outputs: Sequence[Output]) -> dict[Path, dict[str, Any]]:
     shots = {path: Shot(take, subject) for take, path in outputs}
     decoding, form = Decoding(source), YuvFormat(*subject.size, VIDEO)
-    frames = iter(decoding)
-    first = next(frames)  # the rate is known from here on
+    writers: list[Writer] = []
     with ExitStack() as stack:
-        writers = [
-            stack.enter_context(Writer(open_output(path), form, decoding.fps, "libx264", encoder_options(take)))
-            for take, path in outputs
-        ]
-        for frame in chain([first], frames):
-            planes = Planes.of_frame(frame)
+        for frame in decoding:
+            writers = writers or [  # only now is the rate known
+                stack.enter_context(Writer(open_output(path), form, decoding.fps, "libx264", encoder_options(take)))
+                for take, path in outputs
+            ]
+            planes, seconds = Planes.of_frame(frame), frame.time_seconds
             for shot, writer in zip(shots.values(), writers, strict=True):
-                filmed = shot.film(planes, frame.time_seconds)
-                writer.write_frame(av_frame(filmed.encoded(form), form), frame.time_seconds)
+                writer.write_frame(av_frame(shot.film(planes, seconds).encoded(form), form), seconds)
     return {path: shot.drawn() for path, shot in shots.items()}

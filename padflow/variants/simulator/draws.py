@@ -1,156 +1,19 @@
 """From a seed to every value of one clip.
 
-Each effect draws from a stream of its own, so switching one off changes no other. A field's default is its value when
-its effect is off.
+An effect is drawn even when it is off, so switching one off changes no other.
 """
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
 from typing import Any
-
-import numpy as np
 
 from padflow.core.keys import seed_of
 from padflow.settings.simulator import CameraEffects, Device, PrintSettings, ReplaySettings
-
-FILL, DESK, HAND = "fill", "desk", "hand"
-
+from padflow.variants.simulator.dice import Dice
+from padflow.variants.simulator.take import DESK, FILL, HAND, Camera, Paper, Screen, Take
 
 CLOSE_UP = 1.3
 """how much nearer the camera is, and so how much larger a screen's pixels are, when the screen fills the view"""
-
-
-class Dice:
-    """The random stream that a seed gives to one purpose."""
-
-    def __init__(self, seed: int, purpose: str) -> None:
-        self.rng = np.random.default_rng(seed_of(seed, purpose))
-
-    def between(self, low: float, high: float) -> float:
-        return low + (high - low) * self.rng.random()
-
-    def around(self, reach: float) -> float:
-        return self.between(-reach, reach)
-
-    def ratio(self, low: float, high: float) -> float:
-        """Uniform in the logarithm."""
-        return low * (high / low) ** self.rng.random()
-
-    def chance(self, share: float) -> bool:
-        return self.rng.random() < share
-
-    def sometimes(self, share: float, low: float, high: float, otherwise: float = 0.0) -> float:
-        value = self.between(low, high)
-        return value if self.chance(share) else otherwise
-
-    def count(self, least: int, most: int) -> int:
-        return int(self.rng.integers(least, most + 1))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Camera:
-    """What an attack and its sham share. docs/simulator.md gives each field's meaning and range."""
-
-    shutter_seconds: float = 1 / 60
-    readout_seconds: float = 0.02
-    crf: int = 18
-    jpeg_quality: int = 95
-    roll_degrees: float = 0.0
-    yaw_degrees: float = 0.0
-    pitch_degrees: float = 0.0
-    closeness: float | None = None
-    """from 0, the smallest face that the source allows, to 1, the largest; None keeps the source's"""
-    offset_x: float = 0.0
-    offset_y: float = 0.0
-    drift: float = 0.0
-    tremor: float = 0.0
-    edges: int = 0
-    side_light_ev: float = 0.0
-    side_light_warmth: float = 0.0
-    side_light_degrees: float = 0.0
-    vignette: float = 0.0
-    backlight_ev: float = 0.0
-    haze: float = 0.0
-    bloom: float = 0.0
-    mains_hz: float = 100.0
-    mains_depth: float = 0.0
-    exposure_ev: float = 0.0
-    exposure_start_ev: float = 0.0
-    adapt_seconds: float | None = None
-    """None locks the exposure"""
-    warmth: float = 0.0
-    tint: float = 0.0
-    saturation: float = 1.0
-    contrast: float = 1.0
-    blur_px: float = 0.0
-    sharpening: float = 0.0
-    downscale: float = 1.0
-    noise_levels: float = 0.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Screen:
-    form: str = "monitor"
-    aspect: float = 16 / 9
-    bezel: float = 0.03
-    pillarbox: bool = False
-    room_light: float = 0.3
-    gamma: float = 2.2
-    gamut: float = 1.0
-    white_kelvin: float = 6500.0
-    room_kelvin: float = 6500.0
-    washout: float = 0.0
-    falloff: float = 0.0
-    black: float = 0.0
-    refresh_hz: float = 60.0
-    response_seconds: float | None = None
-    """None for no ghosting"""
-    pitch_px: float = 2.0
-    lattice_strength: float = 0.0
-    lattice_ceiling: float = 0.2
-    flicker_hz: float = 0.0
-    flicker_depth: float = 0.0
-    reflection: float = 0.0
-    reflection_blur: float = 0.01
-    sparkle: float = 0.0
-    smudges: float = 0.0
-    interface: bool = False
-
-
-@dataclass(frozen=True, kw_only=True)
-class Paper:
-    aspect: float = 0.75
-    margin: float = 0.0
-    room_light: float = 0.6
-    gamma: float = 2.2
-    gamut: float = 1.0
-    black: float = 0.0
-    ink_warmth: float = 0.0
-    ink_tint: float = 0.0
-    pitch_px: float = 2.0
-    lattice_strength: float = 0.0
-    lattice_ceiling: float = 0.2
-    grain: float = 0.0
-    streaks: float = 0.0
-    gloss: float = 0.0
-    bend: float = 0.0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Take:
-    seed: int
-    """also lays out what is too long to list: the room, the hands, the path of the shake, the noise"""
-    camera: Camera
-    medium: Screen | Paper | None = None
-    """None for a sham"""
-    device: str = ""
-    scene: str = FILL
-    """a sham has the device and the scene of its attack, which it does not show"""
-
-    def drawn(self) -> dict[str, Any]:
-        medium = asdict(self.medium) if self.medium else {}
-        return {"seed": self.seed, "device": self.device, "scene": self.scene, **asdict(self.camera), **medium}
 
 
 def draw(settings: ReplaySettings | PrintSettings, seed: int, *, sham: bool = False) -> Take:

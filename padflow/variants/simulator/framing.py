@@ -9,9 +9,10 @@ import math
 
 import numpy as np
 
-from padflow.variants.simulator.draws import FILL, Dice, Take
-from padflow.variants.simulator.planes import Array, Window, cell_of, corners, padded, project, scale, shift
+from padflow.variants.simulator.dice import Dice
+from padflow.variants.simulator.planes import Array, Window, cell_of, corners, padded, project, rotation, scale, shift
 from padflow.variants.simulator.subject import Subject, centre, union
+from padflow.variants.simulator.take import FILL, Take
 
 MIRRORED_SHARE = 0.6
 """of the gap between an edge and the nearest head"""
@@ -45,6 +46,8 @@ class Framing:
         self._hertz = np.hstack([rng.uniform(0.08, 0.6, (4, 3)), rng.uniform(3, 10, (4, 3))])
         self._phases = rng.uniform(0, 2 * np.pi, (4, 6))
         self._reach = np.repeat([take.camera.drift, take.camera.tremor], 3) / 2
+        self.on_tripod = not self._reach.any()
+        """then `sway` never changes, and what depends only on it is worked out once"""
 
     def drawn(self) -> dict[str, float]:
         """The pose as rendered."""
@@ -56,9 +59,8 @@ class Framing:
     def sway(self, seconds: float) -> Array:
         """The shake at that time, as a similarity of the view."""
         x, y, roll, growth = np.sin(2 * np.pi * self._hertz * seconds + self._phases) @ self._reach
-        cos, sin = (1 + growth / 2) * math.cos(roll), (1 + growth / 2) * math.sin(roll)
         (width, height), side = self.size, min(self.size)
-        turn = np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        turn = scale(1 + growth / 2) @ rotation(roll)
         return shift(width / 2 + x * side, height / 2 + y * side) @ turn @ shift(-width / 2, -height / 2)
 
     def window(self, bounds: Array) -> Window:
@@ -123,6 +125,6 @@ def _world(subject: Subject) -> Array:
 
 def _tilt(roll: float, yaw: float, pitch: float, *, focal_px: float) -> Array:
     """A pinhole's view of a plane that is turned about its origin. Positive roll is clockwise."""
-    (cr, cy, cp), (sr, sy, sp) = np.cos([roll, yaw, pitch]), np.sin([roll, yaw, pitch])
+    (cy, cp), (sy, sp) = np.cos([yaw, pitch]), np.sin([yaw, pitch])
     turned = np.array([[cy, sy * sp, 0], [0, cp, 0], [-sy / focal_px, cy * sp / focal_px, 1]])
-    return np.array([[cr, -sr, 0], [sr, cr, 0], [0, 0, 1]]) @ turned
+    return rotation(roll) @ turned

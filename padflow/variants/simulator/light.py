@@ -5,12 +5,13 @@ import math
 import cv2
 import numpy as np
 
-from padflow.variants.simulator.draws import Camera
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.planes import FOOT, LUMA, SPAN, Array, project, scale, soften
 from padflow.variants.simulator.subject import centre, silhouette
+from padflow.variants.simulator.take import Camera
 
 LEVELS = np.arange(256) / 255
+_SQUARES = (LEVELS**2).astype(np.float32)
 LUMA_LEVELS = np.clip((np.arange(256) - FOOT) / SPAN, 0, 1)
 CLOCK_ERROR = 1.001
 """another clock's rate over the camera's: bands and ghosts drift because the two are never locked"""
@@ -37,6 +38,11 @@ def scene_light(levels: Array) -> Array:
     """
     knee = _knee(_STEEPNESS)
     return WHITE_ROOT**2 * (levels * knee / (1 + knee - levels)) ** (2 / _STEEPNESS)
+
+
+def light_of(image: Array) -> Array:
+    """The square of each level: a cheap float32 light for what is only drawn, with white at 1."""
+    return cv2.LUT(image, _SQUARES)
 
 
 def cast(warmth: float, tint: float = 0.0) -> Array:

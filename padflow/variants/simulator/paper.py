@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light, props
-from padflow.variants.simulator.draws import FILL, Dice, Paper, Take
+from padflow.variants.simulator.dice import Dice
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import HALFTONE
 from padflow.variants.simulator.planes import Array, Planes, project
 from padflow.variants.simulator.rooms import mottle
 from padflow.variants.simulator.subject import centre
 from padflow.variants.simulator.surfaces import Flat
+from padflow.variants.simulator.take import FILL, Paper, Take
 
 
 class Sheet(Flat):

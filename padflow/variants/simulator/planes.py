@@ -83,6 +83,12 @@ def scale(factor: float) -> Array:
     return np.diag([factor, factor, 1.0])
 
 
+def rotation(radians: float) -> Array:
+    """Clockwise in a picture, whose y runs down."""
+    cos, sin = math.cos(radians), math.sin(radians)
+    return np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+
+
 def project(homography: Array, points: Any) -> Array:
     return cv2.perspectiveTransform(np.array([points], float), homography)[0]
 

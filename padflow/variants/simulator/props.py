@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 
 from padflow.core.records import Box
-from padflow.variants.simulator.draws import Dice, Screen
+from padflow.variants.simulator.dice import Dice
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.planes import Array, Overlay, Window, corners, project, scale, shift
 from padflow.variants.simulator.rooms import paint
 from padflow.variants.simulator.subject import centre, silhouette
+from padflow.variants.simulator.take import Screen
 
 WHITE, DARK = np.ones(3), np.zeros(3)
 
@@ -22,7 +23,7 @@ class Canvas:
     """Gamma-encoded RGB, multiplied by its opacity, over a window of the source."""
 
     def __init__(self, window: Window, factor: float = 1.0) -> None:
-        self.factor = factor
+        self.window, self.factor = window, factor
         self.size = (max(1, round(window.size[0] * factor)), max(1, round(window.size[1] * factor)))
         self.from_source = scale(factor) @ shift(-window.left, -window.top)
         self.pixels: Array = np.zeros((*self.size[::-1], 4), np.uint8)

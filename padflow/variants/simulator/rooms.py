@@ -3,15 +3,12 @@
 import cv2
 import numpy as np
 
-from padflow.variants.simulator.draws import Dice
-from padflow.variants.simulator.light import LEVELS, cast
+from padflow.variants.simulator.dice import Dice
+from padflow.variants.simulator.light import cast, light_of
 from padflow.variants.simulator.planes import Array, Size, corners, project, soften
 
 DRAWN_PX = 512
 """the longer side at which a room is drawn, at most"""
-
-
-_SQUARES = (LEVELS**2).astype(np.float32)
 
 
 def mottle(dice: Dice, size: Size, cells: float) -> Array:
@@ -95,7 +92,7 @@ def _furnished(dice: Dice, size: Size, roll_degrees: float, *, desk: bool) -> _S
 
 def _lit(sketch: _Sketch, dice: Dice, size: Size, *, blur: float, lamps: float) -> Array:
     drawn = cv2.GaussianBlur(sketch.pixels, (3, 3), 0)
-    *channels, glow = cv2.split(cv2.LUT(cv2.resize(drawn, size), _SQUARES))
+    *channels, glow = cv2.split(light_of(cv2.resize(drawn, size)))
     shade = np.exp(0.25 * mottle(dice, size, 3) + 0.06 * mottle(dice, size, 14) + 0.04 * mottle(dice, size, 70))
     daylight = (lamps * cast(dice.between(-0.4, 0.1))).tolist()
     lit = cv2.merge([channel * shade + glow * gain for channel, gain in zip(channels, daylight, strict=True)])

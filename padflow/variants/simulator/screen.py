@@ -6,13 +6,14 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light, props
-from padflow.variants.simulator.draws import FILL, Dice, Screen, Take
+from padflow.variants.simulator.dice import Dice
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import RGB_STRIPES, UNITY
 from padflow.variants.simulator.planes import Array, Overlay, Planes
 from padflow.variants.simulator.rooms import mirrored_room
 from padflow.variants.simulator.subject import centre
 from padflow.variants.simulator.surfaces import Flat
+from padflow.variants.simulator.take import FILL, Screen, Take
 
 LEAK_WARMTH = -0.35
 """crossed polarisers leak blue most"""
@@ -21,7 +22,8 @@ LEAK_WARMTH = -0.35
 class Display(Flat):
     def __init__(self, take: Take, framing: Framing, screen: Screen) -> None:
         panel = None if take.scene == FILL else props.place_panel(Dice(take.seed, "panel"), framing, screen.aspect)
-        super().__init__(take, framing, panel, _pillarboxed(panel, framing) if screen.pillarbox else panel)
+        picture = _pillarboxed(panel, framing) if screen.pillarbox and panel is not None else panel
+        super().__init__(take, framing, panel, picture)
         self._screen = screen
         self._start_seconds = Dice(take.seed, "clock").between(0, 1)
         self._previous: tuple[Planes, float] | None = None
@@ -107,10 +109,8 @@ class Display(Flat):
         self.overlays.append(Overlay(canvas.pixels, self.framing.cell))
 
 
-def _pillarboxed(panel: Array | None, framing: Framing) -> Array | None:
+def _pillarboxed(panel: Array, framing: Framing) -> Array:
     """The part of a wide screen that an upright video takes."""
-    if panel is None:
-        return None
     subject = framing.subject
     half_width = max(0.33 * (panel[1, 1] - panel[0, 1]), subject.extent.width / 2 + 0.35 * subject.face.width)
     middle = centre(subject.extent)[0]

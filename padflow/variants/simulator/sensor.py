@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light
-from padflow.variants.simulator.draws import Dice, Take
+from padflow.variants.simulator.dice import Dice
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.planes import FOOT, LUMA, SPAN, VIDEO, Array, Planes, Window, shrink
+from padflow.variants.simulator.take import Take
 
 SLOPE_UNITY = 48
 """a slope of 1, as a signed byte"""
@@ -147,5 +148,6 @@ def _coarsen(plane: Array, factor: float) -> Array:
     size = plane.shape[1::-1]
     if factor <= 1:
         return plane
-    small = cv2.resize(cv2.blur(plane, (int(factor) | 1,) * 2), [max(1, round(side / factor)) for side in size])
-    return cv2.resize(small, size)
+    if factor >= 2:  # a box of one pixel would change nothing, and is OpenCV's slowest
+        plane = cv2.blur(plane, (int(factor) | 1,) * 2)
+    return cv2.resize(cv2.resize(plane, [max(1, round(side / factor)) for side in size]), size)

@@ -1,12 +1,12 @@
 """One output, frame by frame."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import cv2
 import numpy as np
 
 from padflow.variants.simulator import light
-from padflow.variants.simulator.draws import Paper, Screen, Take
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import UNITY
 from padflow.variants.simulator.paper import Sheet
@@ -27,6 +27,7 @@ from padflow.variants.simulator.screen import Display
 from padflow.variants.simulator.sensor import Sensor, signed
 from padflow.variants.simulator.subject import Subject, centre
 from padflow.variants.simulator.surfaces import Flat, Surface
+from padflow.variants.simulator.take import Paper, Screen, Take
 
 
 class Shot:
@@ -48,6 +49,10 @@ class Shot:
         growth = np.gradient(emission, light.LEVELS) / np.maximum(emission, emission[2])
         self._growth = np.interp(light.LUMA_LEVELS, light.LEVELS, growth).astype(np.float32)
         """d ln(light) / d level, by luma"""
+        self._fixed_moire = None
+        if framing.on_tripod:
+            self._fixed_moire = list(self._moire(framing.sway(0.0), 0.0))
+            self._surface.gratings.clear()  # their phases are as large as the picture
 
     def drawn(self) -> dict[str, Any]:
         """Every value behind this shot, as it was rendered."""
@@ -57,40 +62,54 @@ class Shot:
         return drawn
 
     def film(self, frame: Planes, seconds: float) -> Planes:
-        framing, surface = self.framing, self._surface
-        sway, cell, area = framing.sway(seconds), framing.cell, surface.area
-        pose, small = sway @ framing.rest, area.slices(cell)
-        picture = surface.show(frame, seconds)
-
-        placed = shift(-area.left, -area.top) @ pose @ shift(surface.window.left, surface.window.top)
-        luma = self._sensor.focus(warp(picture.luma, placed, area.size, FOOT))
-        coarse = shrink(luma, cell)
+        """Each step is a method so that its planes are freed before the next, which at 4K is much of the memory."""
+        sway, area = self.framing.sway(seconds), self._surface.area
+        luma, colour = self._through_lens(self._surface.show(frame, seconds), sway)
+        coarse = shrink(luma, self.framing.cell)
         base = cv2.add(coarse, FOOT)
-        colour = warp(picture.colour, scale(1 / cell) @ placed @ scale(cell), coarse.shape[::-1], BLACK)
         rgb = VIDEO.to_rgb(cv2.insertChannel(base, colour, 0))
         self._add_moire(luma, rgb, sway, seconds)
+        exposed, sensitivity = self._expose(rgb, base, sway, seconds)
+        detail = signed(luma)
+        cv2.subtract(detail, signed(cv2.resize(coarse, area.size)), dst=detail)
+        return self._sensor.finish(exposed, detail, sensitivity, area)
 
+    def _through_lens(self, picture: Planes, sway: Array) -> tuple[Array, Array]:
+        """Its luma, with black at 0, and its colour, as they fall on the surface's area of the view."""
+        cell, area, window = self.framing.cell, self._surface.area, self._surface.window
+        placed = shift(-area.left, -area.top) @ (sway @ self.framing.rest) @ shift(window.left, window.top)
+        luma = self._sensor.focus(warp(picture.luma, placed, area.size, FOOT))
+        width, height = (side // cell for side in area.size)
+        return luma, warp(picture.colour, scale(1 / cell) @ placed @ scale(cell), (width, height), BLACK)
+
+    def _add_moire(self, luma: Array, rgb: Array, sway: Array, seconds: float) -> None:
+        for both in self._moire(sway, seconds) if self._fixed_moire is None else self._fixed_moire:
+            for plane, gains in zip((luma, rgb), both, strict=True):
+                if gains is not None:
+                    cv2.multiply(plane, gains, dst=plane, scale=1 / UNITY)
+
+    def _moire(self, sway: Array, seconds: float) -> Iterator[tuple[Array | None, Array | None]]:
+        """Each grating's gains for the luma and for the colour."""
+        framing = self.framing
+        pose, middle = sway @ framing.rest, [np.divide(framing.size, 2)]
+        smear = (project(framing.sway(seconds + self.take.camera.shutter_seconds), middle) - project(sway, middle))[0]
+        for grating in self._surface.gratings:
+            yield grating.luma(pose, smear), grating.colour(pose, smear)
+
+    def _expose(self, rgb: Array, base: Array, sway: Array, seconds: float) -> tuple[Array, Array]:
+        """The whole view's colour plane, and d ln(its light) / d(the picture's level) over the surface's area.
+
+        By that slope, the detail that the colour plane misses is carried through the whole chain.
+        """
+        framing, surface = self.framing, self._surface
+        small = surface.area.slices(framing.cell)
         emitted = cv2.LUT(rgb, self._emission)
         if surface.primaries is not None:
             cv2.transform(emitted, surface.primaries, dst=emitted)
         surface.modulate(emitted, seconds)
         growth = cv2.multiply(cv2.transform(emitted, LUMA[None]), cv2.LUT(base, self._growth))
         scene = surface.surround(emitted, sway, seconds)
-        face = project(pose, [centre(framing.subject.extent)])[0] - area[:2]
-        gain = self._sensor.meter(scene[small], base, face / cell, seconds)
+        face = project(sway @ framing.rest, [centre(framing.subject.extent)])[0] - surface.area[:2]
+        gain = self._sensor.meter(scene[small], base, face / framing.cell, seconds)
         exposed = self._sensor.expose(scene, gain, seconds)
-
-        # What the small plane misses is carried through the whole chain by that chain's local slope.
-        sensitivity = cv2.divide(growth, cv2.transform(scene[small], np.append(LUMA, 1e-6)[None]))
-        detail = signed(luma)
-        cv2.subtract(detail, signed(cv2.resize(coarse, area.size)), dst=detail)
-        return self._sensor.finish(exposed, detail, sensitivity, area)
-
-    def _add_moire(self, luma: Array, rgb: Array, sway: Array, seconds: float) -> None:
-        framing = self.framing
-        pose, middle = sway @ framing.rest, [np.divide(framing.size, 2)]
-        smear = (project(framing.sway(seconds + self.take.camera.shutter_seconds), middle) - project(sway, middle))[0]
-        for grating in self._surface.gratings:
-            for plane, gains in ((luma, grating.luma(pose, smear)), (rgb, grating.colour(pose, smear))):
-                if gains is not None:
-                    cv2.multiply(plane, gains, dst=plane, scale=1 / UNITY)
+        return exposed, cv2.divide(growth, cv2.transform(scene[small], np.append(LUMA, 1e-6)[None]))

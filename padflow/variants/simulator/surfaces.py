@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light, props
-from padflow.variants.simulator.draws import DESK, Dice, Paper, Screen, Take
+from padflow.variants.simulator.dice import Dice
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import Grating, Optics, Ruling
 from padflow.variants.simulator.planes import Array, Overlay, Planes, corners, project, scale, warp
 from padflow.variants.simulator.rooms import mottle, room
+from padflow.variants.simulator.take import DESK, Paper, Screen, Take
 
 EVERYWHERE = np.array([[-np.inf] * 2, [np.inf] * 2])
 ROOM_MARGIN = 0.06
@@ -63,6 +64,7 @@ class Flat(Surface):
         width, height = (round(side * (1 + 2 * ROOM_MARGIN)) + 2 for side in framing.colour_size)
         self.roomy_size = width, height
         self._room: Array | None = None
+        self._fixed_furniture: tuple[Array, Array, Array] | None = None
         self._wander = Dice(take.seed, "wander").rng.uniform((0.03, 0), (0.25, 2 * np.pi), (2, 2))
 
     def rule(self, rulings: Sequence[Ruling], medium: Screen | Paper) -> None:
@@ -112,12 +114,20 @@ class Flat(Surface):
         sheen = self._slid(self.sheen, 0.5 * ROOM_MARGIN * np.sin(2 * np.pi * hertz * seconds + phase) - jolt)
         if self._room is None:
             return sheen
+        body, walls, cover = self._fixed_furniture or self._furniture(sway, jolt)
+        if framing.on_tripod:
+            self._fixed_furniture = body, walls, cover
+        return cv2.blendLinear(cv2.add(body, sheen, dst=sheen), walls, cover, 255 - cover)
+
+    def _furniture(self, sway: Array, jolt: Array) -> tuple[Array, Array, Array]:
+        """The light of the device's or the sheet's body, that of the walls, and how far the body covers them."""
+        assert self._room is not None
+        framing = self.framing
         walls = self._slid(self._room, jolt * (0.9 if self.take.scene == DESK else 0.15))
         to_view = scale(1 / framing.cell) @ sway @ framing.rest @ self._body_to_source
         body = warp(self._body, to_view, framing.colour_size)
-        lit = cv2.add(cv2.LUT(cv2.cvtColor(body, cv2.COLOR_RGBA2RGB), self._body_light), sheen, dst=sheen)
-        cover = cv2.extractChannel(body, 3).astype(np.float32)
-        return cv2.blendLinear(lit, walls, cover, 255 - cover)
+        lit = cv2.LUT(cv2.cvtColor(body, cv2.COLOR_RGBA2RGB), self._body_light)
+        return lit, walls, cv2.extractChannel(body, 3).astype(np.float32)
 
     def _slid(self, layer: Array, by: Array) -> Array:
         size = self.framing.colour_size

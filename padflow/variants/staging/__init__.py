@@ -11,13 +11,15 @@ import numpy as np
 
 from padflow.core.records import Box, Image
 from padflow.settings.simulator import PrintSettings, ReplaySettings, Scenes
-from padflow.variants.simulator.draws import FILL, Dice, Screen, draw
-from padflow.variants.simulator.light import cast
+from padflow.variants.simulator.dice import Dice
+from padflow.variants.simulator.draws import draw
+from padflow.variants.simulator.light import cast, light_of
 from padflow.variants.simulator.still import simulate_still
+from padflow.variants.simulator.take import FILL, Screen
 from padflow.variants.staging.carriers import carried
 from padflow.variants.staging.conditions import photographed, veiled
 from padflow.variants.staging.portraits import Layout, Portrait
-from padflow.variants.staging.scenes import image_of, light_of, scene, tinted
+from padflow.variants.staging.scenes import image_of, scene, tinted
 
 LONGEST_PX = 448
 WIDEST = 5.0
@@ -25,6 +27,15 @@ WIDEST = 5.0
 ASPECTS = (4 / 3, 4 / 3, 3 / 4, 3 / 4, 16 / 9, 9 / 16, 1)
 STAGED_EFFECTS = ("pose", "distance", "shake", "edges", "backlight", "low_resolution", "noise", "interface", "bend")
 """those of the simulator that are done here instead"""
+
+PRINT_SHARE = 0.35
+PLAIN_SHARE = 0.15
+"""as the simulator films them, with no staging"""
+BACKLIT_SHARE = 0.2
+FILL_SHARE = 0.35
+FLAWLESS_SHARE = 0.25
+"""of those with a frame in view: the picture itself shows no medium"""
+VEIL_SHARE = 0.2
 
 
 class Photo(NamedTuple):
@@ -45,21 +56,15 @@ class Pair(NamedTuple):
 class Stage:
     replay: ReplaySettings
     print: PrintSettings
-    print_share: float = 0.35
-    plain_share: float = 0.15
-    backlit_share: float = 0.2
-    flawless_share: float = 0.25
-    fill_share: float = 0.35
-    veil_share: float = 0.2
 
     def pair(self, portrait: Portrait, seed: int) -> Pair:
         dice = Dice(seed, "stage")
-        settings = self.print if dice.chance(self.print_share) else self.replay
-        if dice.chance(self.plain_share):
+        settings = self.print if dice.chance(PRINT_SHARE) else self.replay
+        if dice.chance(PLAIN_SHARE):
             return _plain(portrait, seed, settings)
         layout = _layout(portrait, Dice(seed, "layout"))
-        backlit, framed = dice.chance(self.backlit_share), not dice.chance(self.fill_share)
-        marked = not (framed and dice.chance(self.flawless_share))
+        backlit, framed = dice.chance(BACKLIT_SHARE), not dice.chance(FILL_SHARE)
+        marked = not (framed and dice.chance(FLAWLESS_SHARE))
         face = _box(portrait, layout)
         staged = {name: False for name in STAGED_EFFECTS if hasattr(settings.effects, name)}
         flat = settings.model_copy(
@@ -81,8 +86,8 @@ class Stage:
             attack = carried(attack, medium, portrait, layout, Dice(seed, "carrier"), backlit=backlit)
         # A screen's black is lifted already. Haze on live faces more often keeps low contrast from meaning an attack.
         haze = dice.between(0, 1) / (4 if backlit else 1)
-        person = veiled(person, Dice(seed, "veil")) if haze < 1.5 * self.veil_share else person
-        attack = veiled(attack, Dice(seed, "veil")) if haze < 0.75 * self.veil_share else attack
+        person = veiled(person, Dice(seed, "veil")) if haze < 1.5 * VEIL_SHARE else person
+        attack = veiled(attack, Dice(seed, "veil")) if haze < 0.75 * VEIL_SHARE else attack
         photos = [Photo(photographed(light, Dice(seed, "conditions")), face) for light in (person, attack)]
         return Pair(photos[0], photos[1], framed=framed, marked=marked)
 

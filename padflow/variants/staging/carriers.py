@@ -4,11 +4,12 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import props, rooms
-from padflow.variants.simulator.draws import Dice, Paper, Screen
-from padflow.variants.simulator.light import cast
+from padflow.variants.simulator.dice import Dice
+from padflow.variants.simulator.light import cast, light_of
 from padflow.variants.simulator.planes import Array, Window, soften, warp
+from padflow.variants.simulator.take import Paper, Screen
 from padflow.variants.staging.portraits import Layout, Portrait
-from padflow.variants.staging.scenes import askew, backdrop, light_of, over, scene, tinted
+from padflow.variants.staging.scenes import askew, backdrop, over, scene, tinted
 
 SKIN = np.array([0.78, 0.58, 0.48])
 
@@ -78,8 +79,7 @@ def _device(body: props.Canvas, shown: props.Canvas, panel: Array, screen: Scree
         body.box(panel.ravel().tolist(), props.WHITE * (dice.between(0.8, 1) if dice.chance(0.3) else 0.06), radius)
     shown.box(picture.ravel().tolist(), props.WHITE, radius)
     if screen.interface:
-        controls = props.Canvas(Window(0, 0, 1, 1))
-        controls.from_source, controls.pixels = body.from_source, np.zeros_like(body.pixels)
+        controls = props.Canvas(body.window, body.factor)
         props.draw_interface(controls, dice, panel)
         covered = (controls.pixels[..., 3] > 127).view(np.uint8)
         cv2.copyTo(cv2.max(controls.pixels, (0, 0, 0, 255)), covered, body.pixels)

@@ -5,7 +5,7 @@ import numpy as np
 
 from padflow.core.records import Image
 from padflow.media.pictures import jpeg_bytes, picture_of
-from padflow.variants.simulator.draws import Dice
+from padflow.variants.simulator.dice import Dice
 from padflow.variants.simulator.light import cast, saturate
 from padflow.variants.simulator.planes import Array, soften
 from padflow.variants.simulator.rooms import mottle

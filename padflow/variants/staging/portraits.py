@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from padflow.core.records import Box, Image
-from padflow.variants.simulator.planes import Array, Size, scale, scaled, shift
+from padflow.variants.simulator.planes import Array, Size, rotation, scale, scaled, shift
 from padflow.variants.simulator.subject import centre, silhouette
 
 MATTE_PX = 176
@@ -29,8 +29,7 @@ class Layout:
     @property
     def to_view(self) -> Array:
         """From upright pixels that count from the middle of the face."""
-        cos, sin = math.cos(math.radians(self.roll_degrees)), math.sin(math.radians(self.roll_degrees))
-        return shift(self.x, self.y) @ np.array([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])
+        return shift(self.x, self.y) @ rotation(math.radians(self.roll_degrees))
 
 
 @dataclass(frozen=True)

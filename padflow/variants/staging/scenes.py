@@ -12,8 +12,8 @@ import numpy as np
 from padflow.core.records import Box, Image
 from padflow.media.pictures import picture_of
 from padflow.variants.simulator import props, rooms
-from padflow.variants.simulator.draws import Dice
-from padflow.variants.simulator.light import LEVELS, cast
+from padflow.variants.simulator.dice import Dice
+from padflow.variants.simulator.light import cast, light_of
 from padflow.variants.simulator.planes import Array, Size, Window, corners, project, shift, soften, warp
 from padflow.variants.simulator.subject import silhouette
 from padflow.variants.staging.portraits import Layout, Portrait
@@ -23,11 +23,6 @@ PHOTOGRAPHS = {
     "sklearn.datasets.images": ("china.jpg",),
 }
 """Real textures and clutter with nobody in them, which these packages ship."""
-_SQUARES = (LEVELS**2).astype(np.float32)
-
-
-def light_of(image: Image) -> Array:
-    return cv2.LUT(image, _SQUARES)
 
 
 def image_of(light: Array) -> Image:

@@ -5,10 +5,10 @@ import numpy as np
 from skimage import data
 
 from padflow.core.records import Box
-from padflow.variants.simulator.draws import Camera, Take
 from padflow.variants.simulator.planes import Planes
 from padflow.variants.simulator.shot import Shot
 from padflow.variants.simulator.subject import Subject
+from padflow.variants.simulator.take import Camera, Take
 
 FACE = Box(88, 36, 48, 56)
 

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from padflow.variants.simulator import lattice
-from padflow.variants.simulator.draws import Paper, Screen
 from padflow.variants.simulator.lattice import RGB_STRIPES, Grating, Optics
 from padflow.variants.simulator.planes import LUMA, Window, shift
+from padflow.variants.simulator.take import Paper, Screen
 from tests.variants.simulator.benches import grey, luma, peak, photo, shot
 
 STILL = np.zeros(2)

@@ -5,8 +5,8 @@ import pytest
 from padflow.media.colour import BT601, Colour
 from padflow.media.frames import Frame, Layout
 from padflow.media.yuv import YuvFormat
-from padflow.variants.simulator.draws import Paper, Screen
 from padflow.variants.simulator.planes import Planes
+from padflow.variants.simulator.take import Paper, Screen
 from tests.clips import psnr, scene
 from tests.variants.simulator.benches import FACE, grey, luma, peak, photo, portrait, shot
 
@@ -86,6 +86,15 @@ def test_noise_has_the_drawn_size_and_is_new_in_each_frame():
     assert first.std() == pytest.approx(4, rel=0.1)
     assert first.mean() == pytest.approx(128, abs=1.5)
     assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.05
+
+
+def test_on_a_tripod_what_is_worked_out_once_is_what_each_frame_would_give():
+    screen = Screen(pitch_px=2.5, lattice_strength=1, reflection=0.03)
+    fixed, nearly = (shot(portrait(), screen, scene="desk", face=FACE, drift=drift) for drift in (0, 1e-12))
+    assert (fixed.framing.on_tripod, nearly.framing.on_tripod) == (True, False)
+    for index in range(3):
+        frame = Planes.of(np.roll(portrait(), 5 * index, axis=1))
+        assert psnr(*(camera.film(frame, index).rgb((256, 192)) for camera in (fixed, nearly))) > 50
 
 
 def test_a_print_holds_still_while_the_source_moves():

@@ -1,0 +1,32 @@
+"""Random streams, one to each purpose, so that drawing more for one changes no other."""
+
+import numpy as np
+
+from padflow.core.keys import seed_of
+
+
+class Dice:
+    """The random stream that a seed gives to one purpose."""
+
+    def __init__(self, seed: int, purpose: str) -> None:
+        self.rng = np.random.default_rng(seed_of(seed, purpose))
+
+    def between(self, low: float, high: float) -> float:
+        return low + (high - low) * self.rng.random()
+
+    def around(self, reach: float) -> float:
+        return self.between(-reach, reach)
+
+    def ratio(self, low: float, high: float) -> float:
+        """Uniform in the logarithm."""
+        return low * (high / low) ** self.rng.random()
+
+    def chance(self, share: float) -> bool:
+        return self.rng.random() < share
+
+    def sometimes(self, share: float, low: float, high: float, otherwise: float = 0.0) -> float:
+        value = self.between(low, high)
+        return value if self.chance(share) else otherwise
+
+    def count(self, least: int, most: int) -> int:
+        return int(self.rng.integers(least, most + 1))
