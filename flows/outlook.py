@@ -36,5 +36,5 @@ def training(project: Project, settings: Settings, videos: Sequence[Video]) -> c
 def describe(project: Project, estimate: costs.Estimate, workers: int) -> str:
     free = shutil.disk_usage(project.root).free
     return estimate.describe(workers) + (
-        f", but only {free / 1e9:.1f} GB is free" if free < estimate.disk_bytes else ""
+        f", but only {costs.size_in_words(free)} is free" if free < estimate.disk_bytes else ""
     )

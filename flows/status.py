@@ -1,5 +1,6 @@
 """What a run would do, and why. Nothing in the store is changed."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -29,11 +30,10 @@ MOST_PROBED = 40  # the estimate for more new videos is scaled up from this many
 def status(project: Project, workers: int) -> Iterator[str]:
     settings, digests = load_settings(project.params), Digests(project)
     check_names(project, settings)
-    first_stale, estimate = "", costs.Estimate()
+    first_stale, estimate, changes = "", costs.Estimate(), _changed_settings(project, settings)
     for stage in settings.stages:
-        changed = list(_changed_settings(project, settings, stage))
         if first_stale:
-            yield f"{stage:<9} waits for {first_stale}" + "".join(f"; {change}" for change in changed)
+            yield "; ".join([f"{stage:<9} waits for {first_stale}", *_not_yet_told(changes, stage)])
             continue
         work = Workbench(project, settings, stage, digests)
         try:
@@ -45,8 +45,10 @@ def status(project: Project, workers: int) -> Iterator[str]:
         if jobs is None:
             yield f"{stage:<9} up to date"
             continue
-        first_stale, estimate = stage, _estimate(work, jobs)
-        reasons = [*changed, *(_changed_videos(work) if stage == "ingest" else _counted("to compute", jobs))]
+        raw = list_raw_videos(work).videos if stage == "ingest" else tables.read_videos(project / tables.RAW_VIDEOS)
+        first_stale, estimate = stage, _estimate(work, jobs, raw)
+        reasons = _not_yet_told(changes, stage)
+        reasons += _changed_videos(work, raw) if stage == "ingest" else _counted("to compute", jobs)
         yield f"{stage:<9} stale: {'; '.join(reasons) or 'its tables need writing again'}"
     digests.save()
     if estimate.core_seconds:
@@ -54,12 +56,29 @@ def status(project: Project, workers: int) -> Iterator[str]:
     yield from describe_problems(problems_of(project))
 
 
-def _changed_settings(project: Project, settings: Settings, stage: str) -> Iterator[str]:
-    """Against the values that `dvc.lock` has for the stage."""
+def _changed_settings(project: Project, settings: Settings) -> dict[str, set[str]]:
+    """Each difference from the values in `dvc.lock`, with the stages that last ran on the old value."""
+    changes: dict[str, set[str]] = {}
+    now = dict(_flatten(settings.recipe()))
     with suppress(OSError, KeyError, TypeError):
-        locked = parse_yaml((project / "dvc.lock").read_bytes(), "dvc.lock")["stages"][stage]["params"]["params.yaml"]
-        now = dict(_flatten(settings.recipe()))
-        yield from (f"{key} was {old}, is {now.get(key)}" for key, old in _flatten(locked) if now.get(key) != old)
+        locked = parse_yaml((project / "dvc.lock").read_bytes(), "dvc.lock")["stages"]
+        for stage in (stage for stage in settings.stages if stage in locked):
+            for key, old in _flatten(locked[stage]["params"]["params.yaml"]):
+                if now.get(key) != old:
+                    changes.setdefault(f"{key} was {_as_typed(old)}, is {_as_typed(now.get(key))}", set()).add(stage)
+    return changes
+
+
+def _not_yet_told(changes: dict[str, set[str]], stage: str) -> list[str]:
+    """Take this stage's changes out, so that each is told at the first stage that it makes stale."""
+    own = [change for change, stages in changes.items() if stage in stages]
+    for change in own:
+        del changes[change]
+    return own
+
+
+def _as_typed(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False).replace('"', "")
 
 
 def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -67,11 +86,11 @@ def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]
         yield from _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(f"{prefix}{key}", value)]
 
 
-def _changed_videos(work: Workbench) -> Iterator[str]:
+def _changed_videos(work: Workbench, raw: Sequence[Video]) -> Iterator[str]:
     known: dict[str, Video] = {}
     with suppress(DamagedFileError):
         known = {video.video_id: video for video in tables.read_videos(work.project / tables.RAW_VIDEOS)}
-    listed = {video.video_id: video for video in list_raw_videos(work).videos}
+    listed = {video.video_id: video for video in raw}
     kept = [video for video in known.values() if video.digest and video.video_id in listed]
     yield from _counted("new", [video for key, video in listed.items() if key not in known])
     yield from _counted("changed", [video for video in kept if not work.is_as_ingested(video)])
@@ -83,7 +102,7 @@ def _counted(what: str, items: Sequence[Video | Job]) -> Iterator[str]:
         yield f"{len(names)} {what} ({some(names)})"
 
 
-def _estimate(work: Workbench, jobs: Sequence[Job]) -> costs.Estimate:
+def _estimate(work: Workbench, jobs: Sequence[Job], raw: Sequence[Video]) -> costs.Estimate:
     videos = list({job.video.video_id: job.video for job in jobs if job.video}.values())
     if work.stage == "ingest":
         sample = videos[:: len(videos) // MOST_PROBED + 1]
@@ -94,7 +113,7 @@ def _estimate(work: Workbench, jobs: Sequence[Job]) -> costs.Estimate:
         own = sum(map(costs.of_features, videos), costs.Estimate())
     else:
         return costs.Estimate(sum(job.seconds for job in jobs))
-    return own + outlook.training(work.project, work.settings, list_raw_videos(work).videos)
+    return own + outlook.training(work.project, work.settings, raw)
 
 
 def _probed(work: Workbench, videos: Sequence[Video]) -> Iterator[Video]:

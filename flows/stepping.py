@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 
-from padflow.core.project import Project
+from padflow.core.project import INVENTORY_PAGE, Project
 from padflow.flows.display import listening, progress_bar, say
 from padflow.flows.outlook import outlook
 from padflow.settings import Settings
@@ -64,7 +64,9 @@ def pending(work: Workbench) -> Sequence[Job] | None:
     try:
         return next(rounds_of(work))
     except StopIteration as end:
-        return None if work.ledger.is_published(end.value.tables) else []
+        # The inventory only advises, and its estimate follows the settings of later stages.
+        tables = {path: content for path, content in end.value.tables.items() if path != INVENTORY_PAGE}
+        return None if work.ledger.is_published(tables) else []
 
 
 def advance(

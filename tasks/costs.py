@@ -53,8 +53,12 @@ class Estimate:
         seconds = self.core_seconds / workers
         unit, name = next((pair for pair in TIME_UNITS if seconds >= 2 * pair[0]), (1, "s"))
         time = f"{max(1, round(seconds / unit))} {name}"
-        size = f"{self.disk_bytes / 1e9:.1f} GB" if self.disk_bytes >= 1e9 else f"{self.disk_bytes / 1e6:.0f} MB"
-        return f"about {time} on {workers} core{'s' * (workers > 1)} and {size} of disk"
+        disk = f" and {size_in_words(self.disk_bytes)} of disk" if self.disk_bytes >= 1e6 else ""
+        return f"about {time} on {workers} core{'s' * (workers > 1)}{disk}"
+
+
+def size_in_words(size_bytes: float) -> str:
+    return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:.0f} MB"
 
 
 def of_probing(path: Path) -> float:

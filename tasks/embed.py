@@ -41,8 +41,7 @@ def embed(work: Workbench, folder: str, needs: Iterable[tuple[Model, Iterable[Wa
         ]
     if jobs:
         yield jobs
-    for key in keys:
-        work.ledger[key]  # reading a receipt keeps its file
+    work.ledger.keep(keys)
 
 
 def _views(shelves: Sequence[Shelf]) -> int:

@@ -2,8 +2,6 @@
 
 import hashlib
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 import pandas as pd
@@ -13,18 +11,17 @@ from padflow.core.project import METRICS, PLOTS, SCORES
 from padflow.core.records import SAMPLE_SUBJECT_PREFIX
 from padflow.core.versions import ALGORITHMS
 from padflow.evaluation import results as kept
-from padflow.evaluation.audit.findings import FLAGGED, NOT_APPLICABLE, Audit, Finding, read_findings
+from padflow.evaluation.audit.findings import FLAGGED, read_findings
 from padflow.evaluation.heads import head_table
 from padflow.evaluation.metrics_file import metrics_bytes
 from padflow.settings import Settings
 from padflow.store import tables
 from padflow.store.parquet import read_table, table_bytes
 from padflow.store.reader import Store
-from padflow.store.split import Split
+from padflow.tasks.audit import audit_models, audit_videos
 from padflow.tasks.outputs import Files, Output, ensure_files
-from padflow.tasks.score import ScoreTables, score_once, score_videos
+from padflow.tasks.score import ScoreTables, score_videos
 from padflow.tasks.stage import Publication, Steps, Workbench
-from padflow.tasks.train import HISTORY, train_once
 
 DATA_TABLES = (tables.DECODED_VIDEOS, tables.FOLDS, tables.FEATURE_FILES)
 
@@ -36,7 +33,7 @@ def evaluate(work: Workbench) -> Steps[Publication]:
     data = key_of(ALGORITHMS["evaluation"], settings.seed, [work.digests.of(project / path) for path in DATA_TABLES])
     scores = key_of(data, settings.models, [hashlib.sha256(content).hexdigest() for content in published.values()])
     size = 1 + len(store.videos) / 2500
-    measured = key_of("metrics", scores, settings.evaluation.bootstrap, work.digests.of(project / HISTORY))
+    measured = key_of("metrics", scores, settings.evaluation.bootstrap, work.digests.of(project / tables.HISTORY))
     yield from ensure_files(
         work,
         Output("metrics", measured, partial(_measure, store, settings, scored), size),
@@ -44,10 +41,10 @@ def evaluate(work: Workbench) -> Steps[Publication]:
     )
     results = kept.read_results(project / kept.RESULTS)
     audited = key_of("audit", scores, settings.evaluation.permuted_labels)
-    call = partial(_audit_models, store, settings, scored, results.experiments[0])
+    call = partial(audit_models, store, settings, scored, results.experiments[0])
     yield from ensure_files(
         work,
-        Output("audit of the videos", key_of("audit", data), partial(_audit_data, store, settings), 3 * size),
+        Output("audit of the videos", key_of("audit", data), partial(audit_videos, store, settings), 3 * size),
         Output("audit of the models", audited, call, 5),
     )
 
@@ -77,7 +74,9 @@ def _measure(store: Store, settings: Settings, scored: ScoreTables) -> Files:
         kept.THRESHOLDS: table_bytes(thresholds),
         f"{PLOTS}/roc.csv": csv_bytes(plot_files.roc_table(experiments, runs)),
         f"{PLOTS}/bitrate.csv": csv_bytes(plot_files.bitrate_table(experiments)),
-        f"{PLOTS}/training.csv": csv_bytes(plot_files.training_table(read_table(store.project / HISTORY).to_pandas())),
+        f"{PLOTS}/training.csv": csv_bytes(
+            plot_files.training_table(read_table(store.project / tables.HISTORY).to_pandas())
+        ),
     }
     for run in runs:
         model, protocol, fold = (quote(name, safe="@") for name in (run.model, run.protocol, run.fold))
@@ -89,38 +88,3 @@ def _measure(store: Store, settings: Settings, scored: ScoreTables) -> Files:
 
 def _heads(store: Store) -> Files:
     return {kept.HEADS: table_bytes(head_table(store))}
-
-
-def _audit_data(store: Store, settings: Settings) -> Files:
-    from padflow.evaluation.audit.of_data import audit_data
-
-    findings = audit_data(store, read_table(store.project / kept.HEADS).to_pandas(), settings.seed)
-    return {kept.AUDIT_OF_DATA: Audit(findings=findings).to_bytes()}
-
-
-def _audit_models(store: Store, settings: Settings, scored: ScoreTables, headline: kept.Experiment) -> Files:
-    from padflow.evaluation.audit import permuted
-    from padflow.evaluation.audit.shams import check_shams
-
-    findings = [check_shams(store, scored.videos, settings.models, settings.seed)]
-    if (model := headline.best_on_dev) and settings.evaluation.permuted_labels:
-        call = partial(_train_and_score, model, store, settings, permuted.MAX_STEPS)
-        findings.append(permuted.check_permuted(model, store.splits[0], call, settings.seed))
-    else:
-        text = "It is switched off: evaluation.permuted_labels." if model else "No model has a result."
-        findings.append(Finding(check=permuted.CHECK, verdict=NOT_APPLICABLE, text=text))
-    return {kept.AUDIT_OF_MODELS: Audit(findings=findings).to_bytes()}
-
-
-def _train_and_score(
-    model: str, store: Store, settings: Settings, max_steps: int, split: Split, rows: pd.DataFrame, seed: int
-) -> pd.Series:
-    brief = settings.recipe()
-    brief["seed"] = seed
-    brief["training"]["max_steps"] = min(max_steps, settings.training.max_steps)
-    brief["training"]["summary_gru"]["augmented_views"] = 0  # another seed would mean embedding them all again
-    settings = Settings.model_validate(brief)
-    store.project.scratch.mkdir(exist_ok=True)
-    with TemporaryDirectory(dir=store.project.scratch) as scratch:
-        train_once(model, settings, store, split, Path(scratch, "model"))
-        return score_once(model, settings, store, rows, Path(scratch, "model"))

@@ -89,9 +89,7 @@ def extract(settings: Settings, project: Project, source: Source, clip: Clip, st
 
 
 def _clip(work: Workbench, video: Video) -> Clip:
-    boxes = None
-    if video.boxes:
-        boxes = read_boxes(work.project, work.settings, video)
+    boxes = read_boxes(work.project, work.settings, video) if video.boxes else None
     return Clip(seed_of(work.settings.seed, video.digest), boxes)
 
 

@@ -27,8 +27,7 @@ def ensure_files(work: Workbench, *outputs: Output) -> Steps[None]:
         for name, key, make, seconds in outputs
         if key not in work.ledger
     ]
-    for output in outputs:
-        work.ledger[output.key]
+    work.ledger.keep(output.key for output in outputs)
 
 
 def _write(project: Project, make: Callable[[], Files]) -> list[Result]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 
 from padflow.core.keys import key_of
-from padflow.core.project import GALLERY_PAGE, MODELS, REPORT_PAGE, TABLES
+from padflow.core.project import GALLERY_PAGE, REPORT_PAGE, TABLES
 from padflow.core.records import Source
 from padflow.core.versions import ALGORITHMS, PACKAGE
 from padflow.evaluation import results as kept
@@ -20,8 +20,8 @@ INPUTS = (
     tables.DECODED_VIDEOS,
     tables.FOLDS,
     tables.FEATURE_FILES,
-    f"{MODELS}/runs.parquet",
-    f"{MODELS}/history.parquet",
+    tables.RUNS,
+    tables.HISTORY,
     kept.VIDEO_SCORES,
     kept.RESULTS,
     kept.HEADS,

@@ -40,8 +40,7 @@ def stage_stills(work: Workbench, runs: Sequence[Run]) -> Steps[None]:
             jobs.append(Job(name="simulated stills", keys=own, call=call, seconds=seconds, per_video=False))
     if jobs:
         yield jobs
-    for key in keys:
-        work.ledger[key]  # reading a receipt keeps its file
+    work.ledger.keep(keys)
 
 
 def _fill(project: Project, settings: Settings, backbone: Backbone, blocks: Sequence[Block]) -> list[Result]:

@@ -14,12 +14,10 @@ from padflow.store.ledger import Result
 from padflow.store.parquet import table_bytes
 from padflow.store.reader import Store
 from padflow.store.split import Split
+from padflow.store.tables import HISTORY, RUNS
 from padflow.tasks.embed import embed
 from padflow.tasks.stage import Job, Publication, Steps, Workbench
 from padflow.tasks.stills import stage_stills
-
-RUNS = f"{MODELS}/runs.parquet"
-HISTORY = f"{MODELS}/history.parquet"
 
 RUN_COLUMNS = {"model": pa.string(), "protocol": pa.string(), "fold": pa.string(), "seed": pa.int64()}
 COUNTS = dict.fromkeys(["train_videos", "dev_videos", "parameters"], pa.int64())

@@ -20,10 +20,10 @@ from padflow.store.digests import Digests
 from padflow.store.parquet import read_table
 from padflow.store.reader import Store
 from padflow.store.split import Split
+from padflow.store.tables import RUNS
 from padflow.tasks.features import features
 from padflow.tasks.score import score_videos
 from padflow.tasks.stage import Workbench
-from padflow.tasks.train import RUNS
 
 CARD_METRICS = ("apcer", "bpcer", "acer", "hter", "auc")
 

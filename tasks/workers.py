@@ -1,8 +1,6 @@
 """Worker processes, so that a decoder that hangs or crashes costs one video."""
 
 import multiprocessing
-import os
-import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
@@ -14,6 +12,7 @@ from pebble import ProcessExpired, ProcessPool
 
 from padflow.core.errors import PadflowError, VideoError, clear_when_disk_is_full
 from padflow.store.ledger import Result
+from padflow.tasks.in_worker import prepare
 from padflow.tasks.stage import Job
 
 SLOWEST_MACHINE = 30  # how many times its estimate a job may take
@@ -97,7 +96,7 @@ class Workers:
     def _start(self) -> ProcessPool:
         # A Dask worker is a daemon, which may have no children lest they be orphaned. These exit with their parent.
         multiprocessing.current_process().daemon = False
-        pool = ProcessPool(1, initializer=_prepare, context=multiprocessing.get_context("spawn"))
+        pool = ProcessPool(1, initializer=prepare, context=multiprocessing.get_context("spawn"))
         self._all.add(pool)
         return pool
 
@@ -126,21 +125,3 @@ def attempt(call: Callable[[], Sequence[Result]], count: int) -> Sequence[Result
         raise
     except Exception as error:
         return [Result(error=f"{type(error).__name__}: {error}", final=False)] * count
-
-
-def _prepare() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops the workers
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    # Videos run side by side, one thread each.
-    os.environ["OMP_NUM_THREADS"] = "1"
-    import cv2
-    from threadpoolctl import threadpool_limits
-
-    cv2.setNumThreads(1)
-    threadpool_limits(1)
-
-
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -62,19 +62,10 @@ def _environment(common_folder):
             (common_folder / "gitconfig").write_text("[user]\nname = padflow tests\nemail = tests@example.invalid\n")
 
 
-def _once(folder, make):
-    with FileLock(folder.with_suffix(".lock")):
-        if not folder.with_suffix(".done").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            make(folder)
-            folder.with_suffix(".done").touch()
-    return folder
-
-
 @pytest.fixture(scope="session")
 def samples(common_folder):
     """The output of `padflow samples`. Do not change it."""
-    return _once(common_folder / "samples", lambda folder: projects.padflow("samples", folder))
+    return projects.once(common_folder / "samples", lambda folder: projects.padflow("samples", folder))
 
 
 @pytest.fixture(scope="session")
@@ -85,7 +76,7 @@ def finished(common_folder, samples):
         projects.padflow("run", "--workers", 2, "--project", projects.new_project(folder, samples))
         projects.commit_all(folder, "First run")
 
-    return _once(common_folder / "finished", make)
+    return projects.once(common_folder / "finished", make)
 
 
 @pytest.fixture

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import time
 
+from filelock import FileLock
+
 from padflow.core.records import SAMPLE_SUBJECT_PREFIX
 
 # As little work as still goes through every stage.
@@ -51,6 +53,16 @@ def new_project(folder, samples, *assignments):
     padflow("init", folder, *(word for assignment in [*SMALL, *assignments] for word in ("--set", assignment)))
     for number, person in enumerate(PEOPLE, 1):
         add_video(folder, person, sample(samples, number))
+    return folder
+
+
+def once(folder, make):
+    """`make(folder)` in whichever pytest-xdist worker asks first."""
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.with_suffix(".done").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            make(folder)
+            folder.with_suffix(".done").touch()
     return folder
 
 

@@ -3,6 +3,8 @@
 Each command imports what it needs inside its function, so that `padflow --help` answers at once.
 """
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 
@@ -15,6 +17,10 @@ COMMAND_MODULES = ("projects", "pipeline", "summarize", "replay", "metrics", "de
 
 
 def main() -> None:
+    # Libraries such as torch and Prefect make a million objects that last. Searching them for cycles, as they are
+    # imported and again at exit, takes a third of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     app = typer.Typer(
         help="From a folder of face videos to a versioned anti-spoofing dataset, detectors and a report.",
         no_args_is_help=True,

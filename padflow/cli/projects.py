@@ -1,5 +1,6 @@
 """Commands that make a project."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -59,4 +60,6 @@ def init(
     print(f"Made a project in {project.root}. Its settings are in params.yaml.")
     if not (data or package or experiment):
         print("Put videos in data/<bona_fide|attack>/<subject>/, or list them in data/videos.csv.")
-    print(f"Then: padflow run --project {folder}")
+    print(f"Then: padflow run --project {shlex.quote(str(folder))}")
+    if not package:
+        print("Add --until ingest to look over the videos first.")

@@ -25,7 +25,7 @@ from padflow.media.faces import HUB, YUFACE, hub_file
 from padflow.models import Model
 from padflow.models.serving.decisions import Sliding, WholeVideo, decide
 from padflow.settings.file import without_paths
-from padflow.store.pack import stream_images
+from padflow.store.feature_files import stream_images
 
 TOLERANCE = 1e-3
 CHECKED_PICTURES = 64

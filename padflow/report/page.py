@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from padflow.core.project import MODELS
 from padflow.core.records import BITRATE, RAW
 from padflow.evaluation import results as kept
 from padflow.evaluation.audit.findings import FLAGGED, read_findings
@@ -15,6 +14,7 @@ from padflow.report.table import file_names
 from padflow.settings import Settings
 from padflow.store.parquet import read_table
 from padflow.store.reader import Store
+from padflow.store.tables import HISTORY, RUNS
 
 CHECK_TITLES = {
     "container": "Container facts alone",
@@ -32,13 +32,12 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
     results = kept.read_results(project / kept.RESULTS)
     findings = read_findings([project / kept.AUDIT_OF_DATA, project / kept.AUDIT_OF_MODELS])
     scores, heads, trained, history = (
-        read_table(project / path).to_pandas()
-        for path in (kept.VIDEO_SCORES, kept.HEADS, f"{MODELS}/runs.parquet", f"{MODELS}/history.parquet")
+        read_table(project / path).to_pandas() for path in (kept.VIDEO_SCORES, kept.HEADS, RUNS, HISTORY)
     )
     runs = runs_of(store.splits, scores, list(scores["model"].unique()))
     stems = file_names([f"{experiment.protocol}-{experiment.attacks}" for experiment in results.experiments])
     sections = [
-        build_section(e, stem, runs_by_model(runs, e.protocol, e.attacks), videos=videos, heads=heads, history=history)
+        build_section(e, stem, runs_by_model(runs, e), videos=videos, heads=heads, history=history)
         for e, stem in zip(results.experiments, stems, strict=True)
     ]
     checks = [

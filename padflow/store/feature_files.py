@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from padflow.core.files import atomic
 from padflow.core.records import Image
-from padflow.store.parquet import read_table, stamped
+from padflow.store.parquet import opened, stamped
 
 IMAGE = "image"
 PIXELS = "pixels"
@@ -61,11 +61,16 @@ def row_writer(path: Path, columns: Mapping[str, str]) -> Iterator[RowWriter]:
         rows.flush()
 
 
-def read_images(path: Path, column: str = PIXELS) -> Image:
-    """An image column as uint8 (N, height, width, 3). With no rows, the size is (0, 0, 0, 3)."""
-    table = read_table(path, [column, f"{column}_height", f"{column}_width"])
-    height, width = (side[0].as_py() if len(table) else 0 for side in table.columns[1:])
-    images = np.empty((len(table), height, width, 3), np.uint8)
-    for image, value in zip(images, table[column], strict=True):
-        image.reshape(-1)[:] = np.frombuffer(value.as_buffer(), np.uint8)
-    return images
+def stream_images(path: Path) -> Iterator[Image]:
+    """A feature file's pictures, read-only, in memory that does not grow with the video."""
+    columns = [PIXELS, f"{PIXELS}_height", f"{PIXELS}_width"]
+    with opened(path) as file:
+        for batch in file.iter_batches(ROWS_PER_GROUP, columns=columns, use_threads=False):
+            for pixels, height, width in zip(batch[0], batch[1].to_pylist(), batch[2].to_pylist(), strict=True):
+                yield np.frombuffer(pixels.as_buffer(), np.uint8).reshape(height, width, 3)
+
+
+def read_images(path: Path) -> Image:
+    """All of them as uint8 (N, height, width, 3). With no rows, the size is (0, 0, 0, 3)."""
+    images = list(stream_images(path))
+    return np.stack(images) if images else np.empty((0, 0, 0, 3), np.uint8)

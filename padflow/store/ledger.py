@@ -6,7 +6,7 @@ so a killed run resumes. When the stage ends they are published in `receipts.par
 
 import json
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -66,6 +66,10 @@ class Ledger:
     def __getitem__(self, key: str) -> Receipt:
         self._kept.add(key)
         return self._receipts[key]
+
+    def keep(self, keys: Iterable[str]) -> None:
+        """Keep these results from pruning without reading them."""
+        self._kept.update(keys)
 
     def record(self, key: str, result: Result) -> None:
         files = {path: self._digests.of(self._project / path) for path in result.files}

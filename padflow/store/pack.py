@@ -2,18 +2,12 @@
 
 import mmap
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
-
-from padflow.core.records import Image
-from padflow.store.feature_files import PIXELS, ROWS_PER_GROUP
-from padflow.store.parquet import read_table
 
 Layout = list[tuple[int, tuple[int, ...], str]]
 """For each array: its offset in the file, its shape and its type."""
@@ -54,16 +48,3 @@ def pack(groups: Iterable[Iterable[NDArray[Any]]], scratch: Path) -> Pack:
         file.close()
         raise
     return Pack(file, layout)
-
-
-def stream_images(path: Path) -> Iterator[Image]:
-    """A feature file's pictures, read-only, in memory that does not grow with the video."""
-    columns = [PIXELS, f"{PIXELS}_height", f"{PIXELS}_width"]
-    try:
-        with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            for batch in file.iter_batches(ROWS_PER_GROUP, columns=columns, use_threads=False):
-                for pixels, height, width in zip(batch[0], batch[1].to_pylist(), batch[2].to_pylist(), strict=True):
-                    yield np.frombuffer(pixels.as_buffer(), np.uint8).reshape(height, width, 3)
-    except (OSError, ValueError, pa.ArrowException):
-        read_table(path, columns)  # raises the store's own error, which says how to mend the file
-        raise

@@ -1,6 +1,7 @@
 """Parquet files that carry the store's format version."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,13 @@ def table_bytes(table: Any, metadata: Mapping[bytes, bytes] | None = None) -> by
 
 
 def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
+    with opened(path) as file:
+        return file.read(columns, use_threads=False)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[pq.ParquetFile]:
+    """A store file whose version is checked now, and whose pages are checked as they are read."""
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             version = int((file.schema_arrow.metadata or {}).get(FORMAT_KEY, STORE_FORMAT))
@@ -40,7 +48,7 @@ def read_table(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
                     f"{path} is in store format {version}, and this padflow reads up to {STORE_FORMAT}. "
                     "Upgrade padflow."
                 )
-            return file.read(columns, use_threads=False)
+            yield file
     except (OSError, ValueError, pa.ArrowException) as error:
         problem = f"damaged ({error})" if path.exists() else "missing"
         raise DamagedFileError(

@@ -15,7 +15,7 @@ from typing import TypeVar
 import pyarrow as pa
 
 from padflow.core.keys import digest_of
-from padflow.core.project import FEATURES, MANIFEST, VARIANTS, Project
+from padflow.core.project import FEATURES, MANIFEST, MODELS, VARIANTS, Project
 from padflow.core.records import Fold, Video
 from padflow.store.parquet import read_table, table_bytes
 
@@ -26,6 +26,8 @@ ALL_VIDEOS = f"{VARIANTS}/videos.parquet"
 DECODED_VIDEOS = f"{FEATURES}/videos.parquet"
 FOLDS = f"{MANIFEST}/folds.parquet"
 FEATURE_FILES = f"{FEATURES}/files.parquet"
+RUNS = f"{MODELS}/runs.parquet"
+HISTORY = f"{MODELS}/history.parquet"
 
 VIDEO_TABLES = (RAW_VIDEOS, ALL_VIDEOS, DECODED_VIDEOS)
 

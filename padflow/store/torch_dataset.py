@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from padflow.core.errors import PadflowError, clear_when_disk_is_full, suggest
 from padflow.core.records import BONA_FIDE, SPLIT_NAMES, USABLE, Image
-from padflow.store.pack import Pack, pack, stream_images
+from padflow.store.feature_files import stream_images
+from padflow.store.pack import Pack, pack
 
 if TYPE_CHECKING:
     from padflow.store.reader import Store

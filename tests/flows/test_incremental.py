@@ -11,6 +11,7 @@ from padflow.flows.status import status
 from padflow.flows.stepping import Tally, advance
 from padflow.settings.file import load_settings, render, with_overrides
 from tests.projects import add_video, digests, sample
+from tests.projects import padflow as command
 from tests.stages import run_stages
 
 MEDIA_STAGES = ("ingest", "variants", "features")
@@ -96,6 +97,22 @@ def test_a_changed_summary_setting_touches_only_summaries(project):
     assert (ran["ingest"], ran["variants"], len(ran["features"])) == ([], [], 18)
     gone = {name.rpartition("/")[0] for name in before.keys() - digests(project / "store").keys()}
     assert gone == {"features/summary"}
+
+
+def test_status_says_once_that_the_models_changed_and_what_will_be_trained(project):
+    change(project, "models=[lbp, sbp]")
+    said = said_by_status(project)
+    assert said.count("up to date") == 3
+    assert "train     stale: models was [lbp], is [lbp, sbp]; 1 to compute (sbp" in said
+    assert said.count("models was") == 1
+
+
+def test_ingest_runs_past_a_damaged_table_of_a_later_stage(project, samples):
+    (project / "store/variants/videos.parquet").write_bytes(b"not Parquet")
+    add_video(project.root, "fay", sample(samples, 6))
+    assert "ingest: 1 job done" in command("ingest", cwd=project.root)
+    run_stages(project, *MEDIA_STAGES)
+    assert "fay" in set(padflow.open(project.root).videos.subject)
 
 
 def test_a_deleted_or_damaged_file_is_rebuilt(project):

@@ -6,9 +6,9 @@ from padflow.core.keys import digest_of
 from padflow.settings.file import load_settings
 from padflow.store.digests import Digests
 from padflow.store.reader import Store
+from padflow.store.tables import RUNS
 from padflow.tasks.score import score_videos
 from padflow.tasks.stage import Workbench
-from padflow.tasks.train import RUNS
 
 
 def workbench(project, stage):

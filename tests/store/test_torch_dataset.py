@@ -8,7 +8,8 @@ from torch.utils.data import DataLoader
 
 import padflow
 from padflow.core.records import BONA_FIDE, NO_FACE, Fold
-from padflow.store.pack import pack, stream_images
+from padflow.store.feature_files import stream_images
+from padflow.store.pack import pack
 from tests.stages import make_project
 from tests.stores import raw_video, synthetic_videos, write_store
 

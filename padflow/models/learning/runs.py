@@ -20,7 +20,8 @@ from padflow.models.learning.embeddings import Embeddings, Wanted
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example, Fitted, Training
 from padflow.models.learning.stills import Block, plan_blocks, read_blocks
-from padflow.store.pack import pack, stream_images
+from padflow.store.feature_files import stream_images
+from padflow.store.pack import pack
 
 if TYPE_CHECKING:
     import pandas as pd

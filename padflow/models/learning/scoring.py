@@ -12,7 +12,7 @@ from padflow.models import Model
 from padflow.models.learning.cores import side_by_side
 from padflow.models.learning.embeddings import Embeddings, Wanted
 from padflow.models.serving.decisions import Decision, decide, frames_seen_by
-from padflow.store.pack import stream_images
+from padflow.store.feature_files import stream_images
 from padflow.store.parquet import read_table
 
 
