@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.timing import Comparison, Timing
 
-NAMES = ("pipeline", "many", "bitrate", "simulator", "models", "evaluation", "live")
+NAMES = ("pipeline", "many", "whole", "bitrate", "simulator", "models", "evaluation", "live")
 
 
 def row(found: Comparison) -> str:
@@ -44,6 +44,7 @@ def main() -> None:
     if arguments.child:
         print(json.dumps([asdict(found) for found in import_module(f"benchmarks.{arguments.child}").run()]))
         return
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package is compiled once, not in every process
     print("| work | padflow | against | it takes | speed | target | |\n|---|--:|---|--:|--:|--:|---|")
     results = {}
     for name in arguments.names:
