@@ -1,9 +1,15 @@
-"""A 1080p replay against a plain ffmpeg transcode with the same encoder settings, on one thread each."""
+"""A replay against a plain ffmpeg transcode with the same encoder settings, on one thread each.
+
+It is timed as the whole `padflow replay` command, and at 1080p also as a project's worker runs it, already started.
+"""
 
 import subprocess
+import sys
 import tempfile
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.timing import SHARED, Comparison, Timing, timed
 from padflow.core.records import Source
@@ -11,43 +17,77 @@ from padflow.media.faces import load_detector
 from padflow.settings.simulator import ReplaySettings
 from padflow.variants.simulator.clips import encoder_options, film
 from padflow.variants.simulator.draws import draw
+from padflow.variants.simulator.take import Take
 
-FRAMES = 120
-SEEDS = (0, 2, 4)
+TAKES = [draw(ReplaySettings(), seed) for seed in (0, 2, 4)]
 """the first seeds that give the three scenes: filling the view, on a desk and in a hand"""
-PHONE = {"frames:v": str(FRAMES), "preset": "veryfast", "b:v": "12M", "colorspace": "bt709"}
+
+
+def as_command(clip: Path, take: Take, out: Path) -> None:
+    command = [sys.executable, "-m", "padflow", "replay", str(clip), str(out), "--seed", str(take.seed)]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+
+
+def as_worker(clip: Path, take: Take, out: Path) -> None:
+    film(Source(clip), [(take, out)], "auto")
+
+
+Way = Callable[[Path, Take, Path], None]
+WAYS: dict[Way, str] = {as_command: "`padflow replay`", as_worker: "a worker's replay"}
+
+
+class Footage(NamedTuple):
+    name: str
+    frames: int
+    mbit_per_second: int
+    filters: str
+    ways: tuple[Way, ...]
+    target: str = ""
+
+
 # The shared clip was compressed so hard that no sensor noise is left, which makes a transcode of it very cheap.
-SOURCES = {"noise-free": PHONE, "grainy": PHONE | {"vf": "noise=c0s=5:c0f=t"}}
+FOOTAGE = (
+    Footage("320x240", 120, 1, "crop=1080:810:0:300,scale=320:240", (as_command,)),
+    Footage("noise-free 1080p", 120, 12, "null", (as_command, as_worker), "at most 1.5x"),
+    Footage("grainy 1080p", 120, 12, "noise=c0s=5:c0f=t", (as_worker,), "at most 1.5x"),
+    Footage("noise-free 4K", 12, 40, "scale=2160:3840", (as_command,)),
+)
 
 
 def run() -> list[Comparison]:
     load_detector("auto")
-    return [_compare(name, options) for name, options in SOURCES.items()]
-
-
-def _compare(name: str, options: dict[str, str]) -> Comparison:
     with tempfile.TemporaryDirectory() as scratch:
-        clip, out = Path(scratch) / "camera.mp4", Path(scratch) / "out.mp4"
-        _ffmpeg(SHARED / "data/faces/latentsync_demo3.mp4", clip, options)
-        takes = [draw(ReplaySettings(), seed) for seed in SEEDS]
-        ours = [timed(partial(film, Source(clip), [(take, out)], "auto")) for take in takes]
-        theirs = [timed(partial(_ffmpeg, clip, out, encoder_options(take))) for take in takes]
-    ratios = (f"{t.scene} {a.cpu_seconds / b.cpu_seconds:.2f}" for t, a, b in zip(takes, ours, theirs, strict=True))
-    work = f"a simulated replay of {FRAMES} frames of {name} 1080p at 12 Mbit/s, mean of three scenes"
-    against = "an ffmpeg transcode with the same encoder settings"
-    return Comparison(work, against, _mean(ours), _mean(theirs), "at most 1.5x", f"CPU ratio: {', '.join(ratios)}")
+        return [comparison for footage in FOOTAGE for comparison in compare(footage, Path(scratch))]
+
+
+def compare(footage: Footage, folder: Path) -> Iterator[Comparison]:
+    clip, out = folder / "camera.mp4", folder / "out.mp4"
+    camera = {"frames:v": str(footage.frames), "b:v": f"{footage.mbit_per_second}M", "vf": footage.filters}
+    _ffmpeg(SHARED / "data/faces/latentsync_demo3.mp4", clip, camera | {"preset": "veryfast", "colorspace": "bt709"})
+    theirs = [timed(partial(_ffmpeg, clip, out, encoder_options(take))) for take in TAKES]
+    for way in footage.ways:
+        ours = [timed(partial(way, clip, take, out)) for take in TAKES]
+        ratios = (
+            f"{take.scene}{'' if take.camera.drift else ' on a tripod'} {a.cpu_seconds / b.cpu_seconds:.2f}"
+            for take, a, b in zip(TAKES, ours, theirs, strict=True)
+        )
+        yield Comparison(
+            f"{WAYS[way]} of {footage.frames} frames of {footage.name} at {footage.mbit_per_second} Mbit/s, "
+            "mean of three scenes",
+            "an ffmpeg transcode with the same encoder settings",
+            _mean(ours),
+            _mean(theirs),
+            footage.target,
+            f"CPU ratio: {', '.join(ratios)}",
+        )
 
 
 def _ffmpeg(source: Path, out: Path, options: dict[str, str]) -> None:
     encoder = [part for name, value in options.items() for part in (f"-{name}", value)]
-    reading = ["ffmpeg", "-v", "error", "-y", "-threads", "1", "-i", str(source), "-an"]
+    reading = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-threads", "1", "-i", str(source), "-an"]
     subprocess.run([*reading, "-c:v", "libx264", "-threads", "1", *encoder, str(out)], check=True)
 
 
 def _mean(timings: list[Timing]) -> Timing:
     count = len(timings)
     return Timing(sum(t.wall_seconds for t in timings) / count, sum(t.cpu_seconds for t in timings) / count)
-
-
-if __name__ == "__main__":
-    print(*run(), sep="\n")
