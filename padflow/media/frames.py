@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import cv2
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from padflow.core.records import Box, Image
 from padflow.media.colour import Colour
-from padflow.media.geometry import Turn, cut, resized
+from padflow.media.geometry import Cut, Shape, Turn, resized
 from padflow.media.limits import MAX_FRAMES
 
 Planes = Sequence[NDArray[Any]]
@@ -77,17 +78,23 @@ class Frame:
 
     def region(self, box: Box, size: tuple[int, int]) -> Image:
         """That part of the displayed picture, area-resized to (width, height). Edges repeat outside the frame."""
-        if min(box.width, box.height, *size) <= 0:
-            raise ValueError(f"cannot cut {box} to {size}: both must have an area")
-        layout, first = self.layout, self.planes[0]
-        x, y, width, height = layout.turn.undo(box, self.width, self.height)
-        stretch = first.shape[1] / layout.turn.size(self.width, self.height)[0]
-        box, size = Box(x * stretch, y, width * stretch, height), layout.turn.size(*size)
-        part = cut(first, box, size)
+        layout, planes = self.layout, self.planes
+        first, chroma = _cuts(layout, planes[0].shape, planes[-1].shape, box, size)
+        part = first.apply(planes[0])
         if layout.colour is not None:
-            chroma = [cut(plane, box, size, layout.chroma_cell) for plane in self.planes[1:]]
-            part = layout.colour.to_rgb(cv2.merge([part, *chroma]))
+            part = layout.colour.to_rgb(cv2.merge([part, chroma.apply(planes[1]), chroma.apply(planes[2])]))
         return layout.turn.apply(part)
+
+
+@lru_cache(64)  # a head's square mostly stays put, and planning a small cut costs as much as making it
+def _cuts(layout: Layout, shape: Shape, chroma_shape: Shape, box: Box, size: tuple[int, int]) -> tuple[Cut, Cut]:
+    """For a displayed box: the cut of the first stored plane, and that of a chroma plane."""
+    if min(box.width, box.height, *size) <= 0:
+        raise ValueError(f"cannot cut {box} to {size}: both must have an area")
+    x, y, width, height = layout.turn.undo(box, layout.width, layout.height)
+    stretch = shape[1] / layout.turn.size(layout.width, layout.height)[0]
+    box, size = Box(x * stretch, y, width * stretch, height), layout.turn.size(*size)
+    return Cut(shape, box, size), Cut(chroma_shape, box, size, layout.chroma_cell)
 
 
 class FrameMean:
@@ -99,9 +106,9 @@ class FrameMean:
 
     def add(self, frame: Frame) -> None:
         kind = (frame.layout, frame.planes[0].shape)
-        if kind not in self._sums:
-            self._sums[kind] = _PlaneSums(frame)
-        self._sums[kind].add(frame.planes)
+        if (sums := self._sums.get(kind)) is None:
+            sums = self._sums[kind] = _PlaneSums(frame)
+        sums.add(frame.planes)
         self.count += 1
 
     def result(self) -> Image:

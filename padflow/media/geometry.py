@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from padflow.core.records import Box
 
+Shape = tuple[int, ...]
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -62,36 +64,40 @@ def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
-def cut(pixels: NDArray[Any], box: Box, size: tuple[int, int], cell: tuple[int, int] = (1, 1)) -> NDArray[Any]:
-    """The part under `box`, averaged down to `size`, with the edges repeated outside.
+class Cut:
+    """Takes the part under `box` out of a plane of this shape, averaged down to `size`, with edges repeated outside.
 
     Each sample covers `cell` units of the box's coordinates, as a chroma sample covers 2x2 pixels.
 
     OpenCV's area filter is fast only when it halves. So this halves until at most 4 samples are left to an output
     pixel on each axis, places the box to a fraction of a pixel with a bilinear warp, and halves once more.
     """
-    across = _Axis(box.x, box.width, size[0], pixels.shape[1], cell[0])
-    down = _Axis(box.y, box.height, size[1], pixels.shape[0], cell[1])
-    part = pixels[down.start : down.stop, across.start : across.stop]
-    if down.padding or across.padding:
-        part = cv2.copyMakeBorder(part, 0, down.padding, 0, across.padding, cv2.BORDER_REPLICATE)
-    if across.repeat > 1 or down.repeat > 1:
-        part = cv2.resize(part, None, fx=across.repeat, fy=down.repeat, interpolation=cv2.INTER_NEAREST)
-    for step in range(max(across.halvings, down.halvings)):
-        smaller = (part.shape[1] >> (step < across.halvings), part.shape[0] >> (step < down.halvings))
-        part = cv2.resize(part, smaller, interpolation=cv2.INTER_AREA)
-    part = cv2.warpAffine(
-        part,
-        np.array([[across.pitch, 0, across.first], [0, down.pitch, down.first]]),
-        (across.count, down.count),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    return part if (across.count, down.count) == size else cv2.resize(part, size, interpolation=cv2.INTER_AREA)
+
+    def __init__(self, shape: Shape, box: Box, size: tuple[int, int], cell: tuple[int, int] = (1, 1)) -> None:
+        across = self._across = _Axis(box.x, box.width, size[0], shape[1], cell[0])
+        down = self._down = _Axis(box.y, box.height, size[1], shape[0], cell[1])
+        self._size = size
+        self._matrix = np.array([[across.pitch, 0, across.first], [0, down.pitch, down.first]])
+
+    def apply(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        across, down = self._across, self._down
+        part = pixels[down.start : down.stop, across.start : across.stop]
+        if down.padding or across.padding:
+            part = cv2.copyMakeBorder(part, 0, down.padding, 0, across.padding, cv2.BORDER_REPLICATE)
+        if across.repeat > 1 or down.repeat > 1:
+            part = cv2.resize(part, None, fx=across.repeat, fy=down.repeat, interpolation=cv2.INTER_NEAREST)
+        for step in range(max(across.halvings, down.halvings)):
+            smaller = (part.shape[1] >> (step < across.halvings), part.shape[0] >> (step < down.halvings))
+            part = cv2.resize(part, smaller, interpolation=cv2.INTER_AREA)
+        warped = (across.count, down.count)
+        part = cv2.warpAffine(
+            part, self._matrix, warped, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=cv2.BORDER_REPLICATE
+        )
+        return part if warped == self._size else cv2.resize(part, self._size, interpolation=cv2.INTER_AREA)
 
 
 class _Axis:
-    """The plan of `cut` along one axis."""
+    """The plan of a `Cut` along one axis."""
 
     def __init__(self, origin: float, length: float, outputs: int, samples: int, cell: int) -> None:
         origin, length = origin / cell, length / cell

@@ -9,7 +9,8 @@ from padflow.media.frames import Frame
 
 THUMBNAIL_PX = 160
 # Most videos are settled by a small look at the first frame. The others get a closer one, at more frames.
-FIRST_LOOK_PX, SECOND_LOOK_PX, SECOND_LOOK_FRAMES = 256, 768, 5
+FIRST_LOOKS_PX = (128, 256)
+SECOND_LOOK_PX, SECOND_LOOK_FRAMES = 768, 5
 
 
 class Glance(NamedTuple):
@@ -18,7 +19,7 @@ class Glance(NamedTuple):
 
 
 def glance(source: Source, first: Frame, detector: Detector) -> Glance:
-    if not detector.detect(_within(first, FIRST_LOOK_PX)):
+    if not any(detector.detect(_within(first, side_px)) for side_px in FIRST_LOOKS_PX):
         for frame in map(Frame.from_rgb, sample_frames(source, SECOND_LOOK_FRAMES)):
             if detector.detect(_within(frame, SECOND_LOOK_PX)):
                 return Glance(_within(frame, THUMBNAIL_PX), has_face=True)

@@ -1,28 +1,26 @@
 """Pictures as the bytes of a file."""
 
-import io
-
+import cv2
 import numpy as np
-import PIL.Image
 
 from padflow.core.records import Image
 
 
 def png_bytes(rgb: Image) -> bytes:
-    return _saved(rgb, "PNG", compress_level=3)
+    return _encoded(rgb, ".png")
 
 
 def jpeg_bytes(rgb: Image, quality: int = 85) -> bytes:
-    return _saved(rgb, "JPEG", quality=quality)
+    return _encoded(rgb, ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality)
 
 
 def picture_of(content: bytes) -> Image:
-    """From a file that padflow or a dependency wrote. `stills.read_still` is for users' files."""
-    with PIL.Image.open(io.BytesIO(content)) as picture:
-        return np.array(picture.convert("RGB"))
+    """From a file that padflow or a dependency wrote. `still_reader` is for users' files."""
+    bgr = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+    if bgr is None:
+        raise ValueError("these bytes are not a picture")
+    return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
 
 
-def _saved(rgb: Image, kind: str, **options: int) -> bytes:
-    buffer = io.BytesIO()
-    PIL.Image.fromarray(rgb).save(buffer, kind, **options)
-    return buffer.getvalue()
+def _encoded(rgb: Image, suffix: str, *options: int) -> bytes:
+    return cv2.imencode(suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()

@@ -93,39 +93,37 @@ class Track:
         self._face, self._sighted_at = face, self._frames
         side = _dragged(self._square.width, HEAD_SCALE * face.size, SIZE_SLACK * self._square.width)
         self._square = self._square_on(face, side)
-        head = self._head(scan, source)
-        head = replace(head, roll_degrees=roll_degrees(head.pixels))
-        self._template = Template(head.pixels)
-        return head
+        pixels = self._crop(scan)
+        self._template = Template(pixels)
+        return Head(self.number, self._main, self._square, face, roll_degrees(pixels), source, pixels)
 
     def _matched(self, scan: Scan) -> Head | None:
         """The crop itself shows how the face has moved, so that most frames are cut once and never detected in."""
         due = self.missing or self._frames - self._sighted_at >= DETECT_EVERY
         if due or self._identity.is_crowded(self._face, self._frames):
             return None
-        cut, anchor = self._head(scan, "tracked"), self.head
-        if (shift := self._template.shift_in(cut.pixels)) is None:
+        shown, pixels, anchor = self._square, self._crop(scan), self.head
+        if (shift := self._template.shift_in(pixels)) is None:
             return None
-        x, y, side, _ = cut.square
+        x, y, side, _ = shown
         dx, dy = x - anchor.square.x + shift[0] * side / CROP_PX, y - anchor.square.y + shift[1] * side / CROP_PX
         self._face = anchor.face.mapped(1, dx, dy)
         self._square = self._square_on(self._face, side)
         if math.dist(self._square[:2], (x, y)) > LAG * side:
-            cut = self._head(scan, "tracked")
-        return replace(cut, face=self._face, roll_degrees=anchor.roll_degrees)
+            shown, pixels = self._square, self._crop(scan)
+        return Head(self.number, self._main, shown, self._face, anchor.roll_degrees, "tracked", pixels)
 
     def _bridged(self, scan: Scan) -> Head | None:
         if self.missing > BRIDGE_FRAMES or not self._identity.resembles(scan, self._face):
             return None
-        return replace(self._head(scan, "bridged"), face=Face(self._face.box))
+        return Head(self.number, self._main, self._square, Face(self._face.box), math.nan, "bridged", self._crop(scan))
 
     def _square_on(self, face: Face, side: float) -> Box:
         (x, y), (to_x, to_y) = Face(self._square).centre, face.centre
         return square((_dragged(x, to_x, PLACE_SLACK * side), _dragged(y, to_y, PLACE_SLACK * side)), side)
 
-    def _head(self, scan: Scan, source: BoxSource) -> Head:
-        pixels = scan.frame.region(self._square, (CROP_PX, CROP_PX))
-        return Head(self.number, self._main, self._square, self._face, math.nan, source, pixels)
+    def _crop(self, scan: Scan) -> Image:
+        return scan.frame.region(self._square, (CROP_PX, CROP_PX))
 
 
 def _moved_to(face: Face, box: Box) -> Face:
