@@ -29,7 +29,7 @@ from padflow.media.encode import Encoder
 from padflow.media.faces import load_detector
 from padflow.media.frames import Frame
 from padflow.media.pictures import png_bytes
-from padflow.media.stills import read_still
+from padflow.media.still_reader import read_still
 from padflow.settings import Settings
 from padflow.settings.simulator import DEVICES
 from padflow.store.reader import Store

@@ -6,7 +6,7 @@ import math
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 
 from padflow.core.errors import PadflowError, VideoError
 from padflow.live.addresses import shown
@@ -38,7 +38,7 @@ class Feed:
         self._closed = self._ended = False
         self._error: PadflowError | None = None
 
-    def __iter__(self) -> Iterator[Frame | None]:
+    def __iter__(self) -> Generator[Frame | None]:
         reader = threading.Thread(target=self._read, name="padflow-feed", daemon=True)
         reader.start()
         try:

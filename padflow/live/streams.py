@@ -13,7 +13,7 @@ import av
 from padflow.core.errors import PadflowError, VideoError
 from padflow.core.records import Source
 from padflow.live.addresses import is_url, shown
-from padflow.media.container import DECODER_OPTIONS, DEFAULT_FPS, Packet, VideoFile, first_video_stream
+from padflow.media.container import DECODER_OPTIONS, DEFAULT_FPS, Packet, VideoInput
 from padflow.media.frames import Frame
 from padflow.media.video import VideoDecoder
 
@@ -29,21 +29,12 @@ def is_live(source: str) -> bool:
     return is_url(source) or (bool(_CAMERA.fullmatch(source)) and not Path(source).is_file())
 
 
-class Stream(VideoFile):
-    """A connection, in the form that the decoder of files reads. Raises VideoError if it cannot be made."""
+class Stream(VideoInput):
+    """A connection. Raises VideoError if it cannot be made."""
 
-    def __init__(self, source: str) -> None:  # no call to the base class, which opens a file and reads ahead
-        self.damage = ""
-        self.container = _connect(source)
-        try:
-            self.stream = first_video_stream(self.container)
-        except BaseException:
-            self.container.close()
-            raise
-        self.stream.codec_context.options = dict(DECODER_OPTIONS)
+    def __init__(self, source: str) -> None:
+        super().__init__(_connect(source))
         self.stream.thread_type = "SLICE"  # threads by frame would each hold one back
-        self.tick_seconds = float(self.stream.time_base or 1)
-        self.stamps_in_decoding_order = False
         rate = float(self.stream.average_rate or self.stream.guessed_rate or 0)
         self.fps = rate if 0 < rate <= 240 else DEFAULT_FPS
         self.is_recording = self.container.duration is not None and (

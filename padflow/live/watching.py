@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import cast
 
 from padflow.core.errors import PadflowError, VideoError
 from padflow.core.records import NO_FACE, Source
@@ -19,7 +18,6 @@ from padflow.live.scorer import Scorer
 from padflow.live.streams import is_live
 from padflow.live.watcher import Decision, Watcher
 from padflow.media.decode import Decoding
-from padflow.media.frames import Frame
 
 
 def watch(
@@ -50,7 +48,7 @@ def watch(
     with ExitStack() as stack:
         annotation = stack.enter_context(Annotation(annotate, file)) if annotate else None
         try:
-            for frame in stack.enter_context(closing(cast("Generator[Frame | None]", iter(reader)))):
+            for frame in stack.enter_context(closing(iter(reader))):
                 tell(watcher.push_frame(frame) if frame else watcher.finish())
                 if frame and annotation:
                     annotation.write(frame, watcher.people, reader.fps)

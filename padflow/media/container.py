@@ -28,34 +28,41 @@ DEFAULT_FPS = 25.0
 _CUT_SHORT = "the file breaks off before its end"
 
 
-class VideoFile:
-    """The first video stream of a file."""
+class VideoInput:
+    """The first video stream of an open container, which it closes: what the decoder needs of a file or a camera."""
 
-    def __init__(self, path: Path) -> None:
+    fps: float
+
+    def __init__(self, container: av.container.InputContainer) -> None:
+        self.container = container
         self.damage = ""
         """what was wrong with the packets given out so far"""
-        self._path = path
-        self.container = _open(path)
         try:
-            self.stream = first_video_stream(self.container)
-            self.stream.codec_context.thread_count = 1
-            self.stream.codec_context.options = dict(DECODER_OPTIONS)
-            self.codec = self.stream.codec_context.codec.canonical_name
-            self.tick_seconds = float(self.stream.time_base or 0)
-            self.stamps_in_decoding_order = self.container.format.name == "avi"
-            self._read_error = ""
-            self._unread = self._demux()
-            self._ahead = deque(islice(self._unread, _RATE_PACKETS))
-            self.fps = self._frame_rate()
-        except BaseException:
-            self.container.close()
+            self.stream = _first_video_stream(container)
+        except VideoError:
+            container.close()
             raise
+        self.stream.codec_context.options = dict(DECODER_OPTIONS)
+        self.tick_seconds = float(self.stream.time_base or 1)
+        self.stamps_in_decoding_order = container.format.name == "avi"
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.container.close()
+
+
+class VideoFile(VideoInput):
+    def __init__(self, path: Path) -> None:
+        super().__init__(_open(path))
+        self.stream.codec_context.thread_count = 1
+        self.codec = self.stream.codec_context.codec.canonical_name
+        self._path = path
+        self._read_error = ""
+        self._unread = self._demux()
+        self._ahead = deque(islice(self._unread, _RATE_PACKETS))
+        self.fps = self._frame_rate()
 
     def packets(self) -> Iterator[Packet]:
         """Those not yet given out, in decoding order."""
@@ -103,14 +110,14 @@ def _open(path: Path) -> av.container.InputContainer:
     """FFmpeg decodes a frame or more as it opens a file. So look without a decoder first, and check the size."""
     with ExitStack() as stack:
         container = stack.enter_context(_open_with(path, codec_whitelist="none"))
-        codec = first_video_stream(container).codec_context.name
+        codec = _first_video_stream(container).codec_context.name
         if container.format.name.startswith("mov") and codec in ("h264", "hevc"):  # their header tells enough
             stack.pop_all()
             return container
     return _open_with(path)
 
 
-def first_video_stream(container: av.container.InputContainer) -> av.VideoStream:
+def _first_video_stream(container: av.container.InputContainer) -> av.VideoStream:
     streams = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
     if not streams:
         raise VideoError("has no video stream" + (": it is audio only" if container.streams.audio else ""))

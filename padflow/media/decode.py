@@ -1,9 +1,10 @@
 """Upright frames from a video, a still or a folder of frames, one at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Decoding:
         self.damage = ""
         """after the last frame: why some frames are missing, if any are"""
 
-    def __iter__(self) -> Iterator[Frame]:
+    def __iter__(self) -> Generator[Frame]:
         self.frames, self.damage = 0, ""
         for frame in self._stills() if stills.is_stills(self.source.path) else self._video():
             self.frames += 1
@@ -44,7 +45,7 @@ class Decoding:
         size, problems = None, []
         for file in stills.files_of(self.source):
             try:
-                rgb, self.codec = stills.read_still(file, self.source.rotation)
+                rgb, self.codec = _read_still(file, self.source.rotation)
             except VideoError as error:
                 if file == self.source.path:
                     raise
@@ -73,6 +74,12 @@ def sample_frames(source: Source, count: int) -> list[Image]:
     return [resized(picture, pictures[0].shape[1::-1]) for picture in pictures]
 
 
+def _read_still(file: Path, rotation: int | None) -> tuple[Image, str]:
+    from padflow.media.still_reader import read_still  # a process that sees only videos need not load Pillow
+
+    return read_still(file, rotation)
+
+
 def _spread(total: int, count: int) -> list[int]:
     return np.linspace(0, total - 1, min(total, count)).round().astype(int).tolist()
 
@@ -81,15 +88,11 @@ def _sample_stills(source: Source, count: int) -> Iterator[Image]:
     files = stills.files_of(source)
     for place in _spread(len(files), count):
         with suppress(VideoError):
-            yield stills.read_still(files[place], source.rotation)[0]
+            yield _read_still(files[place], source.rotation)[0]
 
 
 def _sample_video(source: Source, count: int) -> Iterator[Image]:
     with VideoFile(source.path) as file:
-        if count == 1:
-            frames = VideoDecoder(file, source).frames(file.opening(file.packets()))
-            yield from (frame.rgb() for frame in islice(frames, 1))
-            return
         survey = Survey(file, source.max_seconds)
         survey.finish()
     used, _ = survey.used()

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-import ctypes
 import math
-import sys
-import threading
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -23,11 +18,8 @@ AUTO, YUFACE, HUB = "auto", "yuface", "hub"
 HUB_REPOSITORY = "opencv/face_detection_yunet"
 HUB_FILE = "face_detection_yunet_2023mar.onnx"
 HUB_DIGEST = "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
-MIN_CONFIDENCE = 0.5
 
 Point = tuple[float, float]
-
-_turn = threading.Lock()  # both forms of YuNet keep state between calls
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,11 +85,13 @@ def load_detector(choice: str, project_root: Path | None = None) -> Detector:
     """The detector, on one thread: videos run side by side. Threads that share it take turns."""
     import cv2
 
+    from padflow.media.yunet import OnnxFile, Yuface
+
     cv2.setNumThreads(1)
     choice = _available(anchor_detector(choice, project_root))
     if choice == YUFACE:
-        return _Yuface()
-    return _OnnxFile(hub_file() if choice == HUB else Path(choice))
+        return Yuface()
+    return OnnxFile(hub_file() if choice == HUB else Path(choice))
 
 
 def _available(choice: str) -> str:
@@ -128,71 +122,3 @@ def hub_file() -> Path:
     if digest_of(path) != HUB_DIGEST:
         raise PadflowError(f"{path} is not the face detector that padflow was built for. {advice}")
     return path
-
-
-def _bgr(rgb: Image) -> Image:
-    """A contiguous copy. yuface ignores strides, and finds nothing in a view of a larger picture."""
-    import cv2
-
-    return cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
-
-
-def _without_leak(binding: str) -> Callable[[Image], Image]:
-    """yuface's binding never frees its 36 kB of results. This calls the function behind it, with one buffer for all."""
-    import numpy as np
-
-    facedetect_cnn = ctypes.CDLL(binding)["_Z14facedetect_cnnPhS_iii"]
-    facedetect_cnn.argtypes = [ctypes.c_void_p] * 2 + [ctypes.c_int] * 3
-    results = np.zeros(0x20000, np.uint8)  # a count, then the rows; the binding allows 0x9000
-    count, rows = results[:4].view(np.int32), results[4:-28].view(np.int16).reshape(-1, 16)
-
-    def detect(bgr: Image) -> Image:
-        facedetect_cnn(results.ctypes.data, bgr.ctypes.data, bgr.shape[1], bgr.shape[0], bgr.strides[0])
-        return rows[: count[0]].copy()
-
-    return detect
-
-
-class _Yuface:
-    def __init__(self) -> None:
-        # The public `yuface.detect` only filters this one's rows, and warns about pictures over 960 px.
-        from threadpoolctl import ThreadpoolController
-
-        binding = import_module("yuface.yuface")
-        self._detect = _without_leak(str(binding.__file__)) if sys.platform == "linux" else binding.detect
-        self._openmp = ThreadpoolController().select(user_api="openmp")
-
-    def detect(self, rgb: Image) -> list[Face]:
-        with _turn, self._openmp.limit(limits=1):  # OpenMP keeps its limit per calling thread, so set it each time
-            rows = self._detect(_bgr(rgb))
-        faces = []
-        # Rows are int16, whatever the package's docs say: per cent, box, five landmarks and one unset value.
-        for percent, *truncated in rows[:, :9].tolist():
-            x, y, width, height, x0, y0, x1, y1 = (value + 0.5 for value in truncated)
-            if percent >= 100 * MIN_CONFIDENCE:
-                faces.append(Face(Box(x, y, width, height), percent / 100, ((x0, y0), (x1, y1))))
-        return faces
-
-
-class _OnnxFile:
-    def __init__(self, path: Path) -> None:
-        import cv2
-        import numpy as np
-
-        level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # OpenCV 5 warns of its own defaults
-        try:
-            self._network = cv2.FaceDetectorYN.create(str(path), "", (32, 32), MIN_CONFIDENCE)
-            self.detect(np.zeros((32, 32, 3), np.uint8))
-        except cv2.error as error:
-            raise PadflowError(f"features.detector: {path} is not a YuNet model. Use {HUB_FILE}.") from error
-        finally:
-            cv2.utils.logging.setLogLevel(level)
-
-    def detect(self, rgb: Image) -> list[Face]:
-        with _turn:
-            self._network.setInputSize((rgb.shape[1], rgb.shape[0]))
-            rows = self._network.detect(_bgr(rgb))[1]
-        return [
-            Face(Box(x, y, width, height), confidence, ((x0, y0), (x1, y1)))
-            for x, y, width, height, x0, y0, x1, y1, *_, confidence in ([] if rows is None else rows.tolist())
-        ]

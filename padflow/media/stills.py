@@ -1,30 +1,20 @@
 """Stills, and folders of them that stand for a video."""
 
 import re
-import warnings
 from pathlib import Path
-
-import numpy as np
-import PIL.Image
-import PIL.ImageOps
 
 from padflow.core.errors import VideoError
 from padflow.core.keys import is_hidden
-from padflow.core.records import Image, Source
+from padflow.core.records import Source
 from padflow.media import limits
-from padflow.media.geometry import Turn
-from padflow.media.suffixes import STILL_SUFFIXES
+from padflow.media.suffixes import HEIF_SUFFIXES, STILL_SUFFIXES
 
 FPS = 25.0
 """A folder of frames records no rate."""
 
-_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "AVIF")  # not EPS, for one, which would start Ghostscript
-# FFmpeg would open one as a video, and give a single tile of a phone's photo for the whole.
-_HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
-
 
 def is_stills(path: Path) -> bool:
-    return path.suffix.lower() in STILL_SUFFIXES | _HEIF_SUFFIXES or path.is_dir()
+    return path.suffix.lower() in STILL_SUFFIXES | HEIF_SUFFIXES or path.is_dir()
 
 
 def files_of(source: Source) -> list[Path]:
@@ -51,38 +41,3 @@ def files_of(source: Source) -> list[Path]:
 def _natural_order(file: Path) -> tuple[list[str | int], str]:
     parts = re.split(r"(\d+)", file.stem.casefold())
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], file.name
-
-
-def read_still(file: Path, rotation: int | None = None) -> tuple[Image, str]:
-    """The upright picture and the name of its format. `rotation` takes the place of the EXIF tag."""
-    if file.suffix.lower() in _HEIF_SUFFIXES:
-        raise VideoError("is a HEIC photo, which padflow does not read. Convert it to JPEG.")
-    try:
-        if not file.stat().st_size:
-            raise VideoError("is empty (0 bytes)")
-        with warnings.catch_warnings(action="ignore"), PIL.Image.open(file, formats=_FORMATS) as picture:
-            limits.check_size(*picture.size)
-            if rotation is None:
-                PIL.ImageOps.exif_transpose(picture, in_place=True)
-            return Turn.clockwise(rotation or 0).apply(_rgb(picture)), str(picture.format).lower()
-    except PIL.Image.DecompressionBombError as error:
-        raise VideoError(f"its picture is above the limit of {limits.SIZE_LIMIT}. Scale it down.") from error
-    except PIL.UnidentifiedImageError as error:
-        raise VideoError("is not a picture, or its header is damaged") from error
-    except (
-        OSError,
-        RuntimeError,
-        SyntaxError,
-        TypeError,
-        ValueError,
-    ) as error:  # Pillow's, for damage
-        reason = getattr(error, "strerror", None)
-        raise VideoError(f"cannot be read: {reason}" if reason else f"is a damaged picture: {error}") from error
-
-
-def _rgb(picture: PIL.Image.Image) -> Image:
-    if picture.mode == "F" or (picture.mode == "I" and picture.format == "TIFF"):  # a 16-bit PGM opens as I too
-        raise VideoError("has 32-bit samples, whose range is unknown. Save it with 8 or 16 bits.")
-    if picture.mode.startswith("I"):  # 16-bit grey, which Pillow's own conversion would clip at 255
-        picture = PIL.Image.fromarray(np.rint(np.asarray(picture) / 257).clip(0, 255).astype(np.uint8))
-    return np.array(picture if picture.mode == "RGB" else picture.convert("RGB"))

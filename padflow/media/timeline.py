@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from padflow.media import limits
-from padflow.media.container import Packet, VideoFile
+from padflow.media.container import Packet, VideoFile, VideoInput
 
 STAMP_ROUNDING_SECONDS = 0.001  # Matroska keeps milliseconds
 _REORDER_FRAMES = 16
@@ -22,14 +22,14 @@ def time_limit(max_seconds: float | None) -> float:
     return np.inf if max_seconds is None else max(max_seconds - 1e-6, 1e-9)
 
 
-def stamp_of(file: VideoFile, item: "av.VideoFrame | Packet") -> int | None:
+def stamp_of(file: VideoInput, item: "av.VideoFrame | Packet") -> int | None:
     return item.dts if file.stamps_in_decoding_order else item.pts
 
 
 class Clock:
     """Turns time stamps into seconds from the first frame. A stamp that is missing or goes back takes one frame."""
 
-    def __init__(self, file: VideoFile) -> None:
+    def __init__(self, file: VideoInput) -> None:
         self._tick_seconds = file.tick_seconds
         self._frame_ticks = 1 / file.fps / file.tick_seconds
         splices = file.container.format.flags & cast(int, av.format.Flags.ts_discont.value)

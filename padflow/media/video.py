@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import lru_cache
 from itertools import chain, groupby
 from typing import Any
 
@@ -16,7 +17,7 @@ from padflow.core.errors import VideoError
 from padflow.core.records import Source
 from padflow.media import limits
 from padflow.media.colour import Colour
-from padflow.media.container import Packet, VideoFile
+from padflow.media.container import Packet, VideoInput
 from padflow.media.frames import Frame, Layout
 from padflow.media.geometry import Turn
 from padflow.media.timeline import Clock, stamp_of, time_limit
@@ -31,7 +32,7 @@ Timed = tuple[av.VideoFrame, float]
 class VideoDecoder:
     """The first frame sets the size and the turn of all."""
 
-    def __init__(self, file: VideoFile, source: Source) -> None:
+    def __init__(self, file: VideoInput, source: Source) -> None:
         self.first_stamp: int | None = None
         self.interlaced = False
         """of the first frame"""
@@ -102,17 +103,27 @@ class VideoDecoder:
         limits.check_size(*self._displayed)
 
     def _planes(self, raw: av.VideoFrame) -> tuple[list[NDArray[Any]], Layout]:
-        planar = _PLANAR_YUV.fullmatch(raw.format.name)
-        if not planar or (raw.width, raw.height) != self._stored:
-            name = raw.format.name if planar else "rgb24"
-            raw = self._reformatter.reformat(raw, *self._stored, name, interpolation=_CAREFUL, threads=1)
-        if not planar:
-            return [raw.to_ndarray()], Layout(*self._displayed, self._turn)
-        bits = int(planar[2] or 8)
-        full_range = raw.color_range == ColorRange.JPEG or raw.format.name.startswith("yuvj")
-        colour = Colour.from_tags(matrix=raw.colorspace, transfer=raw.color_trc, full_range=full_range, bits=bits)
-        planes = [plane_array(plane, bits) for plane in raw.planes[:3]]
-        return planes, Layout(*self._displayed, self._turn, colour, _CHROMA_CELLS[planar[1]])
+        name = raw.format.name
+        layout = _layout(self._displayed, self._turn, name, raw.colorspace, raw.color_trc, raw.color_range)
+        if layout.colour is None:
+            return [self._reformatted(raw, "rgb24").to_ndarray()], layout
+        if (raw.width, raw.height) != self._stored:
+            raw = self._reformatted(raw, name)
+        return [plane_array(plane, layout.colour.bits) for plane in raw.planes[:3]], layout
+
+    def _reformatted(self, raw: av.VideoFrame, name: str) -> av.VideoFrame:
+        return self._reformatter.reformat(raw, *self._stored, name, interpolation=_CAREFUL, threads=1)
+
+
+@lru_cache(16)
+def _layout(size: tuple[int, int], turn: Turn, pixel_format: str, matrix: int, transfer: int, range_tag: int) -> Layout:
+    """Planar Y'CbCr stays as it is. Any other format is to be converted to RGB."""
+    planar = _PLANAR_YUV.fullmatch(pixel_format)
+    if not planar:
+        return Layout(*size, turn)
+    full_range = range_tag == ColorRange.JPEG or pixel_format.startswith("yuvj")
+    colour = Colour.from_tags(matrix=matrix, transfer=transfer, full_range=full_range, bits=int(planar[2] or 8))
+    return Layout(*size, turn, colour, _CHROMA_CELLS[planar[1]])
 
 
 def plane_array(plane: av.video.plane.VideoPlane, bits: int = 8) -> NDArray[Any]:

@@ -7,6 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
+import psutil
 import pytest
 
 from padflow.core.errors import PadflowError
@@ -96,3 +97,13 @@ print(len(os.listdir("/proc/self/task")) - before, sorted(heavy))
 """
     env = os.environ | {"OMP_NUM_THREADS": "4"}
     assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip() == "0 []"
+
+
+def test_the_detector_keeps_no_memory_between_frames(detector):
+    """tracemalloc cannot see this: yuface's own binding loses 36 kB a call."""
+    picture = scene(("collins", 32, 32, 36), size=(64, 64))
+    assert detector.detect(picture)
+    before = psutil.Process().memory_info().vms
+    for _ in range(1500):
+        detector.detect(picture)
+    assert psutil.Process().memory_info().vms - before < 10e6

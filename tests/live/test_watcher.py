@@ -5,7 +5,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-import psutil
 import pytest
 
 import padflow
@@ -13,7 +12,6 @@ from padflow.core.errors import PadflowError
 from padflow.core.records import Source
 from padflow.live.watcher import Watcher
 from padflow.media.decode import Decoding
-from padflow.media.faces import load_detector
 from padflow.models.serving.decisions import Sliding, WholeVideo
 from tests.live.projects import grey_is_attack, in_grey, person
 from tests.projects import call
@@ -134,13 +132,3 @@ def test_a_replay_elsewhere_in_the_frame_is_alerted_within_45_frames(shrink):
     pictures = [*(staged(picture, 0) for picture in person(0, 31)), *(staged(picture, 800) for picture in replay)]
     decisions = pushed(Watcher(grey_is_attack()), pictures)
     assert [(decision.track, decision.alert) for decision in decisions] == [(0, False), (1, True)]
-
-
-def test_the_detector_keeps_no_memory_between_frames():
-    """tracemalloc cannot see this: yuface's own binding loses 36 kB a call."""
-    detector, picture = load_detector("auto"), cv2.resize(person(0, 1)[0], (64, 64))
-    assert detector.detect(picture)
-    before = psutil.Process().memory_info().vms
-    for _ in range(1500):
-        detector.detect(picture)
-    assert psutil.Process().memory_info().vms - before < 10e6
