@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -49,7 +50,9 @@ def score(
     """Score videos and stills into a table: path, score, verdict."""
     _one_thread_each()
     from padflow.live.addresses import row_name
-    from padflow.live.batch import listed, score_files, score_table
+    from padflow.live.batch import score_files
+    from padflow.live.inputs import listed
+    from padflow.live.table import score_table
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     chosen = _choose(model, project, protocol, fold, seed, detector)
@@ -150,8 +153,6 @@ class _Chosen:
 def _choose(
     model: str, project: Path | None, protocol: str | None, fold: str | None, seed: int | None, detector: str | None
 ) -> _Chosen:
-    from functools import partial
-
     from padflow.live import bundle
     from padflow.live.addresses import shown
 

@@ -56,5 +56,8 @@ def load_feature(name: str, settings: Settings, project_root: Path | None = None
 
 def anchored(settings: Settings, project_root: Path | None) -> Settings:
     """With the detector's path made absolute, since a plug-in's `create` is not told where the project is."""
-    detector = anchor_detector(settings.features.detector, project_root)
+    return with_detector(settings, anchor_detector(settings.features.detector, project_root))
+
+
+def with_detector(settings: Settings, detector: str) -> Settings:
     return settings.model_copy(update={"features": settings.features.model_copy(update={"detector": detector})})

@@ -36,9 +36,11 @@ class Annotation(ExitStack):
 
     def write(self, frame: Frame, people: Iterable[tuple[int, Box, Decision | None]], fps: float) -> None:
         if self._encoder is None:
-            draft = self.enter_context(atomic(self._path))
-            encoder = Encoder(draft, width=frame.width, height=frame.height, fps=fps, crf=23, preset="superfast")
-            self._encoder = self.enter_context(encoder)
+            with ExitStack() as opening:  # a file that never opened must not be published
+                draft = opening.enter_context(atomic(self._path))
+                encoder = Encoder(draft, width=frame.width, height=frame.height, fps=fps, crf=23, preset="superfast")
+                self._encoder = opening.enter_context(encoder)
+                self.push(opening.pop_all())
         picture, scale = frame.rgb().copy(), max(frame.width, frame.height, 640) / 1400
         weight = round(3 * scale)
         for track, box, decision in people:

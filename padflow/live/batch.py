@@ -1,41 +1,24 @@
-"""Scoring many files into a table, where a bad one costs only its own row."""
+"""Scoring many files, where a bad one costs only its own row."""
 
 from __future__ import annotations
 
-import csv
 import math
 import multiprocessing
-import os
 import signal
-import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TextIO
 
+from padflow.core.cores import core_count
 from padflow.core.errors import PadflowError, VideoError
-from padflow.core.files import atomic
-from padflow.core.keys import is_hidden
-from padflow.core.spreadsheet import as_text
-from padflow.live.addresses import is_url, row_name
+from padflow.live.addresses import is_url
 from padflow.live.scorer import Scored, Scorer
-from padflow.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
 
 ERROR = "error"
-MEDIA_SUFFIXES = VIDEO_SUFFIXES | STILL_SUFFIXES
 WORKER_BYTES = 2**30  # torch, a backbone and a few 4K frames
 
 Opener = Callable[[], Scorer]
 """Loads a model. A `partial` or a record's method, so that it can go to another process."""
-
-
-def listed(arguments: Iterable[str], *, frames: bool) -> list[str]:
-    """Each folder gives the videos and stills below it. With `frames`, a folder's own stills are one video."""
-    names = []
-    for argument in arguments:
-        names += list(_below(argument, frames, set())) or [argument] if os.path.isdir(argument) else [argument]  # noqa: PTH112
-    return names
 
 
 def score_files(opener: Opener, names: Sequence[str], workers: int | None) -> Generator[Scored]:
@@ -58,61 +41,6 @@ def score_files(opener: Opener, names: Sequence[str], workers: int | None) -> Ge
         pool.join()
 
 
-@contextmanager
-def score_table(out: Path, inputs: Sequence[str]) -> Iterator[Callable[[str, Scored], None]]:
-    """A function that adds a row. The file appears once it is complete; `-` is standard output."""
-    with _opened(out, inputs) as stream:
-        table = csv.writer(stream, lineterminator="\n")
-        table.writerow(["path", "score", "verdict"])
-        yield lambda name, scored: table.writerow(
-            [
-                as_text(row_name(name)),
-                "" if math.isnan(scored.score) else scored.score,
-                scored.verdict,
-            ]
-        )
-
-
-@contextmanager
-def _opened(out: Path, inputs: Sequence[str]) -> Iterator[TextIO]:
-    if str(out) in ("-", "/dev/stdout"):
-        yield sys.stdout
-        return
-    if out.exists() and not out.is_file():
-        raise PadflowError(f"--out {out} is not a file. Give a name such as scores.csv, or - for standard output.")
-    if out.suffix.lower() in MEDIA_SUFFIXES or (out.exists() and any(_is_same(out, name) for name in inputs)):
-        raise PadflowError(f"--out {out} is an input, or is named like one. Give a name such as scores.csv.")
-    with atomic(out) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-        yield stream
-
-
-def _is_same(path: Path, name: str) -> bool:
-    try:
-        return path.samefile(name)
-    except OSError:
-        return False
-
-
-def _below(folder: str, frames: bool, above: set[Path]) -> Iterator[str]:
-    try:
-        children = sorted(os.scandir(folder), key=lambda child: child.name)
-    except OSError:
-        yield folder  # which then gets its error row
-        return
-    above, stills = above | {Path(folder).resolve()}, False
-    for child in (child for child in children if not is_hidden(child.name)):
-        suffix = Path(child.name).suffix.lower()
-        if os.path.isdir(child):  # noqa: PTH112  Path.is_dir raises where this is False
-            if Path(child).resolve() not in above:
-                yield from _below(child.path, frames, above)
-        elif frames and suffix in STILL_SUFFIXES:
-            stills = True
-        elif suffix in MEDIA_SUFFIXES:
-            yield child.path
-    if stills:
-        yield folder
-
-
 def _score(scorer: Scorer, name: str) -> Scored:
     """What is wrong with the file becomes its row. What is wrong with the model or the detector is raised."""
     if is_url(name):
@@ -130,8 +58,7 @@ def _score(scorer: Scorer, name: str) -> Scored:
 def _default_workers() -> int:
     import psutil
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(cores, psutil.virtual_memory().available // WORKER_BYTES))
+    return max(1, min(core_count(), psutil.virtual_memory().available // WORKER_BYTES))
 
 
 _worker_scorer: Opener

@@ -13,7 +13,7 @@ from padflow.core import plugins
 from padflow.core.errors import PadflowError
 from padflow.core.keys import digest_of, key_of
 from padflow.core.versions import ALGORITHMS, PACKAGE
-from padflow.features import Clip, Feature, load_feature
+from padflow.features import Clip, Feature, load_feature, with_detector
 from padflow.live.runtime import onnx_network
 from padflow.live.scorer import Scorer
 from padflow.media.faces import YUFACE, anchor_detector, resolve_detector
@@ -73,8 +73,7 @@ def open_bundle(folder: Path, *, detector: str | None = None, plugin_project: Pa
     if manifest.algorithms != {name: ALGORITHMS[name] for name in SHARED_ALGORITHMS}:
         raise _made_otherwise(folder, manifest)
     chosen = anchor_detector(detector, None) if detector else _own_detector(folder, manifest)
-    settings = settings_of(folder, manifest)
-    settings = settings.model_copy(update={"features": settings.features.model_copy(update={"detector": chosen})})
+    settings = with_detector(settings_of(folder, manifest), chosen)
     _check_plugins(folder, manifest, plugin_project)
     feature = load_feature(manifest.feature, settings, plugin_project)
     if not detector and recipe_key(feature) != manifest.feature_key:

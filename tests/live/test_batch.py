@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import pytest
 
-from padflow.live.batch import listed, score_files
+from padflow.live.batch import score_files
 from padflow.live.bundle import open_bundle
+from padflow.live.inputs import listed
 from padflow.live.scorer import Scored
 from padflow.media.pictures import png_bytes
 from tests.clips import write_clip
@@ -24,6 +25,7 @@ def test_every_file_gets_a_row_in_order(bundle, clip, tmp_path):
     (tmp_path / "more" / "bad, é.mp4").write_text("not a video")
     (tmp_path / "more" / "still.png").write_bytes(png_bytes(person(0, 1)[0]))
     (tmp_path / "more" / "notes.txt").touch()
+    (tmp_path / "more" / "photo.HEIC").touch()
     (tmp_path / "more" / "loop").symlink_to(tmp_path / "more")
     (tmp_path / "empty").mkdir()
     files = ["=1+1.mp4", "more", "absent.mp4", "empty", "rtsp://me:hunter2@127.0.0.1/a"]
@@ -34,6 +36,7 @@ def test_every_file_gets_a_row_in_order(bundle, clip, tmp_path):
         ("'=1+1.mp4", "scored"),
         ("more/bad, é.mp4", "error"),
         ("more/nobody.MP4", "no_face"),
+        ("more/photo.HEIC", "error"),
         ("more/still.png", "scored"),
         ("absent.mp4", "error"),
         ("empty", "error"),

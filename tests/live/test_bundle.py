@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -37,7 +38,7 @@ def test_it_scores_elsewhere_without_slow_libraries_or_telemetry(bundle_of, clip
     environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
     command = [sys.executable, "-c", SCORE, "score", bundle_of(name), clip, "--out", "scores.csv"]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
-    assert SLOW.isdisjoint(json.loads(done.stdout))
+    assert (SLOW | {"PIL"}).isdisjoint(json.loads(done.stdout))
     assert (tmp_path / "scores.csv").read_text().endswith(("attack\n", "bona_fide\n"))
     assert not list(home.iterdir())  # with telemetry on, ONNX Runtime keeps a device id and its events here
 
@@ -50,6 +51,7 @@ def test_it_names_no_subject_file_or_machine_path(bundle_of, project, name):
     card = (bundle_of(name) / CARD).read_text()
     assert "**Attacks were simulated.**" in card
     assert "\n| test | 1 | 1 | 1 | simulated | " in card
+    assert re.search(r"% \| [01]\.\d{3} \|\n", card)  # AUC, as in the report
 
 
 def test_it_carries_the_detectors_file(shared, tmp_path):
