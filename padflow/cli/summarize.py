@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, VideoError
+
+NOISE_SIGMA = 0.005  # a project's default, repeated because the settings take longer to import than a short clip does
 
 app = typer.Typer()
 
@@ -15,12 +17,10 @@ def summarize(
     video: Annotated[Path, typer.Argument(metavar="IN", exists=True, help="A video, a still or a folder of frames.")],
     out: Annotated[Path, typer.Argument(metavar="OUT.png", dir_okay=False, help="The picture to write.")],
     noise_sigma: Annotated[
-        float | None,
-        typer.Option(metavar="S", help="Of the noise before the Wiener filter; 0 is off. Default: as in a project."),
-    ] = None,
+        float, typer.Option(metavar="S", help="Of the noise before the Wiener filter; 0 is off.")
+    ] = NOISE_SIGMA,
 ) -> None:
     """Write one video's fused summary at full size. Needs no project."""
-    from padflow.core.errors import VideoError
     from padflow.core.files import write_if_changed
     from padflow.core.keys import digest_of, seed_of
     from padflow.core.records import Source
@@ -28,10 +28,7 @@ def summarize(
     from padflow.features.fusion.span import Span
     from padflow.media.decode import Decoding
     from padflow.media.pictures import png_bytes
-    from padflow.settings.features import SummarySettings
 
-    if noise_sigma is None:
-        noise_sigma = SummarySettings().noise_sigma
     if not 0 <= noise_sigma <= 1:
         raise PadflowError(f"--noise-sigma is {noise_sigma}. Give a number from 0 to 1, where 1 is white.")
     if out.suffix.lower() != ".png":

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from padflow.cli.summarize import app
+from padflow.cli.summarize import NOISE_SIGMA, app
 from padflow.core.errors import PadflowError
 from padflow.features import Clip, load_feature
 from padflow.media.frames import FrameMean
@@ -95,6 +95,10 @@ def test_the_command_agrees_with_the_usual_script_on_real_clips(shared, tmp_path
     expected = runpy.run_path(str(shared / "baseline" / "usual_script.py"))["summary"](video, 0)
     assert summarize(video, tmp_path / "out.png", "--noise-sigma", 0).exit_code == 0
     assert cv2.PSNR(cv2.imread(str(tmp_path / "out.png")), expected) >= 45
+
+
+def test_the_commands_noise_is_a_projects():
+    assert Settings().features.summary.noise_sigma == NOISE_SIGMA
 
 
 @pytest.mark.parametrize(
