@@ -1,4 +1,4 @@
-"""Serving `em` from a bundle: a face beside the judge's, `watch` beside decoding, and the wait for a first verdict."""
+"""Commands that need no project: `score` beside the judge, `watch` beside decoding, `summarize` beside the script."""
 
 import runpy
 import subprocess
@@ -11,6 +11,8 @@ import av
 import cv2
 import numpy as np
 
+from benchmarks.pipeline import SCRIPT
+from benchmarks.projects import PADFLOW, call
 from benchmarks.timing import SHARED, Comparison, timed
 from padflow.core.records import Source
 from padflow.features.tracking import CROP_PX, Tracker
@@ -26,6 +28,8 @@ from tests.live.projects import sample_project
 
 FACES = SHARED / "data" / "faces"
 PORTRAIT = FACES / "latentsync_demo1.mp4"
+SMALL = sorted(FACES.glob("grid_*.mpg"))
+JUDGE = SHARED / "baseline" / "judge.py"
 REPEATS = 100
 FRAMES = 150
 
@@ -36,18 +40,24 @@ def run() -> list[Comparison]:
         # The network has its full size. How well it has learned does not change its cost.
         project = sample_project(folder / "project", "models=[em]", "training.max_steps=2", frames=8)
         export(find_trained(project, "em"), folder / "bundle")
-        scorer = open_bundle(folder / "bundle")
+        scorer, camera = open_bundle(folder / "bundle"), as_a_camera_would(folder / "camera.mp4")
+        small, large = "75 frames of 360x288", f"{FRAMES} frames of 1080p at 12 Mbit/s"
         return [
             per_face(scorer),
-            beside_decoding(scorer, as_a_camera_would(folder / "camera.mp4"), "H.264 at 12 Mbit/s"),
+            beside_decoding(scorer, camera, "H.264 at 12 Mbit/s"),
             beside_decoding(scorer, PORTRAIT, "HEVC at a low rate"),
             first_verdict(folder / "bundle"),
+            scoring(folder / "bundle", SMALL[:1], small),
+            scoring(folder / "bundle", SMALL, f"{len(SMALL)} clips of {small}"),
+            scoring(folder / "bundle", [camera], large),
+            summarizing(SMALL[0], folder, small),
+            summarizing(camera, folder, large),
         ]
 
 
 def per_face(scorer: Scorer) -> Comparison:
     """Each side is given a frame and a box, cuts its own crops and runs all its networks."""
-    judge = runpy.run_path(str(SHARED / "baseline" / "judge.py"))["Judge"]()
+    judge = runpy.run_path(str(JUDGE))["Judge"]()
     decoded = next(iter(Decoding(Source(PORTRAIT))))
     (head,) = Tracker(load_detector(scorer.detector)).update(decoded)
     bgr, box = cv2.cvtColor(decoded.rgb(), cv2.COLOR_RGB2BGR), np.array(head.face.box)
@@ -84,7 +94,7 @@ def beside_decoding(scorer: Scorer, path: Path, kind: str) -> Comparison:
 
 
 def first_verdict(bundle: Path) -> Comparison:
-    command = [sys.executable, "-m", "padflow", "watch", bundle, FACES / "grid_bbaf2n.mpg"]
+    command = [*PADFLOW, "watch", bundle, SMALL[0]]
 
     def wait_for_it() -> None:
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
@@ -92,3 +102,23 @@ def first_verdict(bundle: Path) -> Comparison:
             process.kill()
 
     return Comparison("from starting `padflow watch` to its first verdict", "", timed(wait_for_it, 5), None, "1 s")
+
+
+def scoring(bundle: Path, clips: list[Path], kind: str) -> Comparison:
+    """Whole processes, each with its default threads and workers."""
+    return Comparison(
+        f"`padflow score` with em, {kind}",
+        "judge.py",
+        timed(lambda: call(*PADFLOW, "score", bundle, *clips, "--out", "-"), 3),
+        timed(lambda: call(sys.executable, JUDGE, *clips), 3),
+        remark="padflow follows the head in every frame; the judge looks at every 15th",
+    )
+
+
+def summarizing(clip: Path, folder: Path, kind: str) -> Comparison:
+    return Comparison(
+        f"`padflow summarize`, {kind}",
+        "the plain script",
+        timed(lambda: call(*PADFLOW, "summarize", clip, folder / "summary.png"), 2),
+        timed(lambda: call(sys.executable, SCRIPT, folder, clip, "--only", "summary", "--workers", 1), 2),
+    )
