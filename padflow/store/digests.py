@@ -15,6 +15,7 @@ class Digests:
     def __init__(self, project: Project) -> None:
         self._path = project.scratch / "digests.json"
         self._known: dict[str, list[str]] = {}
+        self._saved = False
         with suppress(OSError, ValueError):
             self._known = json.loads(self._path.read_bytes())
 
@@ -29,9 +30,14 @@ class Digests:
         mark = fingerprint(path)  # before the read, so that a file written meanwhile is read again next time
         digest = digest_of(path)
         self._known[str(path)] = [mark, digest]
+        self._saved = False
         return digest
 
     def save(self) -> None:
+        """Write them down, less those of files that are gone."""
+        if self._saved:
+            return
+        self._saved = True
         present = {path: entry for path, entry in self._known.items() if os.access(path, os.F_OK)}
         write_if_changed(self._path, json.dumps(present).encode())
 
