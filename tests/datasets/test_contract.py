@@ -102,7 +102,20 @@ def test_a_projects_own_kind_gives_videos_and_official_folds(tmp_path):
         listed(tmp_path, *own, "datasets.main.options.label=yes")
 
 
-def test_listing_imports_no_heavy_library():
-    code = "import sys, padflow.datasets.protocols, padflow.datasets.folder; print(*sys.modules)"
-    modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert {"pandas", "av", "cv2", "torch"}.isdisjoint(modules)
+PLANNING = """
+import sys
+import padflow.sharing.forgotten, padflow.sharing.received
+from padflow.datasets.protocols import assign
+from padflow.report.inventory import Inventory, Look
+from tests.datasets.trees import Project, listed, settings_of
+
+videos = assign(listed(Project.at(sys.argv[1]).root).videos, settings_of(), b"").videos
+assert "person1" in Inventory(videos, {video.video_id: Look("", True) for video in videos}, []).page(cost="")
+print(*sys.modules)
+"""
+
+
+def test_listing_splitting_and_the_inventory_load_no_heavy_library(tmp_path, pytestconfig):
+    touch(tmp_path, ["params.yaml", *(f"data/{name}" for name in folder_names())])
+    printed = subprocess.check_output([sys.executable, "-c", PLANNING, tmp_path], cwd=pytestconfig.rootpath, text=True)
+    assert {"pandas", "scipy", "sklearn", "matplotlib", "av", "cv2", "torch"}.isdisjoint(printed.split())

@@ -38,6 +38,15 @@ def test_subjects_that_differ_by_case_spacing_or_accent_form_are_one(tmp_path):
     assert "Zoë Li = zoëli" in listing.notices[0]
 
 
+def test_punctuation_makes_no_other_subject_or_attack_type_except_between_digits(tmp_path):
+    names = ["ann_lee", "Ann Lee", "ANN-LEE", "ann.lee", "1_11", "11_1", "1-11", "111"]
+    rows = [f"{n}.mp4,{name},spoof,cut{'_- '[n % 3]}photo" for n, name in enumerate(names)]
+    listing = by_table(tmp_path, "\n".join(["path,subject,label,attack_type", *rows]), files=["0.mp4"])
+    assert [video.subject for video in listing.videos] == [*["ANN-LEE"] * 4, "1-11", "11_1", "1-11", "111"]
+    assert {video.attack_type for video in listing.videos} == {"cut photo"}
+    assert "ANN-LEE = Ann Lee = ann.lee = ann_lee" in listing.notices[0]
+
+
 @pytest.mark.parametrize(
     ("paths", "message"),
     [

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from padflow.core.errors import PadflowError
 from padflow.core.records import ATTACK, BONA_FIDE, LABELS, SPLIT_NAMES, Video, raw_video_id
 from padflow.datasets.protocols import assign
-from padflow.datasets.protocols.draws import Draws
 from tests.datasets.trees import settings_of
 
 TYPES = {"b": "", "p": "print", "r": "replay"}
@@ -132,9 +131,26 @@ def test_a_damaged_table_is_rebuilt_with_a_notice():
     assert "store/splits.csv was damaged" in rebuilt.notices[0]
 
 
-def test_numbers_that_differ_by_leading_zeros_share_a_split():
-    found = places(assign(clips(range(10)) + clips(f"00{n}" for n in range(10)), DEFAULTS, b""))
-    assert all(found[str(n)] == found[f"00{n}"] for n in range(10))
+def test_a_mistyped_split_is_refused_and_an_empty_one_is_drawn_again():
+    table = assign(clips("abc"), DEFAULTS, b"").table
+    with pytest.raises(PadflowError, match='line 3: split "tset" is not one of test, train, dev'):
+        assign(clips("abc"), DEFAULTS, table.replace(b"b,test", b"b,tset"))
+    assert assign(clips("abc"), DEFAULTS, table.replace(b"b,test", b"b,")).table == table
+
+
+def test_a_table_whose_case_a_spreadsheet_changed_moves_nobody():
+    videos = clips("abcde")
+    table = assign(videos, DEFAULTS, b"").table.replace(b",train", b",test")
+    assert assign(videos, DEFAULTS, table.upper()).table == table
+
+
+@pytest.mark.parametrize(("one", "other"), [("{}", "00{}"), ("{}", "{}.0"), ("Zoë {}", "zoe_0{}")])
+def test_names_that_may_be_one_person_share_a_split(one, other):
+    pairs = [(one.format(number), other.format(number)) for number in range(20)]
+    found = places(assign(clips(name for pair in pairs for name in pair), DEFAULTS, b""))
+    assert [found[name] for name, _ in pairs] == [found[name] for _, name in pairs]
+    with pytest.raises(PadflowError, match="If they are two people, give them names that differ more"):
+        assign(clips(pairs[1][:1], split="train") + clips(pairs[1][1:], split="test"), DEFAULTS, b"")
 
 
 def test_a_subject_given_two_splits_is_refused_by_name():
@@ -234,9 +250,3 @@ def test_adding_a_protocol_or_a_dataset_moves_nobody():
 def test_a_protocol_that_cannot_be_met_says_why(protocols, message):
     with pytest.raises(PadflowError, match=message):
         assign(VIDEOS, settings_of(THREE, f"protocols={protocols}"), b"")
-
-
-def test_a_number_that_pandas_wrote_as_a_fraction_is_the_same_person():
-    subjects = {name: {"bona_fide"} for number in range(20) for name in (f"{number}", f"{number}.0")}
-    places = Draws(0, b"").deal("main", "rule", subjects, {"train": 0.5, "test": 0.5})
-    assert [places[f"{number}.0"] for number in range(20)] == [places[f"{number}"] for number in range(20)]

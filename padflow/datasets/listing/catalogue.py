@@ -12,7 +12,8 @@ from padflow.core import plugins
 from padflow.core.errors import PadflowError
 from padflow.core.project import Project
 from padflow.core.records import ATTACK, FAILED, OK, Box, Video, raw_video_id
-from padflow.datasets.listing.names import composed, folded, require_file_names, some
+from padflow.core.spelling import name_key
+from padflow.datasets.listing.names import composed, require_file_names, some
 from padflow.datasets.listing.plugin import Dataset, Entry, WithBoxes, load_dataset
 from padflow.datasets.listing.tree import Tree, is_still, is_video, looks_like_media
 from padflow.settings import Settings
@@ -152,13 +153,13 @@ def _own_column(name: str, entry: Entry, tree: Tree) -> str:
 
 
 def _one_spelling(names: Set[str], what: str, tree: Tree) -> dict[str, str]:
-    """Merge names that differ only by case or spacing: taking two people for one cannot leak, but the reverse can."""
+    """Merge the spellings of a name: taking two people for one cannot leak, but the reverse can."""
     spellings = defaultdict(set)
     for name in names:
-        spellings[folded(str(name))].add(" ".join(composed(str(name)).split()))
+        spellings[name_key(str(name))].add(" ".join(composed(str(name)).split()))
     if merged := sorted(" = ".join(sorted(alike)) for alike in spellings.values() if len(alike) > 1):
-        tree.notify(f"{what} that differ only by case or spacing count as one: {some(merged)}.")
-    return {name: min(spellings[folded(str(name))]) for name in names}
+        tree.notify(f"{what} that differ only by case, spacing or punctuation count as one: {some(merged)}.")
+    return {name: min(spellings[name_key(str(name))]) for name in names}
 
 
 def _rotated(entries: list[Entry], tree: Tree, rotations: Mapping[str, int]) -> list[Entry]:
@@ -215,15 +216,15 @@ def _notify_unused(tree: Tree, used: set[str]) -> None:
 def _with_shared_types(videos: Sequence[Video]) -> list[Video]:
     """One dataset's `Print` is another's `print`. Kept apart, they would be two types to the worst-type APCER."""
     names = sorted({video.attack_type for video in videos})
-    spelling = {folded(name): name for name in names}
-    renamed = {name: spelling[folded(name)] for name in names if spelling[folded(name)] != name}
+    spelling = {name_key(name): name for name in names}
+    renamed = {name: usual for name in names if (usual := spelling[name_key(name)]) != name}
     return [replace(v, attack_type=renamed[v.attack_type]) if v.attack_type in renamed else v for v in videos]
 
 
 def _shared_subjects(videos: Sequence[Video]) -> list[str]:
     homes = defaultdict(set)
     for dataset, subject in {(video.dataset, video.subject) for video in videos}:
-        homes[folded(subject)].add(dataset)
+        homes[name_key(subject)].add(dataset)
     shared = sorted(subject for subject, datasets in homes.items() if len(datasets) > 1)
     if not shared:
         return []

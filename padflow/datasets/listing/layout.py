@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from padflow.core.errors import PadflowError
 from padflow.core.records import BONA_FIDE
+from padflow.core.spelling import name_key
 from padflow.core.spreadsheet import read_sheet
-from padflow.datasets.listing.names import SPLIT_WORDS, folded, label_words, some, word
+from padflow.datasets.listing.names import SPLIT_WORDS, label_words, some, word
 from padflow.datasets.listing.plugin import Entry
 from padflow.datasets.listing.table import ALIASES
 from padflow.datasets.listing.tree import Tree, is_still, is_video, suffix
@@ -102,13 +103,13 @@ def _require_subjects(places: Mapping[str, _Place], tree: Tree) -> None:
             f"no subject is given for {some(loose)}, so one person could end up in both train and test. {remedy} "
             f"If no person is in two videos, set datasets.{tree.name}.subjects to one-per-video."
         )
-    live = {folded(place.below[0]) for place in places.values() if place.label == BONA_FIDE}
+    live = {name_key(place.below[0]) for place in places.values() if place.label == BONA_FIDE}
     for path, (_, _, (subject, *rest)) in places.items():
         # Short words and bare numbers in a file's name are more likely takes than people.
         in_name = re.findall(r"[^\W\d_][^\W_]{2,}", rest[-1].rpartition(".")[0])
-        holds_a_person = any(folded(name) in live for name in (*rest[:-1], *in_name))
+        holds_a_person = any(name_key(name) in live for name in (*rest[:-1], *in_name))
         if _NOT_A_PERSON.fullmatch(word(subject)) or (
-            holds_a_person and folded(subject) not in live and not subject.isdigit()
+            holds_a_person and name_key(subject) not in live and not subject.isdigit()
         ):
             raise tree.error(f'in {path}, "{subject}" stands where the subject should, but seems no person. {remedy}')
 
@@ -144,6 +145,6 @@ def _columns(tree: Tree, table: str) -> list[str]:
     if suffix(table) not in (".csv", ".tsv"):
         return []
     try:
-        return read_sheet(tree.root / table, ["path", "subject"], aliases=ALIASES).columns
+        return list(read_sheet(tree.root / table, ["path", "subject"], aliases=ALIASES).columns)
     except PadflowError:
         return []

@@ -25,7 +25,7 @@ def composed(text: str) -> str:
 
 def folded(name: str) -> str:
     """Without the differences of case and spacing."""
-    return "".join(composed(name).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def word(text: str) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from padflow.core.errors import PadflowError
 from padflow.core.records import BONA_FIDE
+from padflow.core.spelling import name_key
 from padflow.core.spreadsheet import Row, read_sheet
 from padflow.datasets.listing.names import LABEL_WORDS, SPLIT_WORDS, composed, folded, label_words, some, word
 from padflow.datasets.listing.plugin import Entry
@@ -49,7 +50,7 @@ def entries_by_table(tree: Tree, table: str, settings: DatasetSettings) -> list[
     for row in sheet.rows:
         entry = reader.entry(row)
         line, first = listed.setdefault(entry.path, (row.line, entry))
-        if replace(first, subject=folded(first.subject)) != replace(entry, subject=folded(entry.subject)):
+        if replace(first, subject=name_key(first.subject)) != replace(entry, subject=name_key(entry.subject)):
             raise reader.error(row, f"{entry.path} is also on line {line}, with other values. Keep one of the two.")
         if line != row.line:
             repeated.append(entry.path)

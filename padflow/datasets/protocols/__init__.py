@@ -7,7 +7,8 @@ from pathlib import Path
 from padflow.core.errors import suggest
 from padflow.core.project import SPLITS
 from padflow.core.records import ATTACK, BONA_FIDE, SPLIT_NAMES, UNUSED, Fold, Video
-from padflow.datasets.listing.names import folded, require_file_names, some
+from padflow.core.spelling import name_key
+from padflow.datasets.listing.names import require_file_names, some
 from padflow.datasets.protocols.draws import Draws
 from padflow.datasets.protocols.folds import Planner, Splits
 from padflow.settings import Settings
@@ -64,16 +65,16 @@ def _filtered(splits: Splits, videos: Mapping[str, Video], planner: Planner) -> 
         if not (wanted := getattr(planner.protocol, key)):
             continue
         attacks = {
-            video_id: folded(videos[video_id].attack_type)
+            video_id: name_key(videos[video_id].attack_type)
             for video_id, split in splits.items()
             if split in where and videos[video_id].label == ATTACK
         }
-        known = {folded(video.attack_type) for video in videos.values()} - {""}
+        known = {name_key(video.attack_type) for video in videos.values()} - {""}
         for name in wanted:
-            if folded(name) not in known:
+            if name_key(name) not in known:
                 hint = suggest(name, known) if known else "Add a column attack_type to videos.csv."
                 raise planner.error(f'{key}: no real attack has the type "{name}". {hint}')
-        kept = set(map(folded, wanted))
+        kept = set(map(name_key, wanted))
         if kept.isdisjoint(attacks.values()):  # the simulator would stand in, which is not what was asked for
             found = ", ".join(sorted(set(attacks.values()) - {""})) or "none"
             raise planner.error(f"{key} leaves no attack in {' and '.join(where)}. The types there: {found}.")

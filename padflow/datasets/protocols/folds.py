@@ -153,6 +153,8 @@ def _given(dataset: str, videos: Sequence[Video]) -> Splits:
             raise PadflowError(
                 f'Subject "{names}" of dataset "{dataset}" is in both {other.split} ({other.path}) and {video.split} '
                 f"({video.path}). Put all of one person's videos in one split, or set the protocol's kind to holdout."
+                + (other.subject != video.subject)
+                * " If they are two people, give them names that differ more."
             )
     return {video.video_id: first[who].split for video in videos if (who := people[video.subject]) in first}
 
