@@ -1,13 +1,15 @@
 """Withdrawn consent: removing all that derives from one person, from the workspace, DVC's cache and its remotes."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from dvc_data.hashfile.db import get_index
 
-from padflow.core.errors import PadflowError, first_lines
+from padflow.core.errors import PadflowError
 from padflow.core.project import FORGOTTEN, SPLITS, STAGES, Project
 from padflow.core.records import Video
+from padflow.datasets.protocols import draws
 from padflow.flows import dvc_files, versioning
 from padflow.flows.history import History
 from padflow.flows.locking import exclusive
@@ -55,6 +57,8 @@ def forget(project: Project, subject: str, *, dataset: str | None, remotes: bool
             kept = [stage for stage in REWRITTEN if stage in settings.stages]
             versioning.commit(project, kept, stale=kept)
 
+    for name in _namesakes(person, current):
+        yield f'Kept: "{name}" counts as another subject. If it is they, forget that name too.'
     yield "Out of padflow's reach:"
     yield from (f"  {line}" for line in _out_of_reach(project, settings, person, [*current, *history.raw_videos]))
     if configured and not remotes:
@@ -78,7 +82,9 @@ def _listing(
         ("Files that mix them with others, which the next run rebuilds", erasure.mixed_files(project)),
     ):
         if in_workspace:
-            yield from first_lines(f"{title}: {len(files)}", [str(file.relative_to(project.root)) for file in files])
+            by_folder = Counter("/".join(file.relative_to(project.root).parent.parts[:2]) for file in files)
+            yield f"{title}: {len(files)}"
+            yield from (f"  {count} in {folder}/" for folder, count in sorted(by_folder.items()))
     for place, held in history.held.items():
         yield f"Files that involve them in {place}, old versions included: {len(objects & held)}"
     losing = [version for version in history.versions if objects & history.objects_in(version)]
@@ -87,6 +93,11 @@ def _listing(
     yield from (f"  {commit}" for commit in commits)
     for video in person.refiled:
         yield f'Kept: {video.path} was theirs, and is now "{video.subject}". If it is they, forget that name too.'
+
+
+def _namesakes(person: Person, videos: Sequence[Video]) -> list[str]:
+    others = {video.subject for video in videos if video.dataset == person.dataset and not person.is_in(video)}
+    return sorted(name for name in others if draws.person(name) == draws.person(person.subject))
 
 
 def _delete(store: Any, oids: Iterable[str]) -> None:
@@ -103,5 +114,6 @@ def _out_of_reach(project: Project, settings: Settings, person: Person, videos: 
         yield "the package that this project was made from"
     else:
         yield f"git's history, where {SPLITS} has their name, and the names of files in Prefect's run history"
-    yield from (f"the past handoff {line}" for line in handoffs_of(project, person.dataset, person.subject))
+    for line in dict.fromkeys(handoffs_of(project, person.dataset, person.subject)):
+        yield f"the past handoff {line}"
     yield "other clones, backups, exported models, reports that were sent on, and past handoffs from other machines"

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from padflow.core.errors import PadflowError
 from padflow.core.project import STAGES, Project
 from padflow.core.records import RAW, Video
 from padflow.flows.dvc_files import LOCK_ARCHIVE
@@ -42,7 +43,7 @@ class History:
         """`object_stores` are DVC's, by a name for the user: the cache first, then any remotes."""
         self._object_stores = object_stores
         self._listings: dict[str, dict[str, str]] = {}
-        self.held = {place: set(store.all()) for place, store in object_stores.items()}
+        self.held = {place: _object_ids(store, place) for place, store in object_stores.items()}
         self.versions = list(_versions(project))
         self._known = {oid for version in self.versions for oid in self.objects_in(version)}
         # Another clone may have pushed versions that it never committed. A remote may also serve other projects, so
@@ -117,6 +118,13 @@ class History:
             if oid in self.held[place]:
                 return store.fs.read_bytes(store.oid_to_path(oid))
         return None
+
+
+def _object_ids(store: Any, place: str) -> set[str]:
+    try:
+        return set(store.all())
+    except Exception as error:  # each kind of remote has errors of its own, such as botocore's for want of credentials
+        raise PadflowError(f"Nothing was removed, since {place} cannot be listed: {error}") from error
 
 
 def _versions(project: Project) -> Iterator[Version]:

@@ -29,8 +29,7 @@ def handoff(
     """Make a package for a collaborator; by default with no faces."""
     from padflow.flows.handoff import hand_off
 
-    hand_off(Project.at(project), destination, parts or [], remote)
-    print(destination.resolve())
+    print(hand_off(Project.at(project), destination, parts or [], remote))
 
 
 @app.command()

@@ -1,7 +1,5 @@
 """Removing one person from a project's working files."""
 
-import csv
-import io
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,9 +9,7 @@ import pyarrow as pa
 from padflow.core import project as paths
 from padflow.core.files import write_if_changed
 from padflow.core.project import Project
-from padflow.core.spreadsheet import as_text
-from padflow.datasets.listing.names import folded
-from padflow.datasets.protocols.draws import COLUMNS
+from padflow.datasets.protocols.draws import without_subject
 from padflow.sharing.person import OWNERS_FILE, Person
 from padflow.sharing.pseudonyms import KEY_FILE, LOG_FILE
 from padflow.store import tables
@@ -48,9 +44,7 @@ def erase(project: Project, person: Person) -> None:
     for folder in INDEX_FOLDERS:
         if (receipts := project / folder / "receipts.parquet").exists():
             _drop_receipts(receipts, person)
-    for splits in (project / paths.SPLITS, project / paths.SPLITS_COPY):
-        if splits.exists():
-            _drop_splits(splits, person)
+    _drop_splits(project, person)
     if (sent := project / paths.RECEIVED / "videos.parquet").exists():
         write_if_changed(sent, tables.videos_bytes([v for v in tables.read_videos(sent) if not person.is_in(v)]))
     theirs = {video.video_id for video in tables.read_videos(project / tables.RAW_VIDEOS) if person.is_in(video)}
@@ -74,11 +68,10 @@ def _drop_receipts(path: Path, person: Person) -> None:
     write_if_changed(path, table_bytes(table.filter(keep)))
 
 
-def _drop_splits(path: Path, person: Person) -> None:
-    rows = list(csv.reader(io.StringIO(path.read_text(encoding="utf-8"))))
-    theirs = (person.dataset, folded(as_text(person.subject)))
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(
-        row for row in rows if len(row) != len(COLUMNS) or (row[0], folded(row[COLUMNS.index("subject")])) != theirs
-    )
-    write_if_changed(path, text.getvalue().encode())
+def _drop_splits(project: Project, person: Person) -> None:
+    """As at ingest, the manifest's copy stands in for a table that the user's edit has left unreadable."""
+    paths_here = [path for name in (paths.SPLITS_COPY, paths.SPLITS) if (path := project / name).exists()]
+    content = None
+    for path in paths_here:
+        if content := without_subject(path.read_bytes(), person.dataset, person.subject) or content:
+            write_if_changed(path, content)

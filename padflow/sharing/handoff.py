@@ -24,12 +24,15 @@ from padflow.store.parquet import read_table, table_bytes
 
 
 def write_package(
-    project: Project, settings: Settings, destination: Path, parts: Collection[str], *, scores: bool
+    project: Project, settings: Settings, destination: Path, parts: Collection[str], *, scores: bool, remote: str | None
 ) -> None:
-    """`parts` is any of features, videos and columns. The package appears whole or not at all."""
+    """`parts` is any of features, videos and columns. The package appears whole or not at all.
+
+    `remote` is where it goes next. That is recorded beforehand, since a push that fails may leave files there too.
+    """
     for part in set(parts) - set(layout.PARTS):
         raise PadflowError(f'--with "{part}" is not something that a package can hold. {suggest(part, layout.PARTS)}')
-    _check_destination(project, settings, destination)
+    _check_places(project, settings, destination, remote)
     names, videos = Pseudonyms(project), tables.read_videos(project / tables.DECODED_VIDEOS)
 
     def renamed(video: Video) -> Video:
@@ -41,7 +44,7 @@ def write_package(
         converted = tables.converted_tables(project, renamed, with_files=layout.FEATURES_PART in parts, sort=True)
         for path, content in converted.items():
             write_if_changed(package / path, content)
-        (package / "params.yaml").write_text(render(_portable(project, settings)))
+        (package / "params.yaml").write_text(render(_portable(project, settings)), encoding="utf-8")
         if scores:
             _write_scores(project, names, package)
         copies = list(_feature_files(project)) if layout.FEATURES_PART in parts else []
@@ -56,18 +59,20 @@ def write_package(
         if copies:  # faces must not slip into a git repository that the package lies in
             (package / ".gitignore").write_text("*\n")
         subjects = {names.subject(video.dataset, video.subject) for video in videos}
-        log_handoff(project, destination, subjects, sorted(set(parts) - {layout.COLUMNS_PART}))
+        places = f"{destination} and the remote {remote}" if remote else str(destination)
+        log_handoff(project, places, subjects, sorted(set(parts) - {layout.COLUMNS_PART}))
         package.replace(destination)
 
 
-def _check_destination(project: Project, settings: Settings, destination: Path) -> None:
+def _check_places(project: Project, settings: Settings, destination: Path, remote: str | None) -> None:
     if destination.is_file() or any(destination.glob("*")):
         raise PadflowError(f"{destination} is not an empty folder. Choose a new one.")
+    if remote and Path(remote).is_relative_to(destination):
+        raise PadflowError(f"The remote {remote} is inside the package, where git would take it in. Choose another.")
     for folder in ("store", "reports", *(dataset.path for dataset in settings.datasets.values())):
-        if destination.is_relative_to((project / folder).resolve()):
-            raise PadflowError(
-                f"{destination} is inside {folder}, which padflow reads or prunes. Choose another place."
-            )
+        for place in filter(None, (destination, remote)):
+            if Path(place).is_relative_to((project / folder).resolve()):
+                raise PadflowError(f"{place} is inside {folder}, which padflow reads or prunes. Choose another place.")
 
 
 def _portable(project: Project, settings: Settings) -> Settings:

@@ -12,7 +12,7 @@ from padflow.core.files import write_if_changed
 from padflow.core.keys import OWNER_LENGTH, key_of
 from padflow.core.project import Project
 from padflow.core.records import Video
-from padflow.datasets.listing.names import folded
+from padflow.core.spelling import name_key
 
 OWNERS_FILE = "owners.json"
 NOBODYS = {"", hashlib.sha256().hexdigest()}  # a missing file and an empty one, which anyone can have
@@ -28,7 +28,7 @@ class Person:
     """videos that once had their name and now have only another's, which are not counted as theirs"""
 
     def is_in(self, video: Video) -> bool:
-        same_name = (video.dataset, folded(video.subject)) == (self.dataset, folded(self.subject))
+        same_name = (video.dataset, name_key(video.subject)) == (self.dataset, name_key(self.subject))
         return same_name or video.digest in self.digests
 
     def owns(self, name: str) -> bool:
@@ -71,7 +71,7 @@ class Owners:
 
 
 def subject_hash(dataset: str, subject: str) -> str:
-    return key_of(dataset, folded(subject))
+    return key_of(dataset, name_key(subject))
 
 
 def owner_of(name: str) -> str:

@@ -6,11 +6,12 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from padflow.core.files import atomic
 from padflow.core.project import Project
 from padflow.core.records import OK, RAW, SAMPLE_SUBJECT_PREFIX, Video
+from padflow.core.spelling import name_key
 from padflow.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
 
 KEY_FILE = "handoff.key"
@@ -30,7 +31,7 @@ class Pseudonyms:
 
     def subject(self, dataset: str, subject: str) -> str:
         prefix = SAMPLE_SUBJECT_PREFIX if subject.startswith(SAMPLE_SUBJECT_PREFIX) else "p"
-        return prefix + self._of("subject", dataset, subject)[:10]
+        return prefix + self._of("subject", dataset, name_key(subject))[:10]
 
     def video_id(self, video_id: str) -> str:
         raw_id, hyphen, tag = video_id.partition("-")
@@ -56,8 +57,8 @@ class Pseudonyms:
         return hmac.new(self._key, json.dumps(parts).encode(), "sha256").hexdigest()
 
 
-def log_handoff(project: Project, destination: Path, subjects: set[str], contents: list[str]) -> None:
-    entry = {"date": date.today().isoformat(), "to": str(destination), "with": contents, "subjects": sorted(subjects)}
+def log_handoff(project: Project, destination: str, subjects: set[str], contents: list[str]) -> None:
+    entry = {"date": date.today().isoformat(), "to": destination, "with": contents, "subjects": sorted(subjects)}
     with (project.scratch / LOG_FILE).open("a") as log:
         log.write(json.dumps(entry) + "\n")
 

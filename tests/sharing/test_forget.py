@@ -158,6 +158,41 @@ def test_an_empty_file_does_not_make_two_people_one(copy_of_finished):
     assert list(library.open(copy_of_finished).videos.query("status == 'failed'").subject) == ["ben"]
 
 
+@pytest.mark.parametrize(
+    "saved", [lambda text: text.replace(",", ";").encode("utf-16"), lambda text: text.partition("\n")[2].encode()]
+)
+def test_the_name_leaves_a_split_table_that_was_saved_from_a_spreadsheet_or_damaged(copy_of_finished, saved):
+    table = copy_of_finished / "store/splits.csv"
+    lines = table.read_text().splitlines()
+    table.write_bytes(saved(table.read_text()))
+    forgotten(copy_of_finished, "ada")
+    assert table.read_text().splitlines() == [line for line in lines if ",ada," not in line] != lines
+
+
+def test_another_spelling_finds_the_person_and_their_handoffs_and_a_near_one_is_named(
+    copy_of_finished, samples, tmp_path
+):
+    hand_off(Project.at(copy_of_finished), tmp_path / "package")
+    add_video(copy_of_finished, "A.D.A", sample(samples, 6))
+    add_video(copy_of_finished, "Ádá", sample(samples, 7))
+    run_stages(Project.at(copy_of_finished), "ingest")
+    said = forgotten(copy_of_finished, "a_da")
+    assert f"the past handoff {tmp_path / 'package'}" in said
+    assert 'Kept: "Ádá" counts as another subject' in said
+    assert set(library.open(copy_of_finished).videos.subject) == {"Ádá", "ben", "cyd", "dee", "eli"}
+
+
+@pytest.mark.parametrize("remote", ["s3"], indirect=True)
+def test_a_remote_that_refuses_stops_it_before_anything_is_removed(with_remote, monkeypatch, tmp_path):
+    for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_PROFILE"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE"):
+        monkeypatch.setenv(name, str(tmp_path / "absent"))
+    before = digests(with_remote / "store")
+    assert "cannot be listed" in padflow("forget", "ada", "--yes", "--remote", cwd=with_remote, ok=False)
+    assert digests(with_remote / "store") == before
+
+
 def test_an_unknown_subject_gets_the_nearest(copy_of_finished):
     with pytest.raises(PadflowError, match='Did you mean "ada"'):
         forgotten(copy_of_finished, "adam")

@@ -6,10 +6,14 @@ import pytest
 
 import padflow as library
 from padflow.core.errors import PadflowError
-from padflow.core.project import Project
+from padflow.core.project import STAGES, Project
+from padflow.flows.forget import forget
 from padflow.flows.handoff import hand_off
 from padflow.flows.scaffold import init_project
+from padflow.flows.stepping import Tally, advance
+from padflow.settings.file import load_settings, render, with_overrides
 from padflow.sharing import checksums
+from padflow.tasks.workers import failure
 from tests.projects import PEOPLE, add_video, digests, dvc, padflow, sample
 from tests.stages import run_stages
 
@@ -58,6 +62,78 @@ def test_a_stale_project_is_not_handed_off(copy_of_finished, samples, tmp_path):
     add_video(copy_of_finished, "fay", sample(samples, 6))
     with pytest.raises(PadflowError, match="ingest stage is not up to date"):
         hand_off(Project.at(copy_of_finished), tmp_path / "package")
+
+
+CRASHING_VARIANT = """
+import os
+from padflow.variants import Planned
+
+class Crashing:
+    def plan(self, parent):
+        planned = Planned(tag="x", variant="x", label=parent.label, attack_type="", recipe={})
+        return [planned] if parent.subject == "ada" else []
+
+    def render(self, source, outputs):
+        os._exit(9)
+
+def create(settings):
+    return Crashing()
+"""
+
+
+def change(project, *assignments):
+    project.params.write_text(render(with_overrides(load_settings(project.params), assignments)))
+
+
+def test_a_video_that_always_crashes_its_worker_goes_as_a_failed_row_and_hides_no_other_change(
+    copy_of_finished, tmp_path
+):
+    project = Project.at(copy_of_finished)
+    (project / "plugins/variants").mkdir(parents=True)
+    (project / "plugins/variants/crashing.py").write_text(CRASHING_VARIANT)
+    change(project, "variants.extra=[crashing]")
+    assert "its worker process died" in padflow("run", "--workers", 1, cwd=project.root)
+    sent = hand_off(project, tmp_path / "sent", ["features", "videos"])
+    assert list(library.open(sent).videos.query("status != 'ok'").reason) == ["failed in the sender's project"]
+    assert scores_in(sent) == scores_in(project.root)
+
+    change(project, "variants.bitrate.kbps=[100]")
+    with pytest.raises(PadflowError, match="variants stage is not up to date"):
+        hand_off(project, tmp_path / "stale")
+
+
+def test_a_video_that_crashes_ingest_hides_no_changed_subject(copy_of_finished, samples, tmp_path):
+    project = Project.at(copy_of_finished)
+    add_video(project.root, "ada", sample(samples, 6)).rename(project / "data/bona_fide/ada/crashes.mp4")
+    add_video(project.root, "ada", sample(samples, 1))
+    for round_ in advance(project, load_settings(project.params), STAGES[:3], Tally(), workers=1):
+        for job in round_.jobs:
+            round_.record(job, failure(job, "its worker process died"))
+    assert list(library.open(hand_off(project, tmp_path / "sent")).videos.status).count("failed") == 1
+
+    (project / "data/bona_fide/ben").rename(project / "data/bona_fide/someone-else")
+    with pytest.raises(PadflowError, match="ingest stage is not up to date"):
+        hand_off(project, tmp_path / "stale")
+
+
+def test_a_push_that_fails_can_be_given_again_and_forget_knows_the_remote(copy_of_finished, tmp_path):
+    (tmp_path / "disk").touch()  # a file, where the remote needs a folder
+    command = "handoff", tmp_path / "sent", "--with", "features", "--remote", tmp_path / "disk/shelf"
+    assert "give the command again" in padflow(*command, cwd=copy_of_finished, ok=False)
+    assert not (tmp_path / "sent").exists()
+
+    (tmp_path / "disk").unlink()
+    padflow(*command, cwd=copy_of_finished)
+    dvc("get", f"file://{tmp_path / 'sent'}", ".", "--out", "fetched", cwd=tmp_path)
+    assert checksums.verify(tmp_path / "fetched") == []
+    listing = "\n".join(forget(Project.at(copy_of_finished), "ada", dataset=None, remotes=False, remove=False))
+    assert listing.count(f"the remote {tmp_path / 'disk/shelf'}") == 1
+
+
+@pytest.mark.parametrize("remote", ["sent/shelf", "project/store/shelf", "project/data"])
+def test_a_remote_inside_the_package_or_what_padflow_manages_is_refused(copy_of_finished, tmp_path, remote):
+    with pytest.raises(PadflowError, match="is inside"):
+        hand_off(Project.at(copy_of_finished), tmp_path / "sent", remote=str(tmp_path / remote))
 
 
 def test_with_features_the_receiver_gets_the_same_scores_without_any_video(copy_of_finished, remote, tmp_path):
