@@ -4,8 +4,9 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -23,14 +24,23 @@ class Row(dict[str, str]):
     """The cells by column, as text without outer spaces. `line` counts from 1, as an editor does."""
 
     __slots__ = ("line",)
-    line: int
+
+    def __init__(self, cells: Iterable[tuple[str, str]], line: int) -> None:
+        super().__init__(cells)
+        self.line = line
 
 
 @dataclass(frozen=True)
 class Sheet:
-    columns: list[str]
-    """as `column_name` spells them"""
-    rows: list[Row]
+    columns: dict[str, list[str]]
+    """the cells of each column, under its name as `column_name` spells it"""
+    lines: list[int]
+    """where each row starts"""
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        cells = zip(*self.columns.values(), strict=True)
+        return [Row(zip(self.columns, own, strict=True), line) for own, line in zip(cells, self.lines, strict=True)]
 
 
 def column_name(heading: str) -> str:
@@ -65,22 +75,23 @@ def parse_sheet(
     named = [name for name in columns if name]
     if twice := sorted({name for name in named if named.count(name) > 1}):
         raise PadflowError(f'{origin} line {start}: two columns are called "{twice[0]}". Rename one of them.')
-    rows, header = [], []
-    for line, cells in _records(text, separator, origin):
-        if line == start:
-            header = cells
-        if line <= start or cells == header:  # tables that were joined repeat their header
+    records, width = _records(text, separator, origin), len(columns)
+    header = next((cells for line, cells in records if line >= start), [])
+    lines, all_cells = [], []
+    for line, cells in records:
+        if cells == header:  # tables that were joined repeat it
             continue
-        if any(cells[len(columns) :]):
-            raise PadflowError(
-                f"{origin} line {line} has {len(cells)} cells, but the header has {len(columns)}. "
-                f"Put quotes around a value that contains {separator!r}."
-            )
-        row = Row(zip(columns, cells + [""] * len(columns), strict=False))
-        row.pop("", None)  # such as the index that pandas writes
-        row.line = line
-        rows.append(row)
-    return Sheet(named, rows)
+        if len(cells) != width:
+            if any(cells[width:]):
+                raise PadflowError(
+                    f"{origin} line {line} has {len(cells)} cells, but the header has {width}. "
+                    f"Put quotes around a value that contains {separator!r}."
+                )
+            cells = (cells + [""] * width)[:width]
+        lines.append(line)
+        all_cells += cells
+    # A column with no name goes, such as the index that pandas writes.
+    return Sheet({name: all_cells[place::width] for place, name in enumerate(columns) if name}, lines)
 
 
 def as_text(cell: str) -> str:
@@ -89,11 +100,12 @@ def as_text(cell: str) -> str:
 
 
 def _records(text: str, separator: str, origin: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+    stream = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # StringIO takes four bytes a letter
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for record in reader:
-            if any(cells := [cell.strip() for cell in record]):
+            if any(cells := list(map(str.strip, record))):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

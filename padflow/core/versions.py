@@ -21,6 +21,6 @@ ALGORITHMS = {
     "staging": 1,
     "models": 1,
     "robust": 1,
-    "evaluation": 1,
-    "report": 1,
+    "evaluation": 2,
+    "report": 2,
 }

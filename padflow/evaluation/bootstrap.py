@@ -30,7 +30,7 @@ class Resamples:
     """How often each subject is drawn in each resample."""
 
     def __init__(self, people: Sequence[str], count: int, seed: int) -> None:
-        self.people = pd.Index(sorted(set(people)))
+        self.people = pd.Index(people).unique()
         size = len(self.people)
         drawn = np.random.default_rng(seed).multinomial(size, np.full(size, 1 / size), count)
         self.weights = np.ascontiguousarray(drawn.T, np.float32)

@@ -11,8 +11,9 @@ from padflow.core.keys import seed_of
 from padflow.core.records import ATTACK, BONA_FIDE, LABELS, SPLIT_NAMES
 from padflow.evaluation import advice, metrics
 from padflow.evaluation.bootstrap import FEW_SUBJECTS, MIN_SUBJECTS, NO_INTERVAL, Bootstrap, Interval, Resamples
+from padflow.evaluation.choice import choose_on_dev, headline_model, with_best_of_each_fold
 from padflow.evaluation.results import BitratePoint, Counts, Difference, Estimate, Experiment, ModelResult, RunResult
-from padflow.evaluation.runs import REAL, RUN_KEY, SIMULATED, Run, attack_kind, people
+from padflow.evaluation.runs import REAL, RUN_KEY, SIMULATED, Run, attack_kind, people, people_by_content
 from padflow.evaluation.scores import Scores
 from padflow.store.split import Split
 
@@ -29,14 +30,18 @@ def experiments_of(
         grouped[split.protocol, attack_kind(split, "test")].append(split)
     decisions_by_run = dict(iter(decisions.groupby(RUN_KEY)))
     return [
-        _experiment(folds, runs_by_model(runs, *name), decisions_by_run, resamples, seed_of(seed, "bootstrap", *name))
+        _experiment(folds, _trained(runs, *name), decisions_by_run, resamples, seed_of(seed, "bootstrap", *name))
         for name, folds in grouped.items()
         if folds
     ]
 
 
-def runs_by_model(runs: Iterable[Run], protocol: str, attacks: str) -> dict[str, list[Run]]:
-    """The runs of one experiment."""
+def runs_by_model(runs: Iterable[Run], experiment: Experiment) -> dict[str, list[Run]]:
+    """The runs behind each of `experiment.models`."""
+    return with_best_of_each_fold(_trained(runs, experiment.protocol, experiment.attacks), experiment.chosen)
+
+
+def _trained(runs: Iterable[Run], protocol: str, attacks: str) -> dict[str, list[Run]]:
     grouped: dict[str, list[Run]] = {}
     for run in runs:
         if (run.protocol, run.test_attacks) == (protocol, attacks):
@@ -53,10 +58,12 @@ def estimate(values: Iterable[float | None], interval: Interval = NO_INTERVAL) -
 
 
 def _experiment(
-    folds: Sequence[Split], runs: Mapping[str, list[Run]], decisions: Mapping, count: int, seed: int
+    folds: Sequence[Split], trained: Mapping[str, list[Run]], decisions: Mapping, count: int, seed: int
 ) -> Experiment:
-    tested = [name for fold in folds for rows in [fold.counted("test")] for name in people(rows).unique()]
+    tested = people_by_content(pd.concat(fold.counted("test") for fold in folds))
     resamples = Resamples(tested or [""], count, seed)
+    chosen = choose_on_dev(trained)
+    runs = with_best_of_each_fold(trained, chosen)
     boots = {model: Bootstrap(own, resamples) for model, own in runs.items()}
     models = {model: _model_result(own, boots[model], decisions) for model, own in runs.items()}
     counts = {name: _counts(folds, name) for name in SPLIT_NAMES}
@@ -66,9 +73,10 @@ def _experiment(
         folds=[fold.fold for fold in folds],
         splits=counts,
         models=models,
-        best_on_dev=_best_on_dev(models),
+        chosen=chosen,
+        best_on_dev=headline_model(chosen),
         differences=[_difference(model, other, models, boots) for model, other in permutations(models, 2)],
-        messages=list(dict.fromkeys(_messages(folds, runs, counts["test"].subjects))),
+        messages=list(dict.fromkeys(_messages(folds, trained, counts["test"].subjects))),
     )
 
 
@@ -109,7 +117,7 @@ def _run_result(run: Run, test: metrics.Metrics, decisions: pd.DataFrame | None)
     if decisions is not None:
         labelled = decisions[["video_id", "score"]].merge(run.test[["video_id", "label", "attack_type"]])
         values["decision_hter"] = metrics.hter(Scores.of(labelled), DECISION_THRESHOLD)
-    values |= {"dev_eer": metrics.hter(run.dev_scores, run.threshold), "dev_auc": metrics.auc(run.dev_scores)}
+    values |= {"dev_eer": run.dev_eer, "dev_auc": metrics.auc(run.dev_scores)}
     return RunResult(fold=run.fold, seed=run.seed, threshold=run.threshold, metrics=values)
 
 
@@ -134,16 +142,6 @@ def _bitrate_study(runs: Sequence[Run]) -> list[BitratePoint]:
             )
         )
     return points
-
-
-def _best_on_dev(models: Mapping[str, ModelResult]) -> str | None:
-    """The headline's model is chosen without a look at the test set. A tie goes to the first in the settings."""
-    ranks = {
-        name: (eer, -area)
-        for name, result in models.items()
-        if (eer := result.metrics["dev_eer"].mean) is not None and (area := result.metrics["dev_auc"].mean) is not None
-    }
-    return min(ranks, key=ranks.__getitem__, default=None)
 
 
 def _difference(

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from padflow.core.progress import report_progress
 from padflow.core.records import BITRATE
@@ -13,6 +14,7 @@ from padflow.store.tables import VIDEO_COLUMNS
 _READ = ["x", "y", "size", "face_px", "eye_distance_px", "roll_degrees"]
 MEDIANS = ["face_px", "eye_distance_px", "roll_degrees"]
 EXTENT = ["left", "top", "right", "bottom"]
+VIDEOS_AT_ONCE = 500
 
 
 def head_table(store: Store) -> pd.DataFrame:
@@ -22,14 +24,11 @@ def head_table(store: Store) -> pd.DataFrame:
     the frame.
     """
     videos = store.videos[(store.videos["head_frames"] > 0) & (store.videos["variant"] != BITRATE)]
-    rows = []
-    for video_id, width, height in zip(videos["video_id"], videos["width"], videos["height"], strict=True):
-        table = read_table(store.file(video_id, "crops").path, _READ)
-        x, y, size, face, eyes, roll = (table[name].to_numpy().astype(float) for name in _READ)
-        extent = x.min() / width, y.min() / height, (x + size).max() / width, (y + size).max() / height
-        rows.append((_median(face), _median(eyes), _median(np.abs(roll)), *extent))
-        report_progress(len(rows) / len(videos))
-    heads = pd.DataFrame(rows, columns=[*MEDIANS, *EXTENT], dtype=float)
+    parts = [np.empty((0, len(MEDIANS) + len(EXTENT)))]
+    for start in range(0, len(videos), VIDEOS_AT_ONCE):
+        parts.append(_measured(store, videos.iloc[start : start + VIDEOS_AT_ONCE]))
+        report_progress(start / len(videos))
+    heads = pd.DataFrame(np.vstack(parts), columns=[*MEDIANS, *EXTENT])
     heads.insert(0, "video_id", videos["video_id"].array)
     return heads
 
@@ -39,6 +38,12 @@ def with_extents(rows: pd.DataFrame, heads: pd.DataFrame) -> pd.DataFrame:
     return rows[list(VIDEO_COLUMNS)].merge(heads[["video_id", *EXTENT]], on="video_id", how="left")
 
 
-def _median(values: Array) -> float:
-    known = values[~np.isnan(values)]
-    return float(np.median(known)) if len(known) else np.nan
+def _measured(store: Store, videos: pd.DataFrame) -> Array:
+    tables = [read_table(store.file(video_id, "crops").path, _READ) for video_id in videos["video_id"].tolist()]
+    frames = pa.concat_tables(tables).to_pandas().astype(float)
+    frames = frames.assign(
+        roll_degrees=frames["roll_degrees"].abs(), x2=frames["x"] + frames["size"], y2=frames["y"] + frames["size"]
+    )
+    by_video = frames.groupby(np.repeat(np.arange(len(tables)), [len(table) for table in tables]))
+    corners = np.hstack([by_video[["x", "y"]].min(), by_video[["x2", "y2"]].max()])
+    return np.hstack([by_video[MEDIANS].median(), corners / np.tile(videos[["width", "height"]], 2)])

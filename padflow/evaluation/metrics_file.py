@@ -30,6 +30,7 @@ def _experiment(experiment: Experiment) -> dict[str, Any]:
         "folds": len(experiment.folds),
         "test": {"subjects": test.subjects, "bona_fide": test.bona_fide, "attack": test.attack},
         "best_on_dev": experiment.best_on_dev,
+        **({"chosen": experiment.chosen} if len(experiment.folds) > 1 else {}),
         "models": {name: _model(result) for name, result in experiment.models.items()},
     }
 

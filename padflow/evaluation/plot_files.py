@@ -34,7 +34,7 @@ def roc_table(experiments: Sequence[Experiment], runs: Sequence[Run]) -> pd.Data
     rows = [
         (*_names(experiment, model), round(accepted, 6), round(1 - rejected, 6))
         for experiment in experiments
-        for model, own in runs_by_model(runs, experiment.protocol, experiment.attacks).items()
+        for model, own in runs_by_model(runs, experiment).items()
         for accepted, rejected in zip(*mean_curve(own), strict=True)
     ]
     return pd.DataFrame(rows, columns=[*_NAMES, "attacks_accepted", "bona_fide_accepted"]).drop_duplicates()

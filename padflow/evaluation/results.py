@@ -92,7 +92,10 @@ class Experiment(Record):
     folds: list[str]
     splits: dict[str, Counts]
     models: dict[str, ModelResult]
+    chosen: dict[str, str]
+    """the model that each fold's dev split chose"""
     best_on_dev: str | None
+    """the headline's key in `models`"""
     differences: list[Difference]
     messages: list[str]
 

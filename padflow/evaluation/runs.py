@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from padflow.core.records import BITRATE, BONA_FIDE, RAW
-from padflow.evaluation.metrics import eer_threshold
+from padflow.evaluation.metrics import eer_threshold, hter
 from padflow.evaluation.scores import UNTYPED, Scores
 from padflow.store.split import Split
 
 RUN_KEY = ["model", "protocol", "fold", "seed"]
 REAL, SIMULATED = "real", "simulated"
 
-_COLUMNS = ["video_id", "parent_id", "path", "subject", "label", "variant", "target_kbps", "bitrate_kbps"]
+_COLUMNS = ["video_id", "parent_id", "dataset", "path", "label", "variant", "target_kbps", "bitrate_kbps"]
 
 
 def attack_kind(split: Split, name: str) -> str:
@@ -25,6 +25,11 @@ def attack_kind(split: Split, name: str) -> str:
 def people(rows: pd.DataFrame) -> pd.Series:
     """Tells subjects apart across datasets, where the same name need not be the same person."""
     return rows["dataset"] + "/" + rows["subject"]
+
+
+def people_by_content(rows: pd.DataFrame) -> list[str]:
+    """In an order that their names have no part in, so that a collaborator who has pseudonyms draws the same ones."""
+    return rows["digest"].groupby(people(rows).array).max().sort_values(kind="stable").index.tolist()
 
 
 def typed(rows: pd.DataFrame) -> pd.Series:
@@ -59,6 +64,10 @@ class Run:
     def threshold(self) -> float:
         """From dev alone. NaN if dev lacks a class."""
         return eer_threshold(self.dev_scores)
+
+    @property
+    def dev_eer(self) -> float:
+        return hter(self.dev_scores, self.threshold)
 
     def judged(self) -> pd.DataFrame:
         """`test` with `error`: 1 for a wrong verdict, 0 for a right one, NaN for none."""

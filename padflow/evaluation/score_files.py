@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from padflow.core.errors import PadflowError
-from padflow.core.records import BONA_FIDE
+from padflow.core.records import BONA_FIDE, RAW
+from padflow.core.spelling import name_key
 from padflow.core.spreadsheet import decode_text, parse_sheet
 from padflow.evaluation.csv_text import csv_bytes
-from padflow.evaluation.scores import UNTYPED, Scores
+from padflow.evaluation.scores import UNTYPED, Array, Scores
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,8 +26,7 @@ _YES_OR_NO = {
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"], False),
 }
 _SIGNS = {1.0: True, -1.0: False}
-_NO_SCORE = {"", "nan", "-nan", "na", "n/a", "#n/a", "none", "null"}
-_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
+_NO_SCORE = {"", "na", "n/a", "#n/a", "none", "null"}
 _LABEL_AND_SCORE = re.compile(r"([+-]?\d(?:\.0*(?:e\+00)?)?)(?:\s*[,;]\s*|\s+)([^\s;]*)")
 
 
@@ -36,12 +36,12 @@ class ScoreFile:
     subjects: frozenset[str]
 
 
-class _Entry(NamedTuple):
-    line: int
-    is_bona_fide: bool
-    score: str
-    attack_type: str = ""
-    subject: str = ""
+class _Columns(NamedTuple):
+    lines: list[int]
+    is_bona_fide: list[bool]
+    scores: list[str]
+    attack_types: Sequence[str] = ()
+    subjects: Sequence[str] = ()
 
 
 def read_score_file(path: Path) -> ScoreFile:
@@ -49,76 +49,87 @@ def read_score_file(path: Path) -> ScoreFile:
         content = path.read_bytes()
     except OSError as error:
         raise PadflowError(f"{path} cannot be read: {error.strerror}.") from None
-    entries = _label_score_lines(content, path.name) or _bob_rows(content, path.name)
-    if not entries:
+    found = _label_score_lines(content, path.name) or _bob_rows(content, path.name)
+    if not found.lines:
         raise PadflowError(f"{path.name} has a header but no scores.")
-    spellings: dict[str, str] = {}  # "Print" and "print" are one type, under the name that comes first
-    types = [spellings.setdefault(entry.attack_type.casefold(), entry.attack_type or UNTYPED) for entry in entries]
-    scores = Scores(
-        np.array(_numbers(entries, path.name)),
-        np.array([entry.is_bona_fide for entry in entries]),
-        np.array(types, object),
-    )
-    return ScoreFile(scores, frozenset(entry.subject for entry in entries) - {""})
+    scores = Scores(_numbers(found, path.name), np.array(found.is_bona_fide), _attack_types(found))
+    return ScoreFile(scores, frozenset(found.subjects) - {""})
 
 
 def bob_bytes(rows: pd.DataFrame) -> bytes:
-    """From a table with `subject`, `path`, `label`, `attack_type` and `score`. Scores keep every digit."""
+    """From a run's dev or test rows. Scores keep every digit."""
     table = rows.assign(
-        claimed_id=rows["subject"],
-        test_label=rows["path"],
+        claimed_id=rows["person"],
+        test_label=rows["path"].mask(rows["variant"] == RAW, rows["dataset"] + "/" + rows["path"]),
         is_bonafide=rows["label"] == BONA_FIDE,
         score=rows["score"].astype(object).fillna("nan"),
     )
     return csv_bytes(table[["claimed_id", "test_label", "is_bonafide", "attack_type", "score"]], float_format=None)
 
 
-def _bob_rows(content: bytes, origin: str) -> list[_Entry]:
+def _bob_rows(content: bytes, origin: str) -> _Columns:
     sheet = parse_sheet(content, ["is_bonafide", "score"], origin=origin, aliases={"is_bona_fide": "is_bonafide"})
-    entries = []
-    for row in sheet.rows:
-        is_bona_fide = _YES_OR_NO.get(row["is_bonafide"].lower())
-        if is_bona_fide is None:
-            raise PadflowError(f'{origin} line {row.line}: is_bonafide is "{row["is_bonafide"]}". Write True or False.')
-        attack_type = "" if is_bona_fide else row.get("attack_type", "").removeprefix("'")
-        entries.append(_Entry(row.line, is_bona_fide, row["score"], attack_type, row.get("claimed_id", "")))
-    return entries
+    labels, meanings = sheet.columns["is_bonafide"], {}
+    for label in dict.fromkeys(labels):
+        if label.lower() not in _YES_OR_NO:
+            line = sheet.lines[labels.index(label)]
+            raise PadflowError(f'{origin} line {line}: is_bonafide is "{label}". Write True or False.')
+        meanings[label] = _YES_OR_NO[label.lower()]
+    optional = (sheet.columns.get(name, ()) for name in ("attack_type", "claimed_id"))
+    return _Columns(sheet.lines, [meanings[label] for label in labels], sheet.columns["score"], *optional)
 
 
-def _label_score_lines(content: bytes, origin: str) -> list[_Entry]:
-    """Empty unless the file is of this kind. Comments, and a title or header before the first score, are skipped."""
-    text = decode_text(content, origin).removeprefix("\ufeff")
-    entries: list[_Entry] = []
-    for number, line in enumerate((line.strip() for line in text.splitlines()), 1):
-        if not entries and "bona" in line.lower() and "score" in line.lower() and not line.startswith("#"):
+def _label_score_lines(content: bytes, origin: str) -> _Columns | None:
+    """None unless the file is of this kind. Comments, and a title or header before the first score, are skipped."""
+    found = _Columns([], [], [])
+    for number, line in enumerate(map(str.strip, decode_text(content, origin).removeprefix("\ufeff").splitlines()), 1):
+        if not found.lines and "bona" in line.lower() and "score" in line.lower() and not line.startswith("#"):
             break
-        if found := _LABEL_AND_SCORE.fullmatch(line):
-            if float(found[1]) not in _SIGNS:
+        if cells := _LABEL_AND_SCORE.fullmatch(line):
+            if (sign := float(cells[1])) not in _SIGNS:
                 raise PadflowError(
-                    f'{origin} line {number}: the label "{found[1]}" is ambiguous. '
+                    f'{origin} line {number}: the label "{cells[1]}" is ambiguous. '
                     "Write 1 for bona fide and -1 for attack."
                 )
-            entries.append(_Entry(number, _SIGNS[float(found[1])], found[2]))
-        elif line and not line.startswith("#") and (entries or re.match(r"[+-]?\d\b", line)):
+            found.lines.append(number)
+            found.is_bona_fide.append(_SIGNS[sign])
+            found.scores.append(cells[2])
+        elif line and not line.startswith("#") and (found.lines or re.match(r"[+-]?\d\b", line)):
             raise PadflowError(
                 f'{origin} line {number} is "{line[:80]}". Write a label (1 or -1) and a score on each line, or use '
                 "a CSV file with the columns is_bonafide and score."
             )
-    return entries
+    return found if found.lines else None
 
 
-def _numbers(entries: Sequence[_Entry], origin: str) -> list[float]:
-    has_points = any("." in entry.score for entry in entries)
-    numbers = []
-    for entry in entries:
-        text = entry.score.lower().replace("\N{MINUS SIGN}", "-")
-        where = f'{origin} line {entry.line}: the score "{entry.score}"'
-        if text in _NO_SCORE:
-            numbers.append(math.nan)
-        elif "," in text and has_points:
-            raise PadflowError(f"{where} has a comma, and others have a point. Use one decimal mark, and no other.")
-        elif _NUMBER.fullmatch(text) and math.isfinite(number := float(text.replace(",", "."))):
-            numbers.append(number)
-        else:
-            raise PadflowError(f"{where} is not a finite number. Write nan for a video that has no score.")
+def _attack_types(found: _Columns) -> Array:
+    """`Cut photo` and `cut_photo` are one type, under the name that comes first."""
+    cells = found.attack_types or [""] * len(found.lines)
+    first: dict[str, str] = {}
+    names = {
+        cell: first.setdefault(name_key(name), name)
+        for cell in dict.fromkeys(cells)
+        for name in [cell.removeprefix("'") or UNTYPED]
+    }
+    return np.array([names[cell] for cell in cells], object)
+
+
+def _numbers(found: _Columns, origin: str) -> Array:
+    def error(row: int, problem: str) -> PadflowError:
+        return PadflowError(f'{origin} line {found.lines[row]}: the score "{found.scores[row]}" {problem}')
+
+    if "." in (everything := "".join(found.scores)) and "," in everything:
+        row = next(row for row, text in enumerate(found.scores) if "," in text)
+        raise error(row, "has a comma, and others have a point. Use one decimal mark, and no other.")
+    numbers = np.fromiter(map(_number, found.scores), float)
+    if (unusable := np.isinf(numbers)).any():
+        raise error(int(unusable.argmax()), "is not a finite number. Write nan for a video that has no score.")
     return numbers
+
+
+def _number(text: str) -> float:
+    """Infinite for text that is no number."""
+    try:
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return math.nan if text.lower() in _NO_SCORE else math.inf

@@ -116,10 +116,8 @@ def against_bitrate(axes: Axes, studies: Sequence[Sequence[BitratePoint]], metri
     """A line through the copies, and a ring for the videos as they were."""
     scale, rates = 100 if metric == "hter" else 1, []
     for number, points in enumerate(studies):
-        table = np.array([(p.achieved_kbps, getattr(p, metric).mean) for p in points], float).reshape(-1, 2) * [
-            1,
-            scale,
-        ]
+        table = np.array([(p.achieved_kbps, getattr(p, metric).mean) for p in points], float).reshape(-1, 2)
+        table[:, 1] *= scale
         axes.plot(*table[:-1].T, marker="o", **line_style(number))
         axes.plot(*table[-1:].T, marker="o", markersize=8, markerfacecolor="none", **line_style(number))
         rates += [point.achieved_kbps for point in points if point.achieved_kbps]

@@ -51,7 +51,7 @@ def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source
     errors = [
         (experiment, {model: _worst(store, videos, own) for model, own in by_model.items()})
         for experiment in results.experiments
-        if (by_model := runs_by_model(runs, experiment.protocol, experiment.attacks))
+        if (by_model := runs_by_model(runs, experiment))
     ]
     shown = families(store.videos)
     return render(

@@ -1,9 +1,11 @@
 """The top of the report, in plain words: the result, what set the threshold, and what the attacks were."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LITTLE_DATA, Finding
+from padflow.evaluation.choice import BEST_OF_EACH_FOLD
 from padflow.evaluation.results import Counts, Estimate, Experiment
 from padflow.evaluation.runs import REAL, SIMULATED
 from padflow.report import words
@@ -40,7 +42,8 @@ def headline(experiment: Experiment) -> Headline:
     if simulated:
         rejected += f" and {words.percent(metrics['raw_bpcer'].mean)} of raw bona fide videos"
     accepted = f"{words.percent(metrics['apcer'].mean)} of {experiment.attacks} attacks{worst}"
-    sentence = f"{model} accepts {accepted}{',' * simulated} and rejects {rejected}."
+    who = "The model that each fold chose on dev" if model == BEST_OF_EACH_FOLD else model
+    sentence = f"{who} accepts {accepted}{',' * simulated} and rejects {rejected}."
     tiles = [
         _tile(metrics["acer"], "ACER, the mean of the next two"),
         _tile(metrics["apcer"], "APCER, attacks accepted"),
@@ -76,11 +79,7 @@ def footing(experiment: Experiment) -> dict[str, str]:
     if not experiment.models:
         del facts["Threshold"]
     if experiment.best_on_dev and len(experiment.models) > 1:
-        facts["Model"] = (
-            f"Of {len(experiment.models)} models, none has a lower EER on dev than {experiment.best_on_dev}."
-        )
-        if folds > 1:
-            facts["Model"] += " One fold's dev subjects may be tested in another, so this choice can flatter it."
+        facts["Model"] = _choice(experiment)
     return facts
 
 
@@ -94,6 +93,19 @@ def audit_summary(findings: Sequence[Finding]) -> str:
     amounts = {phrase: sum(finding.verdict == verdict for finding in findings) for verdict, phrase in phrases.items()}
     parts = [f"{amount} {phrase}" for phrase, amount in amounts.items() if amount]
     return f"Of {words.count(sum(amounts.values()), 'check')}, {words.listed(parts)}."
+
+
+def _choice(experiment: Experiment) -> str:
+    models = len(experiment.models.keys() - {BEST_OF_EACH_FOLD})
+    if experiment.best_on_dev != BEST_OF_EACH_FOLD:
+        in_any_fold = " in any fold" * (len(experiment.folds) > 1)
+        return f"Of {models} models, none has a lower EER on dev than {experiment.best_on_dev}{in_any_fold}."
+    wins = Counter(experiment.chosen.values()).most_common()
+    return (
+        f"Of {models} models, each fold takes the one with the lowest EER on its own dev split: "
+        f"{words.listed([f'{model} in {amount}' for model, amount in wins])}. "
+        f"The tables call that “{BEST_OF_EACH_FOLD}”."
+    )
 
 
 def _tile(estimate: Estimate, label: str) -> Tile:

@@ -6,6 +6,7 @@ import pytest
 
 import padflow
 from padflow.core.project import METRICS
+from padflow.evaluation.audit import duplicates
 from padflow.evaluation.audit.container import check_container
 from padflow.evaluation.audit.failures import check_failures
 from padflow.evaluation.audit.permuted import TRIES, check_permuted
@@ -75,6 +76,17 @@ def test_a_class_between_two_values_of_the_other_is_found():
 )
 def test_only_a_simulated_attack_may_cost_other_bits(facts, attacks, verdict):
     assert check_container(files(**facts), attacks, 0).verdict == verdict
+
+
+def test_the_search_for_copies_finds_what_comparing_every_pair_would(monkeypatch):
+    monkeypatch.setattr(duplicates, "ROWS_AT_ONCE", 3)
+    rng = np.random.default_rng(0)
+    prints, places = np.eye(40)[rng.integers(40, size=120)], rng.integers(-1, 3, (120, 2))
+    found = {(a, b) for a, later in duplicates._candidates(prints, prints, places) for b in later}
+    apart = ((places[:, None] != places) & (places[:, None] >= 0) & (places >= 0)).any(2)
+    pairs = np.triu((prints @ prints.T > 0) & apart)
+    assert found == {(a, b) for a, row in enumerate(pairs) for b in np.flatnonzero(row)[: duplicates.CANDIDATES]}
+    assert len(found) > 50
 
 
 def test_a_sample_spreads_over_subjects_whatever_the_order():

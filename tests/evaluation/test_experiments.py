@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest, norm
 
+from padflow.core.keys import key_of
 from padflow.core.records import Fold
 from padflow.evaluation.bootstrap import Bootstrap, Resamples, exact_interval
 from padflow.evaluation.metrics import measure
@@ -23,7 +24,7 @@ def result_of(scores, videos=VIDEOS, split=SPLIT):
 def test_results_are_pinned():
     metrics = result_of(noisy_scores(VIDEOS, 0)).metrics
     found = [metrics["acer"].mean, metrics["acer"].low, metrics["acer"].high, metrics["auc"].mean, metrics["auc"].low]
-    assert found == pytest.approx([0.20417, 0.15305, 0.26778, 0.90576, 0.86658], abs=1e-5)
+    assert found == pytest.approx([0.20417, 0.14055, 0.26362, 0.90576, 0.85715], abs=1e-5)
 
 
 def test_scrambling_test_labels_changes_neither_thresholds_nor_the_headline_model():
@@ -35,6 +36,24 @@ def test_scrambling_test_labels_changes_neither_thresholds_nor_the_headline_mode
     for name, result in before.models.items():
         assert result.runs[0].threshold == after.models[name].runs[0].threshold
         assert result.metrics["auc"].mean == pytest.approx(1 - after.models[name].metrics["auc"].mean)
+
+
+def test_each_fold_chooses_on_its_own_dev_so_the_headline_gains_nothing_from_tested_subjects():
+    first = VIDEOS["number"] < 20
+    splits = [split_of(VIDEOS, range(20), range(20, 40), "1"), split_of(VIDEOS, range(20, 40), range(20), "2")]
+    scores = {("a", 0): np.where(first, PERFECT, 1 - PERFECT), ("b", 0): np.where(first, 0.0, PERFECT)}
+    (experiment,) = evaluated(splits, VIDEOS, scores)
+    assert (experiment.chosen, experiment.best_on_dev) == ({"1": "a", "2": "b"}, "best of each fold")
+    aucs = {name: [run.metrics["auc"] for run in result.runs] for name, result in experiment.models.items()}
+    assert aucs == {"a": [0, 1], "b": [1, 0.5], "best of each fold": [0, 0.5]}
+
+    (agreed,) = evaluated(splits, VIDEOS, scores | {("c", 0): PERFECT, ("a", 0): 1 - PERFECT, ("b", 0): 0 * PERFECT})
+    assert (agreed.best_on_dev, list(agreed.models)) == ("c", ["a", "b", "c"])
+
+
+def test_subjects_under_pseudonyms_get_the_same_intervals():
+    renamed, scores = VIDEOS.assign(subject=VIDEOS["subject"].map(key_of)), noisy_scores(VIDEOS, 0)
+    assert result_of(scores, renamed, split_of(renamed, range(10), range(10, 40))) == result_of(scores)
 
 
 def test_each_resample_equals_measuring_its_subjects_videos_again():

@@ -9,7 +9,9 @@ from typer.testing import CliRunner
 
 from padflow.cli.metrics import app
 from padflow.core.errors import PadflowError
+from padflow.evaluation.runs import runs_of
 from padflow.evaluation.score_files import bob_bytes, read_score_file
+from tests.evaluation.trials import noisy_scores, split_of, video_table
 
 HEADER = "claimed_id,test_label,is_bonafide,attack_type,score\n"
 CLEAN = HEADER + "a,1,True,,0.9\na,2,False,print,0.25\nb,3,False,print,nan\nb,4,True,,0.5\n"
@@ -83,7 +85,7 @@ def test_a_subject_in_both_files_is_named(saved):
         CLEAN.replace(",", ";").replace(".", ","),
         "Scores of run 3\n\n" + CLEAN.upper().replace("\n", "\r\n\r\n"),
         CLEAN.replace("True", "1").replace("False", "0").replace("nan", "").encode("utf-16"),
-        CLEAN.replace("print,nan", "Print,N/A"),
+        CLEAN.replace("print,nan", "Mask é.,N/A").replace("print", "mask_e\u0301"),
         "1 0.9\n-1 0.25\n-1 nan\n1 .5\n",
         "# label score\n+1\t0.9\n-1\t2.5e-1\n\n-1\tNaN\n1\t0.5",
         "label,score\n1,0.9\n-1,0.25\n-1,\n1,0.5\n".encode("utf-16"),
@@ -117,12 +119,31 @@ def test_a_file_that_cannot_be_read_for_sure_is_refused(saved, content, message)
 
 def test_written_files_read_back_exactly_and_hold_no_formula(saved):
     values = [1 / 3, 1e-17, np.nan]
-    rows = {"subject": "=1+1", "path": "a,b", "label": ["bona_fide", "attack", "attack"], "score": values}
+    rows = {
+        "person": "=1+1",
+        "dataset": "d",
+        "variant": "raw",
+        "path": "a,b",
+        "label": ["bona_fide", "attack", "attack"],
+        "score": values,
+    }
     content = bob_bytes(pd.DataFrame(rows | {"attack_type": ["", "-x", "-x"]}))
-    assert content.startswith(f'{HEADER}\'=1+1,"a,b",True,,'.encode())
+    assert content.startswith(f'{HEADER}\'=1+1,"d/a,b",True,,'.encode())
     scores = read_score_file(saved(content)).scores
     np.testing.assert_array_equal(scores.values, values)
     assert list(scores.by_type) == ["-x"]
+
+
+def test_equal_names_in_two_datasets_stay_apart_in_written_files(saved):
+    videos = pd.concat([video_table(2, dataset=name) for name in "ab"], ignore_index=True)
+    videos = videos.assign(path=videos["video_id"].str[1:], number=(videos["dataset"] == "b") * 1)
+    scores = videos[["video_id"]].assign(model="m", protocol="main", fold="all", seed=0, score=noisy_scores(videos, 0))
+    (own,) = runs_of([split_of(videos, dev=[0], test=[1])], scores, ["m"])
+    files = saved(bob_bytes(own.dev)), saved(bob_bytes(own.test), "test.csv")
+    written = pd.concat(map(pd.read_csv, files))
+    assert set(written["claimed_id"]) == {"a/s0", "a/s1", "b/s0", "b/s1"}
+    assert written["test_label"].is_unique
+    assert run(*files).stderr == ""
 
 
 def test_the_command_loads_no_heavy_library(saved):

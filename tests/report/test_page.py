@@ -11,9 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from padflow.core.errors import PadflowError
 from padflow.core.project import GALLERY_PAGE, REPORT, REPORT_PAGE, TABLES, Project
-from padflow.core.records import SAMPLE_SUBJECT_PREFIX
-from padflow.evaluation.results import RESULTS, read_results
-from padflow.report.headline import footing
+from padflow.core.records import SAMPLE_SUBJECT_PREFIX, Fold
 from tests.report.projects import FORMULA, SCRIPT, finished_project
 from tests.stages import make_project, run_stages
 from tests.stores import make_store, synthetic_videos, tiny_backbone, write_store
@@ -187,6 +185,15 @@ def test_the_summarys_ablations_share_a_table_labelled_as_simulated(tmp_path):
     assert tmp_path.name not in (project / REPORT_PAGE).read_text()
 
 
-def test_a_model_chosen_over_several_folds_is_said_to_be_flattered(project):
-    one_fold, two_folds = read_results(project / RESULTS).experiments
-    assert ["tested in another" in footing(own)["Model"] for own in (one_fold, two_folds)] == [False, True]
+def test_folds_that_choose_different_models_give_one_headline_of_their_choices(tmp_path, monkeypatch):
+    monkeypatch.setattr("padflow.evaluation.experiments.choose_on_dev", lambda _: {"1": "sbp", "2": "lbp"})
+    project, videos = make_project(tmp_path, "models=[lbp,sbp]"), synthetic_videos((2, 2, 2), frames=2)
+    turns = {"1": {}, "2": {"dev": "test", "test": "dev"}}
+    folds = [Fold("main", n, {v.video_id: turn.get(v.split, v.split) for v in videos}) for n, turn in turns.items()]
+    write_store(project, videos, folds, signal=False)
+    run_stages(project, "train", "evaluate", "report")
+    runs = pd.read_csv(project / TABLES / "main-real-runs.csv", index_col=["model", "fold"])
+    chosen = runs.loc[[("sbp", 1), ("lbp", 2)]]
+    assert list(runs.loc["best of each fold", "threshold"]) == list(chosen["threshold"])
+    assert f"each fold chose on dev accepts {chosen['apcer'].mean():.1%} of real attacks" in text_of(project)
+    assert "on its own dev split: sbp in 1 and lbp in 1" in text_of(project)

@@ -92,17 +92,27 @@ def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int
     for a in range(len(seen)):
         face[a], frame[a] = prints(a, a)
         report_progress(0.8 * a / len(seen))
-    for start in range(0, len(seen), ROWS_AT_ONCE):
-        block = slice(start, start + ROWS_AT_ONCE)
-        faces, frames = face[block] @ face[start:].T, frame[block] @ frame[start:].T
-        for row, similar in enumerate(np.triu((faces >= SIMILAR_FACE) & (frames >= SAME_FRAME), 1)):
-            a, close = start + row, np.flatnonzero(similar)
-            close = close[_apart(places[index[a]], places[index[start + close]]).any(1)]
-            best = start + close[np.argsort(-faces[row, close] - frames[row, close], kind="stable")[:CANDIDATES]]
-            for b in best:
-                if prints(b, a)[0] @ face[a] >= SAME_FACE:
-                    yield int(index[a]), int(index[b])
-                    break
+    for a, candidates in _candidates(face, frame, places[index]):
+        for b in candidates:
+            if prints(b, a)[0] @ face[a] >= SAME_FACE:
+                yield int(index[a]), int(index[b])
+                break
+
+
+def _candidates(face: Array, frame: Array, places: Array) -> Iterator[tuple[int, Array]]:
+    """For each video, the later ones in another split whose prints are closest to its own."""
+    placings, placing_of = np.unique(places, axis=0, return_inverse=True)
+    for number, placing in enumerate(placings):
+        ours, others = np.flatnonzero(placing_of == number), np.flatnonzero(_apart(placing, places).any(1))
+        for start in range(0, len(ours), ROWS_AT_ONCE):
+            block = ours[start : start + ROWS_AT_ONCE]
+            later = others[others > block[0]]
+            faces, frames = face[block] @ face[later].T, frame[block] @ frame[later].T
+            similar = (faces >= SIMILAR_FACE) & (frames >= SAME_FRAME)
+            for row in np.flatnonzero(similar.any(1)):
+                close = np.flatnonzero(similar[row] & (later > block[row]))
+                order = np.argsort(-faces[row, close] - frames[row, close], kind="stable")
+                yield block[row], later[close[order[:CANDIDATES]]]
 
 
 def _prints(summary: Image, left: float, top: float, right: float, bottom: float) -> tuple[Array, Array]:

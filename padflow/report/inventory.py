@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from padflow.core.records import FAILED, LABELS, SPLIT_NAMES, TRUNCATED, Video
 
 
@@ -53,8 +51,10 @@ class Inventory:
 
     def page(self, *, cost: str) -> str:
         """A page for `reports/`. It links to the thumbnails, so it holds no face itself."""
-        pages = Environment(loader=PackageLoader(__name__, ""), autoescape=True, undefined=StrictUndefined)
-        return pages.get_template("page.html").render(
+        from padflow.report.html import render  # every worker imports this module, and none renders a page
+
+        return render(
+            "inventory.html",
             inventory=self,
             cost=cost,
             subjects=self._by_subject,
@@ -63,7 +63,7 @@ class Inventory:
             splits=SPLIT_NAMES,
             labels=LABELS,
             troubled={problem.video.video_id: problem.kind for problem in self.problems},
-        )
+        ).decode()
 
     @cached_property
     def _by_subject(self) -> dict[tuple[str, str], list[Video]]:
