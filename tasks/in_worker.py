@@ -12,6 +12,7 @@ def prepare() -> None:
     # Videos run side by side, one thread each.
     os.environ["OMP_NUM_THREADS"] = "1"
     import cv2
+    import pandas  # noqa: F401  PyArrow imports it on its first write. Now, the wait is hidden behind Prefect's start.
     from threadpoolctl import threadpool_limits
 
     cv2.setNumThreads(1)
