@@ -1,52 +1,277 @@
-"""Follows the manual: runs each page's `sh` and `python` blocks, in order."""
+"""Follows the manual, so that it stays true.
+
+A page's shell and Python blocks run in order in one shell, beside a copy of the project that running.md makes. Its YAML
+blocks are read as settings, and its plug-ins go through the pipeline. Any other block must be named below.
+"""
 
 import json
+import os
 import re
-import sys
+import shlex
+import shutil
+import signal
+import subprocess
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
+import pandas as pd
 import pytest
+from huggingface_hub.constants import HF_HOME
 
 import padflow as library
-from tests.projects import add_video, call, padflow, sample
+from padflow.settings import Settings
+from padflow.settings.file import parse_yaml, validate, with_overrides
+from tests.projects import SMALL, add_video, call, once, padflow, sample, wait_for
 from tests.stages import make_project, run_stages
 
 ROOT = Path(__file__).parents[1]
+PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+FENCED = re.compile(r"^ *(```+|~~~+)([^\n]*)\n(.*?)^ *\1$", re.DOTALL | re.MULTILINE)
+
+# Blocks are named by how they begin. These take too long to run, so their commands are only checked.
+NOT_RUN = [
+    "make demo",
+    "make benchmarks",
+    "padflow init faces",
+    "python -m benchmarks.robust",
+    "python -m benchmarks.realism",
+]
+# Pictures of files and output, each of which a test below compares with the product.
+SHOWN = {
+    "tree": "data/bona_fide/",
+    "table": "path,subject,",
+    "splits": "dataset,draw,",
+    "scores": "claimed_id,",
+    "decision": '{"frame"',
+}
+# A diagram and equations, with nothing to run.
+FIGURES = ["raw videos →", "L(x) ="]
 
 
-@pytest.mark.parametrize("pages", [("running", "store", "handoff", "forget"), ("reproduce",)], ids="+".join)
-def test_the_commands_of_these_pages_work(pages, tmp_path):
-    for page in pages:
-        blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.DOTALL)
-        assert blocks
-        steps = (code if kind == "sh" else f"{sys.executable} <<'END'\n{code}END\n" for kind, code in blocks)
-        call("bash", "-eux", "-c", "".join(steps), cwd=tmp_path)
+class Block(NamedTuple):
+    page: str
+    language: str
+    code: str
 
 
-def test_links_between_pages_lead_somewhere():
-    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+BLOCKS = [Block(page, *found[1:]) for page, path in PAGES.items() for found in FENCED.findall(path.read_text())]
+YAML = [block for block in BLOCKS if block.language == "yaml"]
+PLUGINS = [block for block in BLOCKS if block.code.startswith("# plugins/")]
+EXAMPLES = [
+    block
+    for block in BLOCKS
+    if block.language in ("sh", "console", "python") and block not in PLUGINS and not block.code.startswith((*NOT_RUN,))
+]
+PAGES_WITH_OWN_TEST = {"README", "running", "live", "schedule"}
 
 
-def test_the_demo_ends_in_a_report_that_says_what_it_is(tmp_path):
-    report = Path(padflow("demo", tmp_path / "demo").splitlines()[-1])
-    assert report == tmp_path / "demo/reports/index.html"
+def block_of(start):
+    (block,) = [block for block in BLOCKS if block.code.startswith(start)]
+    return block
+
+
+def prose(page):
+    return FENCED.sub("", PAGES[page].read_text())
+
+
+def steps(page):
+    blocks = [block for block in EXAMPLES if block.page == page]
+    return [f"python <<'END'\n{code}END\n" if language == "python" else code for _, language, code in blocks]
+
+
+def shell(*codes):
+    assert codes
+    return ["bash", "-euxo", "pipefail", "-c", "".join(codes)]
+
+
+def follow(page, folder, **options):
+    return call(*shell(*steps(page)), cwd=folder, **options).stdout
+
+
+@pytest.fixture(scope="session")
+def example(common_folder):
+    """A folder with `clips` and the finished project `study`, as running.md leaves them. Do not change it."""
+
+    def make(folder):
+        folder.mkdir()
+        follow("running", folder)
+
+    return once(common_folder / "example", make)
+
+
+@pytest.fixture
+def beside_example(example, tmp_path):
+    return shutil.copytree(example, tmp_path / "work", symlinks=True)
+
+
+@pytest.fixture(scope="session")
+def demo(common_folder):
+    """A folder as `make demo` leaves it, with what that printed. Do not change it."""
+
+    def make(folder):
+        folder.mkdir()
+        (folder / "printed").write_text(padflow("demo", "demo", cwd=folder))
+
+    return once(common_folder / "with-demo", make)
+
+
+def test_every_block_is_checked():
+    checked = [*EXAMPLES, *YAML, *PLUGINS, *map(block_of, [*NOT_RUN, *SHOWN.values(), *FIGURES])]
+    assert [block for block in BLOCKS if block not in checked] == []
+
+
+@pytest.mark.parametrize("page", sorted({block.page for block in EXAMPLES} - PAGES_WITH_OWN_TEST))
+def test_the_examples_of_a_page_work(page, beside_example):
+    follow(page, beside_example)
+
+
+def test_the_demo_ends_in_a_report_that_says_what_it_is(demo):
+    report = Path((demo / "printed").read_text().splitlines()[-1])
+    assert report == demo / "demo/reports/index.html"
     assert "They show only that the pipeline works" in report.read_text()
     results = json.loads(report.with_name("metrics.json").read_text())["results"]
     assert set(results["main"]["simulated"]["models"]) == {"summary-gru", "em"}
-    assert set(library.open(tmp_path / "demo").videos.status) == {"ok"}
+    assert set(library.open(demo / "demo").videos.status) == {"ok"}
 
 
-def test_the_example_variant_works(samples, tmp_path):
+def test_the_demos_model_scores_and_watches_as_shown(demo, tmp_path):
+    printed = follow("live", shutil.copytree(demo, tmp_path / "work", symlinks=True))
+    decisions = [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
+    assert [decision["frame"] for decision in decisions] == [31, 46]
+    assert list(decisions[0]) == list(json.loads(block_of(SHOWN["decision"]).code))
+
+
+def test_the_readme_leads_from_own_videos_to_a_report(samples, tmp_path):
+    for number, person in enumerate(["ada", "ben", "cyd"], 1):
+        add_video(tmp_path, person, sample(samples, number))
+    (tmp_path / "data").rename(tmp_path / "videos")
+    (tmp_path / ".venv/bin").mkdir(parents=True)
+    (tmp_path / ".venv/bin/activate").touch()  # the tests' own environment is active already
+    follow("README", tmp_path, env=os.environ | {"HOME": str(tmp_path), "HF_HOME": HF_HOME})
+    assert (tmp_path / "study/reports/index.html").exists()
+
+
+def test_a_schedule_starts_and_its_server_answers(beside_example):
+    start, ask = steps("schedule")
+    secret = beside_example / "study/.padflow/prefect.env"
+    # `wait` keeps the shell until the schedule, which gets the same signal, has stopped.
+    with subprocess.Popen(shell("trap wait TERM\n", start), cwd=beside_example, start_new_session=True) as schedule:
+        try:
+            wait_for(lambda: schedule.poll() is not None or (secret.exists() and secret.read_text()))
+            call(*shell(ask), cwd=beside_example / "study")
+        finally:
+            if schedule.poll() is None:
+                os.killpg(schedule.pid, signal.SIGTERM)
+    assert not secret.exists()
+
+
+def test_the_plugins_go_through_the_pipeline(samples, tmp_path):
+    names = {kind: [] for kind in ("datasets", "variants", "features", "models")}
+    for block in PLUGINS:
+        path = tmp_path / re.match(r"# (\S+\.py)", block.code)[1]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(block.code)
+        names[path.parent.name].append(path.stem.replace("_", "-"))
+    (kind,) = names["datasets"]
     project = make_project(
-        tmp_path, "variants={replay: {per_video: 0}, bitrate: {kbps: []}, extra: [dimmed]}", "models=[]"
+        tmp_path,
+        *SMALL,
+        "training.max_steps=10",
+        f"datasets.main.kind={kind}",
+        f"variants.extra={names['variants']}",
+        f"features.extra={names['features']}",
+        f"models={names['models']}",
     )
-    (project / "plugins/variants").mkdir(parents=True)
-    code = re.search(r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)[1]
-    (project / "plugins/variants/dimmed.py").write_text(code)
-    add_video(tmp_path, "ada", sample(samples, 1))
-    run_stages(project, "ingest", "variants", "features")
+    (tmp_path / "data").mkdir()
+    for number, person in enumerate(["ada", "ben", "cyd"], 1):
+        shutil.copy(sample(samples, number), tmp_path / f"data/{person}_live.mp4")
+    run_stages(project, "ingest", "variants", "features", "train", "evaluate")
+
     store = library.open(tmp_path)
-    raw, dimmed = (store.summary(video_id).mean() for video_id in store.videos.video_id)
+    assert set(store.videos.status) == {"ok"}
+    ada = store.videos.query("subject == 'ada'").set_index("variant").video_id
+    raw, dimmed = (store.table(ada[variant], "brightness").level.mean() for variant in ("raw", "dimmed"))
+    assert raw > 50
     assert dimmed == pytest.approx(raw / 2, abs=2)
+    scores = pd.read_parquet(tmp_path / "store/scores/scores.parquet").dropna()
+    assert set(scores.model) == set(names["models"])
+
+
+@pytest.mark.parametrize("block", YAML, ids=lambda block: block.page)
+def test_settings_are_valid(block):
+    own_and_casia = parse_yaml(block_of("datasets:").code, "datasets.md")  # which protocols.md goes on to use
+    validate(own_and_casia | parse_yaml(block.code, block.page), block.page)
+
+
+def check_command(line):
+    """Its program and subcommand exist, and know its options and settings."""
+    words = shlex.split(line, comments=True)
+    if words[0] == "make":
+        call("make", "--dry-run", *words[1:], cwd=ROOT)
+        return
+    usage = call(*words[: 3 if words[0] == "python" else 2], "--help", cwd=ROOT).stdout
+    assert {word for word in words if word.startswith("--")} <= set(re.findall(r"--[\w-]+", usage)), line
+    with_overrides(Settings(), [value for option, value in pairwise(words) if option == "--set"])
+
+
+@pytest.mark.parametrize("start", NOT_RUN)
+def test_commands_that_take_too_long_are_sound(start, shared):
+    code = block_of(start).code
+    for line in code.replace("\\\n", "").splitlines():
+        check_command(line)
+    for path in re.findall(r"\.\./shared/(\S+)", code):
+        assert (shared / path).exists()
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_commands_and_keys_named_in_sentences_exist(page):
+    defaults = Settings().recipe()
+    for code in set(re.findall(r"`([^`]+)`", prose(page))):
+        if code.startswith("padflow "):
+            check_command(code)
+        elif (key := re.match(r"(\w+)\.([\w.]+)", code)) and key[1] in defaults.keys() - {
+            "datasets",
+            "protocols",
+            "models",
+        }:
+            section = defaults[key[1]]
+            for name in key[2].split("."):
+                assert name in section, code
+                section = section[name]
+
+
+def test_the_layouts_shown_are_read(tmp_path):
+    table = block_of(SHOWN["table"]).code
+    listed = [f"listed/{row.partition(',')[0]}" for row in table.splitlines()[1:]]
+    for path in [*block_of(SHOWN["tree"]).code.split(), *listed]:
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).touch()
+    (tmp_path / "listed/videos.csv").write_text(table)
+    for folder in ("data", "listed"):
+        padflow("init", f"from-{folder}", "--data", folder, cwd=tmp_path)
+
+
+def test_the_score_file_shown_is_read(tmp_path):
+    (tmp_path / "dev.csv").write_text(block_of(SHOWN["scores"]).code)
+    assert "Threshold 0.58," in padflow("metrics", "--dev", tmp_path / "dev.csv")
+
+
+def test_the_store_is_as_described(example):
+    def without_subjects(text):
+        return {line.rsplit(",", 2)[0] for line in text.splitlines()}
+
+    store, named = example / "study/store", set(re.findall(r"`([^`/]+)/?`", prose("store")))
+    assert without_subjects((store / "splits.csv").read_text()) == without_subjects(block_of(SHOWN["splits"]).code)
+    assert {path.name for path in store.iterdir()} <= named
+    assert set(library.open(store.parent).videos) <= named
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r'(?:\]\(|src=")(?!https?:)([^)#"]*)#?([^)"]*)', prose(page)):
+        target = PAGES[page].parent / file if file else PAGES[page]
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(target.stem), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
