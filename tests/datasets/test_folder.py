@@ -51,6 +51,7 @@ def test_punctuation_makes_no_other_subject_or_attack_type_except_between_digits
     ("paths", "message"),
     [
         (["real/a.mp4", "real/bob/b.mp4"], r"no subject is given for real/a\.mp4.*subjects to one-per-video"),
+        (["real/Unknown/a.mp4", "real/bob/b.mp4"], r"no subject is given for real/Unknown/a\.mp4"),
         (["real/ann/a.mp4", "attack/print/a.mp4"], '"print" stands where the subject should'),
         (["real/ann/a.mp4", "attack/ipad/Ann/a.mp4"], '"ipad" stands where the subject should'),
         (["real/ann/a.mp4", "attack/phone/a.mp4"], '"phone" stands where the subject should'),

@@ -9,7 +9,7 @@ from padflow.core.errors import PadflowError
 from padflow.core.records import BONA_FIDE
 from padflow.core.spelling import name_key
 from padflow.core.spreadsheet import read_sheet
-from padflow.datasets.listing.names import SPLIT_WORDS, label_words, some, word
+from padflow.datasets.listing.names import NO_SUBJECT, SPLIT_WORDS, folded, label_words, some, word
 from padflow.datasets.listing.plugin import Entry
 from padflow.datasets.listing.table import ALIASES
 from padflow.datasets.listing.tree import Tree, is_still, is_video, suffix
@@ -98,7 +98,9 @@ def _are_numbered(paths: Sequence[str]) -> bool:
 def _require_subjects(places: Mapping[str, _Place], tree: Tree) -> None:
     """Refuse a tree whose second level is not people, since one person could then be in both train and test."""
     remedy = "Put each person's videos under <label>/<person>/, or add a videos.csv with path, subject and label."
-    if loose := [path for path, place in places.items() if len(place.below) < 2]:
+    if loose := [
+        path for path, place in places.items() if len(place.below) < 2 or folded(place.below[0]) in NO_SUBJECT
+    ]:
         raise tree.error(
             f"no subject is given for {some(loose)}, so one person could end up in both train and test. {remedy} "
             f"If no person is in two videos, set datasets.{tree.name}.subjects to one-per-video."

@@ -16,6 +16,7 @@ SPLIT_WORDS: Mapping[str, str] = {
     **dict.fromkeys(["dev", "devel", "development", "val", "valid", "validation"], "dev"),
     **dict.fromkeys(["test", "testing", "eval", "evaluation"], "test"),
 }
+NO_SUBJECT = frozenset({"", "-", "?", "n/a", "#n/a", "#ref!", "#value!", "#name?", "unknown"})
 
 
 def composed(text: str) -> str:

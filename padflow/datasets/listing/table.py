@@ -11,7 +11,16 @@ from padflow.core.errors import PadflowError
 from padflow.core.records import BONA_FIDE
 from padflow.core.spelling import name_key
 from padflow.core.spreadsheet import Row, read_sheet
-from padflow.datasets.listing.names import LABEL_WORDS, SPLIT_WORDS, composed, folded, label_words, some, word
+from padflow.datasets.listing.names import (
+    LABEL_WORDS,
+    NO_SUBJECT,
+    SPLIT_WORDS,
+    composed,
+    folded,
+    label_words,
+    some,
+    word,
+)
 from padflow.datasets.listing.plugin import Entry
 from padflow.datasets.listing.tree import Tree
 from padflow.settings.datasets import DatasetSettings
@@ -27,7 +36,6 @@ ALIASES = {
 # What spreadsheets and data tools write for no value. `NA` and `None` can be a subject's name, so not there.
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
 _NO_ATTACK = frozenset({"", "0", *(text for text, label in LABEL_WORDS.items() if label == BONA_FIDE)})
-_NO_SUBJECT = frozenset({"", "-", "?", "n/a", "#n/a", "#ref!", "#value!", "#name?", "unknown"})
 
 
 def entries_by_table(tree: Tree, table: str, settings: DatasetSettings) -> list[Entry]:
@@ -103,7 +111,7 @@ class _RowReader:
 
     def _subject(self, row: Row, path: str) -> str:
         subject = row.get("subject", "")
-        if folded(subject) not in _NO_SUBJECT:
+        if folded(subject) not in NO_SUBJECT:
             return subject
         if self.settings.subjects == "one-per-video":
             return path
