@@ -10,8 +10,6 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from padflow.core.errors import PadflowError
 
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -50,6 +48,8 @@ def column_name(heading: str) -> str:
 
 def decode_text(content: bytes, origin: str) -> str:
     """In the first of `ENCODINGS` that fits. A list of names is no prose, so how odd it looks decides nothing."""
+    from charset_normalizer import from_bytes  # commands that only write a table need not load it
+
     readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     if not readings or content.startswith(b"PK\x03\x04"):
         raise PadflowError(f'{origin} is not a text file. In your spreadsheet, save it as "CSV UTF-8".')

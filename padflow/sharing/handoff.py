@@ -70,7 +70,7 @@ def _check_places(project: Project, settings: Settings, destination: Path, remot
     if remote and Path(remote).is_relative_to(destination):
         raise PadflowError(f"The remote {remote} is inside the package, where git would take it in. Choose another.")
     for folder in ("store", "reports", *(dataset.path for dataset in settings.datasets.values())):
-        for place in filter(None, (destination, remote)):
+        for place in filter(None, (str(destination), remote)):
             if Path(place).is_relative_to((project / folder).resolve()):
                 raise PadflowError(f"{place} is inside {folder}, which padflow reads or prunes. Choose another place.")
 
