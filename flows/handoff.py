@@ -82,11 +82,6 @@ def _publish(package: Path, remote: str) -> None:
 
     try:
         versioning.publish(package, remote)
-    except BaseException as error:
+    except BaseException:
         shutil.rmtree(package)  # so that the command can be given again
-        if not isinstance(error, Exception):
-            raise
-        # Each kind of remote has errors of its own, such as botocore's for want of credentials.
-        raise PadflowError(
-            f"The package could not be pushed to {remote}: {error}\nMend that, and give the command again."
-        ) from error
+        raise

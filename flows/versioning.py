@@ -62,7 +62,10 @@ def commit(project: Project, stages: Sequence[str], *, stale: Collection[str] = 
 
 def push(project: Project) -> None:
     with repository(project) as repo:
-        repo.push()
+        try:
+            repo.push()
+        except Exception as error:  # each kind of remote has its own errors, such as botocore's for want of credentials
+            raise PadflowError(f"DVC's push failed: {error}\nMend that, and give the command again.") from error
 
 
 def require_remote(project: Project) -> None:
@@ -83,9 +86,8 @@ def publish(package: Path, remote: str) -> None:
         with repo.config.edit() as config:
             config["remote"]["package"] = {"url": remote}
             config["core"]["remote"] = "package"
-        repo.config.load()
         repo.add([name for name in ("store", "videos") if (package / name).is_dir()], relink=False)
-        repo.push()
+    push(place)
     shutil.rmtree(package / ".dvc" / "cache")
     git(place, "add", "--all")
     git(place, "-c", "user.name=padflow", "-c", "user.email=", "commit", "--quiet", "--message", "Add the package")
