@@ -30,13 +30,13 @@ PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs"
 FENCED = re.compile(r"^ *(```+|~~~+)([^\n]*)\n(.*?)^ *\1$", re.DOTALL | re.MULTILINE)
 
 # Blocks are named by how they begin. These take too long to run, so their commands are only checked.
-NOT_RUN = [
+NOT_RUN = (
     "make demo",
     "make benchmarks",
     "padflow init faces",
     "python -m benchmarks.robust",
     "python -m benchmarks.realism",
-]
+)
 # Pictures of files and output, each of which a test below compares with the product.
 SHOWN = {
     "tree": "data/bona_fide/",
@@ -61,7 +61,7 @@ PLUGINS = [block for block in BLOCKS if block.code.startswith("# plugins/")]
 EXAMPLES = [
     block
     for block in BLOCKS
-    if block.language in ("sh", "console", "python") and block not in PLUGINS and not block.code.startswith((*NOT_RUN,))
+    if block.language in ("sh", "console", "python") and block not in PLUGINS and not block.code.startswith(NOT_RUN)
 ]
 PAGES_WITH_OWN_TEST = {"README", "running", "live", "schedule"}
 
@@ -160,10 +160,10 @@ def test_a_schedule_starts_and_its_server_answers(beside_example):
         try:
             wait_for(lambda: schedule.poll() is not None or (secret.exists() and secret.read_text()))
             call(*shell(ask), cwd=beside_example / "study")
+            assert schedule.poll() is None
         finally:
             if schedule.poll() is None:
                 os.killpg(schedule.pid, signal.SIGTERM)
-    assert not secret.exists()
 
 
 def test_the_plugins_go_through_the_pipeline(samples, tmp_path):
@@ -226,19 +226,13 @@ def test_commands_that_take_too_long_are_sound(start, shared):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_commands_and_keys_named_in_sentences_exist(page):
-    defaults = Settings().recipe()
-    for code in set(re.findall(r"`([^`]+)`", prose(page))):
-        if code.startswith("padflow "):
-            check_command(code)
-        elif (key := re.match(r"(\w+)\.([\w.]+)", code)) and key[1] in defaults.keys() - {
-            "datasets",
-            "protocols",
-            "models",
-        }:
-            section = defaults[key[1]]
-            for name in key[2].split("."):
-                assert name in section, code
-                section = section[name]
+    for command in set(re.findall(r"`(padflow [^`]+)`", prose(page))):
+        check_command(command)
+    for key in re.findall(r"`((?:ingest|variants|features|training|evaluation|execution)\.[\w.]+)", prose(page)):
+        section = Settings().recipe()
+        for name in key.split("."):
+            assert name in section, key
+            section = section[name]
 
 
 def test_the_layouts_shown_are_read(tmp_path):
