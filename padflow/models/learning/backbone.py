@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -61,7 +62,7 @@ class Backbone:
 
             return load_frozen(self._network_class(), self._folder, tuple(self.identity), self.device)
 
-    def _network_class(self) -> type[Frozen]:
+    def _network_class(self) -> Callable[[Path], Frozen]:
         from padflow.models.networks.frozen import Frozen
 
         return Frozen

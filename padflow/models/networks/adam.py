@@ -6,9 +6,6 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-DEFAULTS = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0.0, "amsgrad": False, "maximize": False}
-"""those of `torch.optim.Adam`"""
-
 
 class Adam:
     def __init__(self, parameters: Sequence[Tensor], learning_rate: float) -> None:
@@ -24,8 +21,10 @@ class Adam:
             gradient if gradient.stride() == parameter.stride() else torch.empty_like(parameter).copy_(gradient)
             for parameter, gradient in zip(self._parameters, gradients, strict=True)
         ]
-        state = (self._means, self._squares, [], self._steps)
-        adam(self._parameters, gradients, *state, fused=True, lr=self._learning_rate, **DEFAULTS)
+        adam(
+            self._parameters, gradients, self._means, self._squares, [], self._steps, fused=True,
+            lr=self._learning_rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
+        )  # fmt: skip
 
     def state_dict(self) -> dict[str, Tensor]:
         kinds = {"mean": self._means, "square": self._squares, "steps": self._steps}

@@ -1,6 +1,7 @@
 """A pretrained timm network without its classifier."""
 
 import copy
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -49,7 +50,7 @@ class Chain(nn.Module):
 
 
 @lru_cache(maxsize=2)  # summary-gru's and robust's
-def load_frozen(kind: type[Frozen], folder: Path, identity: tuple[str, ...], device: str) -> Frozen:
+def load_frozen(kind: Callable[[Path], Frozen], folder: Path, identity: tuple[str, ...], device: str) -> Frozen:
     """`identity` only tells the cache when the folder's content has changed."""
     try:
         network = kind(folder)

@@ -3,9 +3,9 @@
 import math
 import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from padflow.models.learning.records import Fitted, Training
 from padflow.models.networks.adam import Adam
 from padflow.models.networks.checkpoint import State
 from padflow.models.networks.hardware import has_bfloat16, pick_device, place
-from padflow.models.networks.passes import Passes
+from padflow.models.networks.passes import Passes, added
 from padflow.models.networks.trained import snapshot, write_weights
 
 SECONDS_BETWEEN_SAVES = 10.0
@@ -72,19 +72,20 @@ def train_network(build: Callable[[], nn.Module], course: Course, training: Trai
 def _learn(state: State, passes: Passes, steps: range, course: Course, training: Training) -> float:
     """The mean loss. Each stretch between checks has its own seed, so a checkpoint holds no generator's state."""
     seed = seed_of(training.seed, steps.start)
-    rng = np.random.default_rng(seed)
+    draw = partial(course.draw, np.random.default_rng(seed))
     torch.manual_seed(seed)
     state.network.train()
     losses = []
-    with ThreadPoolExecutor(1) as drawer:
-        batch = drawer.submit(course.draw, rng)
-        for step in steps:
-            arguments, videos = batch.result()
-            loss, gradients = passes.backward(arguments, training.train.labels[videos])
-            batch = drawer.submit(course.draw, rng)  # only now is a core free: Adam needs just one
-            state.optimizer.step(gradients)
-            losses.append(loss)
-            report_progress((step + 1) / course.steps)
+    batch = draw()
+    for step in steps:
+        arguments, videos = batch
+        parts = passes.backward(arguments, training.train.labels[videos])
+        upcoming = passes.aside(draw)  # adding up and Adam keep only one core busy
+        loss, *gradients = added(parts)
+        state.optimizer.step(gradients)
+        losses.append(loss)
+        report_progress((step + 1) / course.steps)
+        batch = upcoming.result()
     mean = torch.stack(losses).mean().item()
     if not math.isfinite(mean):
         raise PadflowError(

@@ -5,7 +5,7 @@ soon as another process wants a core. So each core takes a part of the batch thr
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,8 +24,6 @@ LARGE_BLOCK_BYTES = 30 << 20  # just under the most that glibc's mmap threshold 
 
 
 class Passes:
-    """Parts are added up in a fixed order, so the result depends on their number and never on their timing."""
-
     def __init__(self, network: nn.Module, example: Arguments, *, threads: int, bfloat16: bool) -> None:
         self._network, self._bfloat16 = network, bfloat16
         self.learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
@@ -38,24 +36,25 @@ class Passes:
         if self._parts > 1 and not self._is_pure(example):
             self._parts = 1
             use_threads(threads)
-        self._pool = ThreadPoolExecutor(threads, initializer=use_threads, initargs=(1,))
+        self._pool = ThreadPoolExecutor(max(1, threads - 1), initializer=use_threads, initargs=(1,))
 
     def close(self) -> None:
         self._pool.shutdown()
 
-    def backward(self, arguments: Arguments, labels: NDArray[Any]) -> tuple[Tensor, Sequence[Tensor]]:
-        """The mean cross-entropy, and its gradient for each of `learned`."""
+    def aside(self, call: Callable[[], T]) -> Future[T]:
+        """Run it on a thread that waits between passes, and so already has a core of its own."""
+        return self._pool.submit(call)
 
-        def of_part(part: slice) -> list[Tensor]:
+    def backward(self, arguments: Arguments, labels: NDArray[Any]) -> list[Sequence[Tensor]]:
+        """Each part's share of the mean cross-entropy, followed by its gradient for each of `learned`. See `added`."""
+
+        def of_part(part: slice) -> Sequence[Tensor]:
             logits = self._forward(arguments, part).reshape(len(labels[part]), -1, 2)
             targets = torch.from_numpy(labels[part].repeat(logits.shape[1])).to(self._device)
             loss = nn.functional.cross_entropy(logits.flatten(0, 1), targets) * (len(logits) / len(labels))
             return [loss.detach(), *torch.autograd.grad(loss, self.learned, materialize_grads=True)]
 
-        totals, *others = self._share_out(of_part, len(labels))
-        for terms in others:
-            totals = [total + term for total, term in zip(totals, terms, strict=True)]
-        return totals[0], totals[1:]
+        return self._share_out(of_part, len(labels))
 
     def probabilities(self, arguments: Arguments) -> NDArray[Any]:
         @torch.no_grad()
@@ -82,3 +81,8 @@ class Passes:
         unchanged = all(torch.equal(before[name], tensor) for name, tensor in self._network.state_dict().items())
         self._network.load_state_dict(before)
         return unchanged and torch.equal(generator, torch.get_rng_state())
+
+
+def added(parts: Sequence[Sequence[Tensor]]) -> list[Tensor]:
+    """In a fixed order, so that the sums depend on the number of parts and never on their timing."""
+    return [sum(others, first) for first, *others in zip(*parts, strict=True)]
