@@ -1,6 +1,6 @@
 """Train: a run for each model, fold and seed. Nothing of test is read."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
@@ -44,16 +44,13 @@ def train(work: Workbench) -> Steps[Publication]:
     ]
 
     rows, history = [], []
-    notices: list[str] = []
     for run in runs:
         facts, names = work.ledger[run.key].facts, names_of(run)
         sizes = {"train_videos": len(run.train), "dev_videos": len(run.dev), "parameters": facts["parameters"]}
         rows.append({**names, "folder": run.folder, "simulated": run.split.is_simulated("train"), **sizes})
-        checks = [Check(*check) for check in facts["history"]]
-        history += [names | check._asdict() for check in checks]
-        notices += _if_worse_than_chance(title(run), checks)
+        history += [names | Check(*check)._asdict() for check in facts["history"]]
     tables = {RUNS: pa.Table.from_pylist(rows, RUNS_SCHEMA), HISTORY: pa.Table.from_pylist(history, HISTORY_SCHEMA)}
-    return Publication({path: table_bytes(table) for path, table in tables.items()}, notices)
+    return Publication({path: table_bytes(table) for path, table in tables.items()})
 
 
 def train_once(name: str, settings: Settings, store: Store, split: Split, folder: Path) -> None:
@@ -84,11 +81,3 @@ def _train(run: Run, project: Project, planned: Collection[str]) -> list[Result]
 
 def _checkpoint(project: Project, key: str) -> Path:
     return project.scratch / "checkpoints" / f"{key}.safetensors"
-
-
-def _if_worse_than_chance(name: str, checks: Sequence[Check]) -> Iterator[str]:
-    if checks and (auc := max(check.dev_auc for check in checks)) < 0.5:
-        yield (
-            f"{name} never did better on dev than AUC {auc:.2f}, worse than chance. Its scores are not flipped. "
-            "Check that train and dev are labelled the same way round; if they are, add subjects."
-        )

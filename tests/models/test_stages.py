@@ -160,15 +160,14 @@ def test_a_split_that_cannot_be_learned_from_says_what_to_do(tmp_path, edit, mes
         run_stages(project, "train")
 
 
-def test_dev_worse_than_chance_is_said_and_nothing_is_flipped(tmp_path):
+def test_scores_that_are_worse_than_chance_on_dev_are_not_flipped(tmp_path):
     project = make_store(tmp_path, "models=[lbp]", **SMALL)
     other = {ATTACK: BONA_FIDE, BONA_FIDE: ATTACK}
     write_store(
         project, [replace(v, label=other[v.label]) if v.split == "dev" else v for v in synthetic_videos(**SMALL)]
     )
     work = workbench(project, "train")
-    publication, _ = finish(work, train(work))
-    assert re.search("AUC 0.00, worse than chance.*labelled the same way", publication.notices[0])
+    finish(work, train(work))
     rows = score(project)[0].videos.merge(Store(project).videos.query("split == 'test'"), on="video_id")
     assert rows.sort_values("score")["label"].tolist() == [ATTACK, BONA_FIDE]
 
