@@ -188,7 +188,8 @@ def _messages(folds: Sequence[Split], runs: Mapping[str, list[Run]], subjects: i
             yield advice.reversed_scores(what, min(backwards), step)
     if runs and 0 < subjects < FEW_SUBJECTS:
         effect = "rank models" if subjects < MIN_SUBJECTS else "trust a small difference"
+        other_way = ", or use a k-fold protocol, which tests everyone" if len(folds) == 1 else ""
         yield (
             f"In {protocol}, only {subjects} {'subject is' if subjects == 1 else 'subjects are'} tested: too few to "
-            f"{effect}. Add subjects, or use a k-fold protocol, which tests everyone."
+            f"{effect}. Add subjects{other_way}."
         )
