@@ -74,6 +74,7 @@ def local_server(*, temporary: bool, port: int = 0) -> Iterator[LocalServer]:
         settings.PREFECT_SERVER_REGISTER_BLOCKS_ON_START: False,
         settings.PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION: False,  # or it imports every Prefect plug-in
         settings.PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED: not temporary,  # automations are for a lasting server
+        settings.PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE: 100,  # rather than a transaction per event
         settings.PREFECT_SERVER_UI_API_URL: f"{address}/api",
     }
     with listener, settings.temporary_settings(updates):

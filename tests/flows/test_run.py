@@ -2,13 +2,15 @@
 
 import os
 import signal
+import sqlite3
 import subprocess
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 
 import psutil
 
 import padflow as library
-from padflow.core.project import Project
+from padflow.core.project import STAGES, Project
 from padflow.flows.locking import exclusive
 from tests.projects import add_video, digests, dvc, new_project, padflow, wait_for
 
@@ -29,6 +31,14 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bytes_on_one_worker_as_
     assert digests(project / "store") == digests(finished / "store")
     assert digests(project / "reports") == digests(finished / "reports")
     assert "Everything is up to date" in padflow("run", cwd=project)
+
+
+def test_prefects_history_has_the_run_with_a_finished_task_for_every_stage(finished):
+    query = """select task.name, task.state_name from task_run task join flow_run flow on flow.id = task.flow_run_id
+               where flow.name = ? and flow.state_name = 'Completed'"""
+    with closing(sqlite3.connect(Path(os.environ["PREFECT_HOME"], "prefect.db"))) as database:
+        tasks = database.execute(query, [finished.name]).fetchall()
+    assert {(name.partition(":")[0], state) for name, state in tasks} == {(stage, "Completed") for stage in STAGES}
 
 
 def test_ctrl_c_stops_the_run_and_its_workers(samples, tmp_path):
