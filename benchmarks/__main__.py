@@ -28,7 +28,9 @@ def row(found: Comparison) -> str:
 
 def in_own_process(name: str) -> list[Comparison]:
     """So that no benchmark inherits another's threads, caches or memory."""
-    done = subprocess.run([sys.executable, "-m", "benchmarks", "--child", name], stdout=subprocess.PIPE, check=True)
+    done = subprocess.run([sys.executable, "-m", "benchmarks", "--child", name], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{done.stderr}The benchmark {name} failed.")
     return [
         Comparison(**fields | {side: fields[side] and Timing(**fields[side]) for side in ("ours", "theirs")})
         for fields in json.loads(done.stdout.splitlines()[-1])
