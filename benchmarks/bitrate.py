@@ -1,7 +1,6 @@
 """Five bitrates, against ffmpeg's two passes for each: the time, the rates achieved and the quality."""
 
 import shutil
-import subprocess
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +8,7 @@ from tempfile import TemporaryDirectory
 import cv2
 import numpy as np
 
+from benchmarks.projects import ffmpeg
 from benchmarks.timing import SHARED, Comparison, timed
 from padflow.core.records import BONA_FIDE, Source, Video
 from padflow.media.decode import Decoding
@@ -26,7 +26,7 @@ def run() -> list[Comparison]:
         return []
     with TemporaryDirectory() as folder:
         clip = Path(folder) / "source.mp4"
-        _ffmpeg("-i", CLIP, "-frames:v", FRAMES, "-an", "-preset", "veryfast", "-b:v", "12M", clip)
+        ffmpeg("-i", CLIP, "-frames:v", FRAMES, "-an", "-preset", "veryfast", "-b:v", "12M", clip)
         return [compare(clip, Path(folder), f"five bitrates, {FRAMES} frames of 1080p at 12 Mbit/s")]
 
 
@@ -53,15 +53,11 @@ def compare(clip: Path, folder: Path, work: str) -> Comparison:
 def ffmpeg_two_pass(clip: Path, kbps: int, path: Path) -> None:
     common = ["-threads", 1, "-i", clip, "-an", "-c:v", "libx264", "-threads", 1, "-preset", SETTINGS.preset]
     common += ["-b:v", f"{kbps}k", "-passlogfile", path.with_suffix("")]
-    _ffmpeg(*common, "-pass", 1, "-f", "null", "-")
-    _ffmpeg(*common, "-pass", 2, path)
+    ffmpeg(*common, "-pass", 1, "-f", "null", "-")
+    ffmpeg(*common, "-pass", 2, path)
 
 
 def luma_psnr(clip: Path, copy: Path) -> float:
     pairs = zip(Decoding(Source(clip)), Decoding(Source(copy)), strict=True)
     errors = [cv2.norm(a.planes[0], b.planes[0], cv2.NORM_L2SQR) / a.planes[0].size for a, b in pairs]
     return float(10 * np.log10(255**2 / np.mean(errors)))
-
-
-def _ffmpeg(*arguments: object) -> None:
-    subprocess.run(["ffmpeg", "-nostdin", "-y", "-loglevel", "error", *map(str, arguments)], check=True)

@@ -47,13 +47,13 @@ def make_clips(folder: Path, clips: Clips) -> Path:
     for source in clips.sources:
         reading = ["-i", SHARED / "data/faces" / source, "-vf", clips.picture, "-an"]
         encoding = ["-c:v", "libx264", "-preset", "veryfast", "-b:v", f"{clips.kbps}k", "-pix_fmt", "yuv420p"]
-        call("ffmpeg", *reading, "-frames:v", min(clips.frames, LOOP_FRAMES), *encoding, folder / f"{source}.mp4")
+        ffmpeg(*reading, "-frames:v", min(clips.frames, LOOP_FRAMES), *encoding, folder / f"{source}.mp4")
     for number in range(clips.number):
         clip = folder / "data" / "bona_fide" / f"s{number}" / f"{number}.mp4"
         clip.parent.mkdir(parents=True)
         source = folder / f"{clips.sources[number % len(clips.sources)]}.mp4"
         loops = ["-stream_loop", (clips.frames - 1) // LOOP_FRAMES]
-        call("ffmpeg", *loops, "-i", source, "-c", "copy", "-metadata", f"title={number}", clip)
+        ffmpeg(*loops, "-i", source, "-c", "copy", "-metadata", f"title={number}", clip)
     return folder / "data"
 
 
@@ -91,6 +91,10 @@ def bring_up_to_date(project: Path, until: str, interface: str = CLI, workers: i
 def _peak_mb(process: psutil.Process) -> float:
     """Linux's high-water mark of resident memory."""
     return int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def ffmpeg(*arguments: object) -> None:
+    call("ffmpeg", "-y", "-loglevel", "error", *arguments)
 
 
 def call(*command: object, cwd: Path | None = None) -> None:

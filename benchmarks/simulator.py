@@ -3,14 +3,13 @@
 It is timed as the whole `padflow replay` command, and at 1080p also as a project's worker runs it, already started.
 """
 
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.projects import PADFLOW, call, ffmpeg
 from benchmarks.timing import SHARED, Comparison, Timing, timed
 from padflow.core.records import Source
 from padflow.media.faces import load_detector
@@ -24,8 +23,7 @@ TAKES = [draw(ReplaySettings(), seed) for seed in (0, 2, 4)]
 
 
 def as_command(clip: Path, take: Take, out: Path) -> None:
-    command = [sys.executable, "-m", "padflow", "replay", str(clip), str(out), "--seed", str(take.seed)]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    call(*PADFLOW, "replay", clip, out, "--seed", take.seed)
 
 
 def as_worker(clip: Path, take: Take, out: Path) -> None:
@@ -63,8 +61,8 @@ def run() -> list[Comparison]:
 def compare(footage: Footage, folder: Path) -> Iterator[Comparison]:
     clip, out = folder / "camera.mp4", folder / "out.mp4"
     camera = {"frames:v": str(footage.frames), "b:v": f"{footage.mbit_per_second}M", "vf": footage.filters}
-    _ffmpeg(SHARED / "data/faces/latentsync_demo3.mp4", clip, camera | {"preset": "veryfast", "colorspace": "bt709"})
-    theirs = [timed(partial(_ffmpeg, clip, out, encoder_options(take))) for take in TAKES]
+    _transcode(SHARED / "data/faces/latentsync_demo3.mp4", clip, camera | {"preset": "veryfast", "colorspace": "bt709"})
+    theirs = [timed(partial(_transcode, clip, out, encoder_options(take))) for take in TAKES]
     for way in footage.ways:
         ours = [timed(partial(way, clip, take, out)) for take in TAKES]
         ratios = (
@@ -82,10 +80,9 @@ def compare(footage: Footage, folder: Path) -> Iterator[Comparison]:
         )
 
 
-def _ffmpeg(source: Path, out: Path, options: dict[str, str]) -> None:
+def _transcode(source: Path, out: Path, options: dict[str, str]) -> None:
     encoder = [part for name, value in options.items() for part in (f"-{name}", value)]
-    reading = ["ffmpeg", "-nostdin", "-v", "error", "-y", "-threads", "1", "-i", str(source), "-an"]
-    subprocess.run([*reading, "-c:v", "libx264", "-threads", "1", *encoder, str(out)], check=True)
+    ffmpeg("-threads", 1, "-i", source, "-an", "-c:v", "libx264", "-threads", 1, *encoder, out)
 
 
 def _mean(timings: list[Timing]) -> Timing:
