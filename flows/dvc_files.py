@@ -117,8 +117,10 @@ def mark_unsettled(project: Project, unsettled: Mapping[str, bool]) -> None:
     stages = {name: stage for name, stage in document.get("stages", {}).items() if name in unsettled}
     if outdated := [name for name, stage in stages.items() if stage.get(ALWAYS, False) != unsettled[name]]:
         for name in outdated:
-            if not stages[name].pop(ALWAYS, False):
+            if unsettled[name]:
                 stages[name][ALWAYS] = True
+            else:
+                del stages[name][ALWAYS]
         write_if_changed(path, yaml_text(document).encode())
 
 
