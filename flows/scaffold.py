@@ -64,7 +64,7 @@ def init_project(
     if package:
         received.take_in(package, project, settings)
     dvc_files.sync(project, settings)
-    versioning.git(project, "add", "--update", ".dvc/config", ".dvcignore")  # DVC staged them before they were filled
+    versioning.git(project, "add", ".dvc/config", ".dvcignore")  # DVC staged them before they were filled
     for notice in notices:
         say(notice)
     return project
