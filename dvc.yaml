@@ -1,6 +1,8 @@
-# padflow keeps the `deps`, `params` and `always_changed` of its own stages up to date, and leaves the rest alone.
+# padflow adds the `deps` and `params` that its stages need, sets `always_changed`, and leaves the rest alone.
+# `dvc push` uploads faces and names: the features are summaries and head crops, which show faces, and the tables
+# name the subjects. Give the remote the same protection as the videos.
 # persist: true   the store, not DVC, decides which video is recomputed
-# push: false     variant videos and pictures of people stay on this machine
+# push: false     variant videos, thumbnails and the gallery stay on this machine
 # .padflow/versions links to the installed padflow's version numbers, so an upgrade makes the stages stale.
 stages:
   ingest:
@@ -22,10 +24,12 @@ stages:
         push: false
     - store/splits.csv:
         persist: true
-        cache: false
     - .padflow/versions:
         persist: true
         cache: false
+    meta:
+      padflow_deps:
+      - data
   variants:
     cmd: padflow variants
     deps:

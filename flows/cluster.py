@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 
 from prefect.settings import get_current_settings
 
+from padflow.core.environment import LOOPBACK
 from padflow.core.errors import PadflowError
 
 LOCAL = "local"
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def dask_runner(cluster: str, workers: int) -> Any:

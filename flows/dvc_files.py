@@ -3,19 +3,24 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from padflow.core import project as paths
 from padflow.core import versions
-from padflow.core.files import atomic, write_if_changed
-from padflow.core.keys import digest_of, is_hidden
+from padflow.core.files import atomic, edit
+from padflow.core.keys import is_hidden
 from padflow.core.project import Project
+from padflow.flows.dvc_lock import archive_lock
+from padflow.flows.handoff_records import back_up_handoff_records
+from padflow.flows.upgrade import upgrade
 from padflow.settings import Settings
-from padflow.settings.file import document_of, read_document, yaml_text
+from padflow.settings.file import document_of, read_document, write_document, yaml_text
+from padflow.sharing.forgotten import Forgotten
 
 VERSIONS_LINK = ".padflow/versions"
-LOCK_ARCHIVE = ".padflow/locks"
+MANAGED_DEPS = "padflow_deps"
 ALWAYS = "always_changed"
 
 # The settings that each stage reads.
@@ -39,12 +44,14 @@ FILES = {
     "report": [paths.REPORT_PAGE, paths.GALLERY_PAGE],
 }
 NOT_PUSHED = (paths.THUMBNAILS, paths.CLIPS, paths.GALLERY_PAGE)  # whole frames of people
-NOT_CACHED = (paths.SPLITS, VERSIONS_LINK)
+NOT_CACHED = (VERSIONS_LINK,)
 
 HEADER = """\
-# padflow keeps the `deps`, `params` and `always_changed` of its own stages up to date, and leaves the rest alone.
+# padflow adds the `deps` and `params` that its stages need, sets `always_changed`, and leaves the rest alone.
+# `dvc push` uploads faces and names: the features are summaries and head crops, which show faces, and the tables
+# name the subjects. Give the remote the same protection as the videos.
 # persist: true   the store, not DVC, decides which video is recomputed
-# push: false     variant videos and pictures of people stay on this machine
+# push: false     variant videos, thumbnails and the gallery stay on this machine
 # .padflow/versions links to the installed padflow's version numbers, so an upgrade makes the stages stale.
 """
 DATA_DVC = """\
@@ -57,9 +64,7 @@ outs:
 GIT_IGNORED = (
     "__pycache__/",
     "/.padflow/",
-    "/data/",
     "/store/*",
-    f"!/{paths.SPLITS}",
     "/reports/*",
     "!/reports/.gitkeep",
     f"!/{paths.METRICS}",
@@ -77,6 +82,8 @@ def pipeline(project: Project, settings: Settings) -> dict[str, Any]:
             "params": list(PARAMS[stage]),
             "outs": [{path: _options(path)} for path in (*paths.FOLDERS[stage], *FILES.get(stage, ()))],
         }
+        if managed := [path for path in stages[stage]["deps"] if path not in DEPS.get(stage, ())]:
+            stages[stage]["meta"] = {MANAGED_DEPS: managed}
     stages["evaluate"]["metrics"] = [{paths.METRICS: {"cache": False, "persist": True}}]
     plots = {
         "roc": {"x": "attacks_accepted", "y": "bona_fide_accepted"},
@@ -89,25 +96,37 @@ def pipeline(project: Project, settings: Settings) -> dict[str, Any]:
 
 def sync(project: Project, settings: Settings) -> None:
     """Bring the project's own files in step with its settings and with the installed padflow."""
+    upgrade(project, HEADER, MANAGED_DEPS)
     _link_versions(project)
     archive_lock(project)
+    back_up_handoff_records(project)
+    Forgotten(project).upgrade()
     _add_missing_settings(project, settings)
-    inside = [Path(folder) for folder in _dataset_folders(project, settings)]
-    ignored = [f"/{_literal(folder)}/" for folder in inside if not folder.is_absolute() and ".." not in folder.parts]
-    _add_lines(project / ".gitignore", [*GIT_IGNORED, *ignored])
-    _add_lines(project / ".dvcignore", DVC_IGNORED)
+    _add_lines(project / ".gitignore", GIT_IGNORED)
+    _ignore_datasets(project, settings)
+    _add_lines(project / ".dvcignore", dvc_ignored())
 
     path, wanted = project / "dvc.yaml", pipeline(project, settings)
     if not path.exists():
-        write_if_changed(path, (HEADER + yaml_text(wanted)).encode())
-        return
-    document = read_document(path)
-    stages = {name: stage for name, stage in document.get("stages", {}).items() if name in wanted["stages"]}
-    needed = {name: {"deps": wanted["stages"][name]["deps"], "params": _params(name, stages[name])} for name in stages}
-    if outdated := [name for name, stage in stages.items() if any(stage.get(k) != v for k, v in needed[name].items())]:
-        for name in outdated:
-            stages[name].update(needed[name])
-        write_if_changed(path, yaml_text(document).encode())
+        edit(path, (HEADER + yaml_text(wanted)).encode())
+    else:
+        document = read_document(path)
+        stages = {name: stage for name, stage in document.get("stages", {}).items() if name in wanted["stages"]}
+        before = deepcopy(stages)
+        for name, stage in stages.items():
+            _merge_stage(stage, wanted["stages"][name])
+        if stages != before:
+            write_document(path, document)
+
+
+def dvc_ignored() -> Iterator[str]:
+    """The lines of `.dvcignore`. They keep the user's files in padflow's folders out of DVC's cache and remotes."""
+    yield from DVC_IGNORED
+    for folder, patterns in paths.FILE_PATTERNS.items():
+        yield f"/{folder}/**/*"
+        if any("/" in pattern for pattern in patterns):
+            yield f"!/{folder}/**/*/"
+        yield from (f"!/{folder}/{pattern}" for pattern in patterns)
 
 
 def mark_unsettled(project: Project, unsettled: Mapping[str, bool]) -> None:
@@ -121,27 +140,31 @@ def mark_unsettled(project: Project, unsettled: Mapping[str, bool]) -> None:
                 stages[name][ALWAYS] = True
             else:
                 del stages[name][ALWAYS]
-        write_if_changed(path, yaml_text(document).encode())
+        write_document(path, document)
 
 
-def unlock(project: Project, stages: Iterable[str]) -> None:
-    """Take these stages out of `dvc.lock`, as if they had never run."""
-    if (lock := project / "dvc.lock").exists():
-        document = read_document(lock)
-        for stage in stages:
-            document["stages"].pop(stage, None)
-        write_if_changed(lock, yaml_text(document).encode())
+def _merge_stage(stage: dict[str, Any], wanted: dict[str, Any]) -> None:
+    """Add what the stage lacks, and drop the `deps` that padflow added, as `meta` lists them, and no longer needs."""
+    deps, meta = stage.get("deps") or [], stage.get("meta", {})
+    for dep in meta.get(MANAGED_DEPS, ()) if isinstance(meta, dict) else ():
+        if dep in deps and dep not in wanted["deps"]:
+            deps.remove(dep)
+    for key, present in (("deps", deps), ("params", stage.get("params") or [])):
+        present.extend(item for item in wanted[key] if item not in present)
+        stage[key] = present
+    if isinstance(meta, dict) and (MANAGED_DEPS in meta or "meta" in wanted):
+        stage.setdefault("meta", meta)[MANAGED_DEPS] = wanted.get("meta", {}).get(MANAGED_DEPS, [])
 
 
-def archive_lock(project: Project) -> None:
-    """Keep each `dvc.lock`, so that `padflow forget` finds the versions in DVC's cache that git never saw."""
-    if (lock := project / "dvc.lock").exists():
-        write_if_changed(project / LOCK_ARCHIVE / f"{digest_of(lock)[:16]}.yaml", lock.read_bytes())
-
-
-def _params(stage: str, present: dict[str, Any]) -> list[Any]:
-    given = list(present.get("params", ()))
-    return given + [name for name in PARAMS[stage] if name not in given]
+def _ignore_datasets(project: Project, settings: Settings) -> None:
+    """Keep the videos out of git. A folder with `.dvc` files is left to DVC, since git must see those."""
+    ignore = project / ".gitignore"
+    for folder in map(Path, dict.fromkeys(["data", *_dataset_folders(project, settings)])):
+        line = f"/{_literal(folder)}/"
+        if folder.is_absolute() or ".." in folder.parts or line.encode() in ignore.read_bytes().splitlines():
+            continue
+        if not any((project.root / folder).rglob("*.dvc")):
+            _add_lines(ignore, [line])
 
 
 def _literal(path: Path) -> str:
@@ -152,14 +175,15 @@ def _literal(path: Path) -> str:
 def _deps(project: Project, settings: Settings, stage: str) -> list[str]:
     own, optional = DEPS.get(stage, []), ["plugins", *settings.model_files]
     if stage == "ingest":
-        own = [path for folder in _dataset_folders(project, settings) for path in _with_links(project, folder)]
+        folders, forgotten = _dataset_folders(project, settings), Forgotten(project)
+        links = (link for folder in folders for link in _links_in(project, folder))
+        own = [*folders, *(link for link in links if not forgotten.is_named_in(link, settings.datasets))]
         optional += [paths.RECEIVED, paths.FORGOTTEN]
     return [*own, *(path for path in optional if (project / path).exists())]
 
 
-def _with_links(project: Project, folder: str) -> Iterator[str]:
-    """The folder and the links to folders in it, since DVC follows a link only when it is named."""
-    yield folder
+def _links_in(project: Project, folder: str) -> Iterator[str]:
+    """The links to folders, since DVC follows a link only when it is named."""
     for parent, children, _ in os.walk(project / folder):
         children[:] = sorted(name for name in children if not is_hidden(name))
         for link in (Path(parent, name) for name in children):
@@ -198,10 +222,12 @@ def _add_missing_settings(project: Project, settings: Settings) -> None:
         document.update({name: defaults[name] for name in missing})
         document["features"] = document["features"] or defaults["features"]
         document["features"].setdefault("detector", settings.features.detector)
-        write_if_changed(project.params, yaml_text(document).encode())
+        write_document(project.params, document)
 
 
 def _add_lines(path: Path, lines: Iterable[str]) -> None:
-    present = path.read_text().splitlines() if path.exists() else []
-    if missing := [line for line in dict.fromkeys(lines) if line not in present]:
-        write_if_changed(path, "\n".join([*present, *missing, ""]).encode())
+    content = path.read_bytes() if path.exists() else b""
+    present = content.splitlines()
+    if missing := [line for line in dict.fromkeys(map(str.encode, lines)) if line not in present]:
+        start = content if content.endswith(b"\n") or not content else content + b"\n"
+        edit(path, start + b"".join(line + b"\n" for line in missing))

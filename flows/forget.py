@@ -1,68 +1,87 @@
 """Withdrawn consent: removing all that derives from one person, from the workspace, DVC's cache and its remotes."""
 
+import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
-from dvc_data.hashfile.db import get_index
-
-from padflow.core.errors import PadflowError
-from padflow.core.project import FORGOTTEN, SPLITS, STAGES, Project
+from padflow.core import project as paths
+from padflow.core.errors import PadflowError, first_lines, suggest
+from padflow.core.files import remove_file, write_if_changed
+from padflow.core.project import FORGOTTEN, Project
 from padflow.core.records import Video
-from padflow.datasets.protocols import draws
-from padflow.flows import dvc_files, versioning
+from padflow.datasets.protocols import split_table
+from padflow.flows import dvc_files, dvc_lock, prefect_database, versioning
+from padflow.flows.handoff_records import back_up_handoff_records, restore_handoff_records
 from padflow.flows.history import History
 from padflow.flows.locking import exclusive
 from padflow.settings import Settings
-from padflow.settings.file import load_settings
-from padflow.sharing import erasure
+from padflow.settings.file import load_settings, read_document, write_document
+from padflow.sharing.erasure import MIXED_STAGES, Erasure, splits_without
 from padflow.sharing.forgotten import Forgotten
+from padflow.sharing.mentions import files_that_mention, mentions, name_pattern
 from padflow.sharing.person import Owners, Person
 from padflow.sharing.pseudonyms import handoffs_of
 from padflow.store import tables
+from padflow.store.digests import Digests
+from padflow.store.written import WrittenFiles
 
-REWRITTEN, PURGED = STAGES[:3], STAGES[3:]
+CACHE = "DVC's cache"
 
 
-def forget(project: Project, subject: str, *, dataset: str | None, remotes: bool, remove: bool) -> Iterator[str]:
-    """Yield the listing, then act on it if `remove`. One that was interrupted is finished by calling it again."""
+def forget(
+    project: Project, subject: str, *, dataset: str | None, remotes: bool | Sequence[str], remove: bool
+) -> Iterator[str]:
+    """Yield the listing, then act on it if `remove`. One that was interrupted is finished by calling it again.
+
+    `remotes` names the DVC remotes to clear. True is all of the project's own.
+    """
     settings = load_settings(project.params)
     with exclusive(project):
+        restore_handoff_records(project)
         current, forgotten = tables.read_videos(project / tables.RAW_VIDEOS), Forgotten(project)
         with versioning.repository(project) as repo:
-            configured = list(repo.config["remote"])
-            if remotes and not configured:
-                raise PadflowError("This project has no DVC remote. Leave out --remote.")
-            stores = {"DVC's cache": repo.cache.local}
-            stores |= {f'the remote "{name}"': repo.cloud.get_remote_odb(name) for name in configured if remotes}
+            configured = versioning.own_remotes(repo)
+            cleared = _chosen_remotes(remotes, configured)
+            stores = {CACHE: repo.cache.local} | {f'the remote "{n}"': repo.cloud.get_remote_odb(n) for n in cleared}
             history = History(project, stores, current)
             owners = Owners(project, current, history.raw_videos)
-            datasets = {*settings.datasets, *(video.dataset for video in history.raw_videos)}
-            person = owners.find(subject, [dataset] if dataset else datasets)
-            objects = history.objects_of(person)
+            person = owners.find(subject, dataset, settings.datasets)
+            theirs = [video for video in (*current, *history.raw_videos) if person.is_in(video)]
+            objects, splits = history.objects_of(person), {} if settings.received else splits_without(project, person)
             # After an earlier call, what the workspace has of everyone together was made without the person.
             in_workspace = not forgotten.has(person) or any(map(person.is_in, current))
+            erasure = Erasure(project, person) if in_workspace else None
+            rotations = _rotations_of(person, theirs, settings, current)
 
-            yield from _listing(project, person, history, objects, in_workspace)
+            yield from _listing(person, history, objects, erasure, rotations)
             if remove:
                 owners.save()  # first, since the manifests that say whose video is whose are about to go
-                forgotten.add(person)
-                dvc_files.sync(project, settings)
-                if in_workspace:
-                    dvc_files.unlock(project, PURGED)  # or `dvc pull` would bring those back, or fail for want of them
-                    erasure.erase(project, person)
-                for place, store in stores.items():
-                    _delete(store, objects & history.held[place])
-        if remove and in_workspace:
-            kept = [stage for stage in REWRITTEN if stage in settings.stages]
-            versioning.commit(project, kept, stale=kept)
+                back_up_handoff_records(project)
+                forgotten.add(person, current)
+                dvc_files.sync(project, _drop_rotations(project, rotations))
+                for path, content in splits.items():
+                    write_if_changed(path, content)
+                if erasure:
+                    dvc_lock.unlock(project, MIXED_STAGES)  # or `dvc pull` would fetch those, or fail for want of them
+                    erasure.carry_out()
+                history.delete(objects)
+            dvc_folders = Path(repo.site_cache_dir), Path(repo.tmp_dir)
+        if remove:
+            if erasure or splits or rotations:
+                kept = [stage for stage in settings.stages if stage not in MIXED_STAGES]
+                versioning.commit(project, kept, stale=kept)
+            _clear_working_records(project, person, *dvc_folders)
 
     for name in _namesakes(person, current):
         yield f'Kept: "{name}" counts as another subject. If it is they, forget that name too.'
     yield "Out of padflow's reach:"
-    yield from (f"  {line}" for line in _out_of_reach(project, settings, person, [*current, *history.raw_videos]))
-    if configured and not remotes:
-        yield f"  the DVC remote {', '.join(configured)}, unless you add --remote"
+    yield from (f"  {line}" for line in _out_of_reach(project, settings, person, theirs))
+    if left := [name for name in configured if name not in cleared]:
+        yield f"  the DVC remote {', '.join(left)}, unless you add --remote"
     for place, count in history.unaccounted(objects).items():
         yield f"  {count} files in {place} from no version known here. If another clone made them, forget there too"
     if not remove:
@@ -73,18 +92,31 @@ def forget(project: Project, subject: str, *, dataset: str | None, remotes: bool
         yield "Then `dvc push`, so that others get the store without them."
 
 
+def _chosen_remotes(remotes: bool | Sequence[str], configured: Sequence[str]) -> list[str]:
+    if remotes and not configured:
+        raise PadflowError("This project has no DVC remote of its own. Leave out --remote.")
+    if isinstance(remotes, bool):
+        return list(configured) if remotes else []
+    for name in set(remotes) - set(configured):
+        raise PadflowError(f'"{name}" is not a DVC remote of this project. {suggest(name, configured)}')
+    return list(remotes)
+
+
 def _listing(
-    project: Project, person: Person, history: History, objects: set[str], in_workspace: bool
+    person: Person, history: History, objects: set[str], erasure: Erasure | None, rotations: Sequence[tuple[str, str]]
 ) -> Iterator[str]:
     yield f'To forget "{person.subject}" of dataset "{person.dataset}", padflow removes their rows, and:'
-    for title, files in (
-        ("Their variants, features and thumbnails", erasure.own_files(project, person)),
-        ("Files that mix them with others, which the next run rebuilds", erasure.mixed_files(project)),
-    ):
-        if in_workspace:
-            by_folder = Counter("/".join(file.relative_to(project.root).parent.parts[:2]) for file in files)
+    if erasure:
+        for title, files in (
+            ("Their variants, features and thumbnails", erasure.own_files),
+            ("Files that mix them with others, which the next run rebuilds", erasure.mixed_files),
+        ):
+            by_folder = Counter("/".join(name.split("/")[:-1][:2]) for name in files)
             yield f"{title}: {len(files)}"
             yield from (f"  {count} in {folder}/" for folder, count in sorted(by_folder.items()))
+    if rotations:
+        yield f"The rotations of their videos in params.yaml, which DVC copies into dvc.lock: {len(rotations)}"
+    yield "The history of this project's runs in padflow's own Prefect database"
     for place, held in history.held.items():
         yield f"Files that involve them in {place}, old versions included: {len(objects & held)}"
     losing = [version for version in history.versions if objects & history.objects_in(version)]
@@ -95,25 +127,79 @@ def _listing(
         yield f'Kept: {video.path} was theirs, and is now "{video.subject}". If it is they, forget that name too.'
 
 
+def _rotations_of(
+    person: Person, theirs: Sequence[Video], settings: Settings, current: Sequence[Video]
+) -> list[tuple[str, str]]:
+    """(dataset, pattern) of each entry under `rotations` that matches their videos and nobody else's."""
+    others = [video.path for video in current if video.dataset == person.dataset and not person.is_in(video)]
+
+    def matches(pattern: str, names: Sequence[str]) -> bool:
+        return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+
+    return [
+        (name, pattern)
+        for name, dataset in settings.datasets.items()
+        for pattern in (dataset.rotations if name in person.datasets else ())
+        if matches(pattern, [video.path for video in theirs]) and not matches(pattern, others)
+    ]
+
+
+def _drop_rotations(project: Project, rotations: Sequence[tuple[str, str]]) -> Settings:
+    if rotations:
+        document: Any = read_document(project.params)
+        for dataset, pattern in rotations:
+            (entries := document["datasets"][dataset]["rotations"]).pop(pattern, None)
+            if not entries:  # ruamel.yaml writes an empty block under a comment as invalid YAML
+                document["datasets"][dataset].ca.items.pop("rotations", None)
+                document["datasets"][dataset]["rotations"] = {}
+        write_document(project.params, document)
+    return load_settings(project.params)
+
+
+def _clear_working_records(project: Project, person: Person, site_cache: Path, dvc_tmp: Path) -> None:
+    """What padflow, Prefect and DVC remember of past runs, which has the names of files. All of it can be rebuilt."""
+    Digests(project).clear()
+    remove_file(project / paths.LAST_RUN)
+    dvc_lock.strip_archive(project)
+    prefect_database.clear_history(project)
+    # It also has DVC's memory of what a remote holds, which would stop it from pushing a rebuilt file.
+    with suppress(FileNotFoundError):
+        shutil.rmtree(site_cache)
+    for log in dvc_tmp.glob("exps/run/*/*.out"):  # what a queued experiment printed
+        if mentions(log, name_pattern(person.subject)):
+            remove_file(log)
+
+
 def _namesakes(person: Person, videos: Sequence[Video]) -> list[str]:
     others = {video.subject for video in videos if video.dataset == person.dataset and not person.is_in(video)}
-    return sorted(name for name in others if draws.person(name) == draws.person(person.subject))
+    return sorted(name for name in others if split_table.person(name) == split_table.person(person.subject))
 
 
-def _delete(store: Any, oids: Iterable[str]) -> None:
-    if paths := [store.oid_to_path(oid) for oid in oids]:
-        store.fs.remove(paths)
-    get_index(store).clear()  # DVC's memory of what a remote has, which would stop it pushing a rebuilt file
-
-
-def _out_of_reach(project: Project, settings: Settings, person: Person, videos: Sequence[Video]) -> Iterator[str]:
-    theirs = (video for video in videos if video.digest in person.digests and video.dataset in settings.datasets)
-    originals = {project / settings.datasets[video.dataset].path / video.path for video in theirs}
+def _out_of_reach(project: Project, settings: Settings, person: Person, theirs: Sequence[Video]) -> Iterator[str]:
+    roots = {name: project / dataset.path for name, dataset in settings.datasets.items()}
+    own_roots = [root for name, root in roots.items() if name in person.datasets] or list(roots.values())
+    refiled = {video.digest for video in person.refiled}
+    originals = {root / video.path for video in theirs if video.digest not in refiled for root in own_roots}
     yield from (f"the original {path}; padflow never deletes raw videos" for path in sorted(originals) if path.exists())
+    if own := _own_files_that_name(project, person, list(roots.values()), originals):
+        yield from first_lines("your own files that have their name:", list(map(str, own)))
+    yield "other subjects' videos, in which they may appear too; padflow does not recognise faces"
     if settings.received:
         yield "the package that this project was made from"
     else:
-        yield f"git's history, where {SPLITS} has their name, and the names of files in Prefect's run history"
-    for line in dict.fromkeys(handoffs_of(project, person.dataset, person.subject)):
+        yield f"git's history, where an earlier params.yaml, dvc.lock or {paths.SPLITS} may have their name"
+    yield from prefect_database.other_histories()
+    for line in dict.fromkeys(line for name in person.datasets for line in handoffs_of(project, name, person.subject)):
         yield f"the past handoff {line}"
     yield "other clones, backups, exported models, reports that were sent on, and past handoffs from other machines"
+
+
+def _own_files_that_name(project: Project, person: Person, roots: list[Path], originals: set[Path]) -> list[Path]:
+    written = {project / name for name in (*WrittenFiles(project), "dvc.lock", FORGOTTEN)}
+    linked = [project / name for name in ("store", "reports", *paths.FILE_PATTERNS) if (project / name).is_symlink()]
+
+    def is_skipped(path: Path) -> bool:
+        return path in written or path in originals or path.parent in originals
+
+    found = files_that_mention(name_pattern(person.subject), [project.root, *roots, *linked], is_skipped)
+    return list(dict.fromkeys(found))

@@ -1,6 +1,5 @@
 """Handing off a project, once it is known to be up to date."""
 
-import shutil
 from collections.abc import Collection
 from pathlib import Path
 
@@ -11,10 +10,12 @@ from padflow.core.errors import PadflowError, clear_when_disk_is_full
 from padflow.core.files import holds
 from padflow.core.project import Project
 from padflow.flows.display import listening, progress_bar, say
+from padflow.flows.handoff_records import back_up_handoff_records, restore_handoff_records
 from padflow.flows.locking import exclusive
 from padflow.flows.stepping import pending, rounds_of
 from padflow.settings.file import load_settings
-from padflow.sharing.handoff import write_package
+from padflow.sharing.handoff import check_request, draft_folder, write_package
+from padflow.sharing.pseudonyms import KEY_FILE
 from padflow.store import tables
 from padflow.store.digests import Digests
 from padflow.store.ledger import Result
@@ -28,6 +29,7 @@ def hand_off(project: Project, destination: Path, parts: Collection[str] = (), r
     if remote and "://" not in remote:
         remote = str(Path(remote).expanduser().resolve())
 
+    check_request(project, settings, destination, parts, remote)
     with clear_when_disk_is_full(), exclusive(project):
         for stage in ("ingest", "variants", "features"):
             if stage in settings.stages and not _has_current_tables(Workbench(project, settings, stage, digests)):
@@ -40,10 +42,18 @@ def hand_off(project: Project, destination: Path, parts: Collection[str] = (), r
             scores = False
         if not scores:
             say("The scores are not up to date, so the package has none. `padflow run` makes them.")
-        with progress_bar("handoff") as move, listening(move):
-            write_package(project, settings, destination, parts, scores=scores, remote=remote)
-    if remote:
-        _publish(destination, remote)
+        restore_handoff_records(project)
+        if not (project.state_dir / KEY_FILE).exists():
+            say("This folder has no handoff key, so one is made. Its pseudonyms will match no earlier handoff's.")
+        try:
+            with progress_bar("handoff") as move, listening(move), draft_folder(destination) as package:
+                write_package(project, settings, package, parts, scores=scores, sent_to=(destination, remote))
+                if remote:
+                    from padflow.flows import versioning
+
+                    versioning.publish(package, remote, cache=package.with_name("cache"))
+        finally:
+            back_up_handoff_records(project)
     return destination
 
 
@@ -75,13 +85,3 @@ def _has_current_tables(work: Workbench) -> bool:
 def _same_but_for_reasons(path: Path, content: bytes) -> bool:
     wanted = pq.ParquetFile(pa.BufferReader(content)).read().drop_columns("reason")
     return path.exists() and read_table(path).drop_columns("reason").equals(wanted, check_metadata=True)
-
-
-def _publish(package: Path, remote: str) -> None:
-    from padflow.flows import versioning
-
-    try:
-        versioning.publish(package, remote)
-    except BaseException:
-        shutil.rmtree(package)  # so that the command can be given again
-        raise

@@ -1,5 +1,6 @@
 """Every version of a project that DVC may hold, and which of its objects involve one person."""
 
+import hashlib
 import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,8 +13,8 @@ from typing import Any
 from padflow.core.errors import PadflowError
 from padflow.core.project import STAGES, Project
 from padflow.core.records import RAW, Video
-from padflow.flows.dvc_files import LOCK_ARCHIVE
-from padflow.flows.versioning import git
+from padflow.flows.dvc_lock import archived_locks
+from padflow.flows.git import git, git_root
 from padflow.settings.file import parse_yaml
 from padflow.sharing.erasure import INDEX_FOLDERS, PER_VIDEO
 from padflow.sharing.person import Person, owner_of
@@ -84,6 +85,23 @@ class History:
                 sort_out(folder, per_video=True, is_clean=folder in clean)
         return theirs - others  # equal bytes are one object, such as an empty table
 
+    def delete(self, objects: set[str]) -> None:
+        """DVC assumes that a remote with a folder's listing has its files too, and would neither push nor miss them.
+
+        So on a remote, each of this project's listings that has lost a file goes first. One of the remaining files
+        takes its place, since only a listing tells whose those are when someone else is forgotten.
+        """
+        ours = self._known | {oid for oid in self._strays if objects & set(self._files(oid).values())}
+        for number, (place, store) in enumerate(self._object_stores.items()):
+            remaining = self.held[place] - objects
+            listings = [oid for oid in remaining & ours if oid.endswith(".dir")] if number else []
+            broken = [oid for oid in listings if not remaining.issuperset(self._files(oid).values())]
+            for oid in broken:
+                _add_listing(store, {n: f for n, f in self._files(oid).items() if owner_of(n) and f in remaining})
+            for oids in (broken, objects & self.held[place]):
+                if oids:
+                    store.fs.remove([store.oid_to_path(oid) for oid in oids])
+
     def unaccounted(self, purged: set[str]) -> dict[str, int]:
         """How many files each store has of which nothing says whom they show."""
         attributed = {oid for folder in self._strays for name, oid in self._files(folder).items() if owner_of(name)}
@@ -120,6 +138,12 @@ class History:
         return None
 
 
+def _add_listing(store: Any, files: Mapping[str, str]) -> None:
+    if files:
+        content = json.dumps([{"md5": oid, "relpath": name} for name, oid in sorted(files.items())]).encode()
+        store.add_bytes(f"{hashlib.md5(content, usedforsecurity=False).hexdigest()}.dir", content)
+
+
 def _object_ids(store: Any, place: str) -> set[str]:
     try:
         return set(store.all())
@@ -129,14 +153,14 @@ def _object_ids(store: Any, place: str) -> set[str]:
 
 def _versions(project: Project) -> Iterator[Version]:
     """Of all branches, experiments and stashes, then of the runs on this machine."""
-    commits = git(project, "log", "--all", "--format=%h %s").split("\n")[:-1]
+    commits = git(root, "log", "--all", "--format=%h %s").split("\n")[:-1] if git_root(root := project.root) else []
     asked = "".join(f"{commit.split()[0]}:./dvc.lock\n" for commit in commits)
-    blobs = git(project, "cat-file", "--batch-check=%(objectname)", text_in=asked).splitlines()
+    blobs = git(root, "cat-file", "--batch-check=%(objectname)", text_in=asked).splitlines() if commits else []
     by_blob: dict[str, list[str]] = {}
     for commit, blob in zip(commits, blobs, strict=True):
         if not blob.endswith(" missing"):
             by_blob.setdefault(blob, []).append(commit)
-    texts = [(git(project, "cat-file", "blob", blob), having) for blob, having in by_blob.items()]
-    texts += [(lock.read_text(), []) for lock in (*(project / LOCK_ARCHIVE).glob("*"), *project.root.glob("dvc.lock"))]
+    texts = [(git(root, "cat-file", "blob", blob), having) for blob, having in by_blob.items()]
+    texts += [(lock.read_text("utf-8"), []) for lock in (*archived_locks(project), *root.glob("dvc.lock"))]
     for text, having in texts:
         yield Version((parse_yaml(text, "dvc.lock") or {}).get("stages", {}), having)

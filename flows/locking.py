@@ -1,12 +1,14 @@
-"""One writer per project."""
+"""One writer per project, also on a file system without locks."""
 
 import os
 import socket
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLock, Timeout
 
 from padflow.core.errors import PadflowError
 from padflow.core.project import Project
@@ -18,15 +20,39 @@ class BusyError(PadflowError):
 
 @contextmanager
 def exclusive(project: Project) -> Iterator[None]:
-    """The system frees the lock when its holder dies, so a killed run never blocks the next."""
-    lock, holder = FileLock(project.scratch / "run.lock", blocking=False), project.scratch / "run.txt"
+    """The system frees the lock when its holder dies, so a killed run never blocks the next.
+
+    Without system locks, the lock is a file that names its holder, and only the same machine can tell that it died.
+    """
+    project.state_dir.mkdir(exist_ok=True)
+    is_soft, holder = not supports_locks(project.state_dir), project.state_dir / "run.txt"
+    path = project.state_dir / ("run.softlock" if is_soft else "run.lock")
+    lock = (SoftFileLock if is_soft else FileLock)(path)
     try:
-        lock.acquire()
+        lock.acquire(timeout=0.2 if is_soft else 0)  # the first try only removes a dead holder's file
     except Timeout:
         who = holder.read_text() if holder.exists() else "just started"
-        raise BusyError(f"Another padflow run is working on this project ({who}). Wait for it, or stop it.") from None
+        advice = "Wait for it, or stop it." + is_soft * f" If it has ended, delete {path}."
+        raise BusyError(f"Another padflow run is working on this project ({who}). {advice}") from None
     try:
         holder.write_text(f"process {os.getpid()} on {socket.gethostname()}, since {datetime.now():%Y-%m-%d %H:%M:%S}")
+        project.remove_temporary_folders()
         yield
     finally:
         lock.release()
+
+
+def supports_locks(folder: Path) -> bool:
+    """Lustre and NFS can be mounted without `flock`, which DVC uses, or without `lockf`, which SQLite uses."""
+    if os.name != "posix":
+        return True
+    import fcntl
+
+    with tempfile.TemporaryFile(dir=folder) as file:
+        try:
+            for lock in (fcntl.flock, fcntl.lockf):
+                lock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock(file, fcntl.LOCK_UN)
+        except OSError:
+            return False
+    return True

@@ -1,6 +1,7 @@
 """Bringing a project up to date. Heavy imports wait until there is work, so that a run with none is quick."""
 
 import json
+import os
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -10,10 +11,11 @@ from os import PathLike
 from padflow.core.cores import core_count
 from padflow.core.errors import PadflowError, clear_when_disk_is_full, suggest
 from padflow.core.files import write_if_changed
-from padflow.core.project import STAGES, Project
+from padflow.core.project import LAST_RUN, STAGES, Project
 from padflow.flows import dvc_files
 from padflow.flows.display import say
 from padflow.flows.freshness import inputs_mark, outputs_mark
+from padflow.flows.git import dvc_root
 from padflow.flows.locking import exclusive
 from padflow.flows.problems import describe_problems, problems_of
 from padflow.settings import Settings
@@ -36,12 +38,13 @@ def run(
     until: str = STAGES[-1],
     workers: int | None = None,
     wait_for_copies: bool = False,
+    accept_removals: bool = False,
 ) -> Outcome:
     """What `padflow run` does: every stage up to `until`, recorded in `dvc.lock`."""
     if until not in STAGES:
         raise PadflowError(f'"{until}" is not a stage. {suggest(until, STAGES)}')
     place = Project.at(project)
-    stamp = place.scratch / "last-run.json"
+    stamp = place / LAST_RUN
     with clear_when_disk_is_full(), exclusive(place), ExitStack() as stack:
         settings = _prepare(place, until)
         stages = settings.stages[: settings.stages.index(until) + 1]
@@ -52,9 +55,9 @@ def run(
                 say("Everything is up to date.")
                 return _told(Outcome(dict.fromkeys(stages, 0), problems))
 
-        outcome = _run_stages(place, settings, stages, workers, stack, wait_for_copies)
+        outcome = _run_stages(place, settings, stages, workers, stack, wait_for_copies, accept_removals)
         overtaken = inputs != inputs_mark(place, settings)  # DVC would record them as they are now, not as they were
-        if (place / ".dvc").is_dir():
+        if dvc_root(place.root):
             from padflow.flows import versioning
 
             versioning.commit(place, stages, stale=stages if overtaken else ())
@@ -63,11 +66,13 @@ def run(
         return _told(outcome)
 
 
-def run_stage(project: str | PathLike[str], stage: str, *, workers: int | None = None) -> Outcome:
+def run_stage(
+    project: str | PathLike[str], stage: str, *, workers: int | None = None, accept_removals: bool = False
+) -> Outcome:
     """One stage, as `dvc.yaml` calls it. DVC does the recording."""
     place = Project.at(project)
     with clear_when_disk_is_full(), exclusive(place), ExitStack() as stack:
-        outcome = _run_stages(place, _prepare(place, stage), [stage], workers, stack)
+        outcome = _run_stages(place, _prepare(place, stage), [stage], workers, stack, accept_removals=accept_removals)
     return outcome if stage in ("train", "evaluate") else _told(outcome)
 
 
@@ -86,9 +91,10 @@ def _run_stages(
     workers: int | None,
     stack: ExitStack,
     wait_for_copies: bool = False,
+    accept_removals: bool = False,
 ) -> Outcome:
     """Prefect's server, if one is needed, is left to `stack`: it takes as long to stop as DVC takes to record."""
-    from padflow.flows.checks import check_names
+    from padflow.flows.checks import check_backbones, check_names
     from padflow.flows.server import prefect_server
     from padflow.flows.stepping import Tally, advance
     from padflow.sharing import received
@@ -98,12 +104,22 @@ def _run_stages(
     if settings.received:
         received.require_as_sent(settings, received.sent_settings(project))
     workers, execution, tally = workers or core_count(), settings.execution, Tally()
-    rounds = advance(project, settings, stages, tally, workers=workers, wait_for_copies=wait_for_copies)
+    rounds = advance(
+        project,
+        settings,
+        stages,
+        tally,
+        workers=workers,
+        wait_for_copies=wait_for_copies,
+        accept_removals=accept_removals,
+    )
     try:
         if first := next(rounds, None):
+            if "train" in stages or "DVC_STAGE" in os.environ:  # `dvc repro` goes on to train
+                check_backbones(project, settings, first.work.stage)
             ahead = [] if execution.cluster else first.per_video
             with WORKERS.at_most(workers, first=ahead, timeout_seconds=execution.timeout_seconds):
-                dismiss_server = stack.enter_context(prefect_server())
+                dismiss_server = stack.enter_context(prefect_server(project))
                 from padflow.flows.pipeline import run_flow
 
                 run_flow(project, chain([first], rounds), execution, workers)

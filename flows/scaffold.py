@@ -1,17 +1,19 @@
 """Making a new project."""
 
 import json
+import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from padflow.core.errors import PadflowError
 from padflow.core.files import write_if_changed
-from padflow.core.project import Project
+from padflow.core.project import RECEIVED, Project
 from padflow.datasets import experiments, list_videos, recognise
 from padflow.flows import dvc_files, versioning
 from padflow.flows.checks import check_names
 from padflow.flows.display import say
+from padflow.flows.git import git, git_root
 from padflow.media.faces import resolve_detector
 from padflow.settings import Settings
 from padflow.settings.file import render, with_overrides
@@ -26,18 +28,26 @@ def init_project(
     experiment: str | None = None,
     assignments: Sequence[str] = (),
 ) -> Project:
-    """Make a project with its git and DVC repositories. Nothing is written unless the settings and data are sound."""
+    """Make a project, in the git and DVC repositories around it or else in its own.
+
+    Nothing is written unless the settings and data are sound.
+    """
     project = Project(folder.expanduser().resolve())
     for name in ("params.yaml", "dvc.yaml"):
-        if (project / name).exists():
+        if os.path.lexists(project / name):
             raise PadflowError(f"{project.root} already has a {name}. Choose another folder.")
     if not shutil.which("git"):
         raise PadflowError("A project needs git, which is not on PATH. Install it and try again.")
     for name in ("store", "reports"):
-        if any((project / name).glob("*")):
+        if any(path.name != ".gitkeep" for path in (project / name).glob("*")):
             raise PadflowError(
-                f"{project / name} is not empty, and padflow would write over it. Choose another folder."
+                f"{project / name} is not empty, and padflow would tell git to ignore what is in it. "
+                "Make the project in another folder, such as a new one inside this one."
             )
+    if package and any((project / RECEIVED).glob("*")):
+        raise PadflowError(
+            f"{project / RECEIVED} is not empty, and the package's tables go there. Choose another folder."
+        )
 
     if data and not (data := data.expanduser().resolve()).is_dir():
         raise PadflowError(f"--data {data} is not a folder.")
@@ -57,14 +67,17 @@ def init_project(
         list_videos(project, settings)
 
     for name in ("data", "store", "reports"):
-        (project / name).mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(project / name):
+            (project / name).mkdir(parents=True)
     versioning.create_repository(project)
-    write_if_changed(project / "data.dvc", dvc_files.DATA_DVC.encode())
+    if not os.path.lexists(project / "data.dvc") and not versioning.tracks_anything_in(project, "data"):
+        write_if_changed(project / "data.dvc", dvc_files.DATA_DVC.encode())
     write_if_changed(project.params, render(settings).encode())
     if package:
         received.take_in(package, project, settings)
     dvc_files.sync(project, settings)
-    versioning.git(project, "add", ".dvc/config", ".dvcignore")  # DVC staged them before they were filled
+    if git_root(project.root):
+        git(project.root, "add", "--force", ".dvcignore")  # DVC staged it while it was empty
     for notice in notices:
         say(notice)
     return project

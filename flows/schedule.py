@@ -61,8 +61,8 @@ def serve_schedule(project: Project, cron: str, *, workers: int | None, push: bo
             check_reachable(url)
             say(f"Using the Prefect server at {url}.")
         else:
-            address, password, _ = stack.enter_context(local_server(temporary=False, port=port))
-            secret = project.scratch / "prefect.env"
+            address, password, _ = stack.enter_context(local_server(project, temporary=False, port=port))
+            secret = project.state_dir / "prefect.env"
             secret.parent.mkdir(exist_ok=True)
             secret.touch(mode=0o600)
             stack.callback(secret.unlink, missing_ok=True)

@@ -1,7 +1,7 @@
 """The Prefect server that a run talks to: the user's own if one is configured, or else a temporary one.
 
-The temporary one is Prefect's, with its usual database, but runs on a thread here. Left to itself Prefect starts it as
-a process with no password, which takes twice as long and outlives a run that is killed.
+The temporary one is Prefect's, with the project's own database, but runs on a thread here. Left to itself Prefect
+starts it as a process with no password, which outlives a run that is killed.
 """
 
 import contextvars
@@ -9,20 +9,17 @@ import gc
 import os
 import secrets
 import socket
-import sqlite3
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
-
-from filelock import FileLock
+from urllib.parse import quote
 
 from padflow.core.errors import PadflowError
-from padflow.core.files import atomic
+from padflow.core.project import Project
+from padflow.flows.prefect_database import CREATED, DATABASE, prefect_home
 
 SQLITE = "sqlite+aiosqlite:///"
 
@@ -35,7 +32,7 @@ class LocalServer(NamedTuple):
 
 
 @contextmanager
-def prefect_server() -> Iterator[Callable[[], None]]:
+def prefect_server(project: Project) -> Iterator[Callable[[], None]]:
     """Yield a function to call after the last flow, so that a temporary server stops while other work goes on."""
     with _without_garbage_collection():
         from prefect.settings import get_current_settings
@@ -43,21 +40,28 @@ def prefect_server() -> Iterator[Callable[[], None]]:
         check_reachable(url)
         yield lambda: None
     else:
-        with local_server(temporary=True) as server:
+        with local_server(project, temporary=True) as server:
             yield server.dismiss
 
 
 @contextmanager
-def local_server(*, temporary: bool, port: int = 0) -> Iterator[LocalServer]:
+def local_server(project: Project, *, temporary: bool, port: int = 0) -> Iterator[LocalServer]:
     """Serve on loopback behind a new password. Only a lasting one schedules."""
+    with prefect_home(project) as home, _serving(home, temporary, port) as server:
+        (home / CREATED).touch()
+        yield server
+
+
+@contextmanager
+def _serving(home: Path, temporary: bool, port: int) -> Iterator[LocalServer]:
     with _without_garbage_collection():
         import uvicorn
         from prefect import settings
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
         from prefect.server.api.server import create_app
+        from prefect.server.database.dependencies import temporary_database_interface
 
-    _create_database(settings.PREFECT_SERVER_DATABASE_CONNECTION_URL.value())
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
@@ -66,6 +70,9 @@ def local_server(*, temporary: bool, port: int = 0) -> Iterator[LocalServer]:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address, password = f"http://127.0.0.1:{listener.getsockname()[1]}", f"padflow:{secrets.token_urlsafe(16)}"
     updates: dict[Any, Any] = {
+        settings.PREFECT_HOME: home,
+        settings.PREFECT_SERVER_DATABASE_CONNECTION_URL: f"{SQLITE}{quote(str(home / DATABASE))}",
+        settings.PREFECT_SERVER_DATABASE_MIGRATE_ON_START: True,
         settings.PREFECT_API_URL: f"{address}/api",
         settings.PREFECT_API_AUTH_STRING: password,
         settings.PREFECT_SERVER_API_AUTH_STRING: password,
@@ -77,7 +84,7 @@ def local_server(*, temporary: bool, port: int = 0) -> Iterator[LocalServer]:
         settings.PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE: 100,  # rather than a transaction per event
         settings.PREFECT_SERVER_UI_API_URL: f"{address}/api",
     }
-    with listener, settings.temporary_settings(updates):
+    with listener, settings.temporary_settings(updates), temporary_database_interface():
         with _without_garbage_collection():
             server = uvicorn.Server(uvicorn.Config(create_app(ephemeral=temporary), log_level="error", lifespan="on"))
             thread = threading.Thread(target=contextvars.copy_context().run, args=(server.run, [listener]), daemon=True)
@@ -97,22 +104,6 @@ def local_server(*, temporary: bool, port: int = 0) -> Iterator[LocalServer]:
         finally:
             dismiss()
             thread.join(timeout=10)
-
-
-def _create_database(url: str) -> None:
-    """Make Prefect's database under another name first: one whose creation was killed cannot be opened again."""
-    path = Path(url.removeprefix(SQLITE))
-    if not url.startswith(SQLITE) or not path.is_absolute() or path.exists():
-        return
-    with FileLock(path.with_name("padflow.lock")):
-        if path.exists():
-            return
-        with atomic(path) as draft:
-            command = [sys.executable, "-m", "prefect", "server", "database", "upgrade", "--yes"]
-            urls = {f"PREFECT_{alias}_DATABASE_CONNECTION_URL": f"{SQLITE}{draft}" for alias in ("SERVER", "API")}
-            subprocess.run(command, env=os.environ | urls, check=True, stdout=subprocess.DEVNULL)
-            with closing(sqlite3.connect(draft)) as database:
-                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # the log would not follow the new name
 
 
 def check_reachable(url: str) -> None:

@@ -77,12 +77,14 @@ def advance(
     *,
     workers: int,
     wait_for_copies: bool = False,
+    accept_removals: bool = False,
 ) -> Iterator[Round]:
     """Yield each round of jobs, and publish each stage once its jobs are recorded."""
     digests = Digests(project)
     for stage in stages:
-        work = Workbench(project, settings, stage, digests, wait_for_copies)
+        work = Workbench(project, settings, stage, digests, wait_for_copies, accept_removals)
         steps, count = rounds_of(work), 0
+        work.ledger.adopt_files()
         try:
             while True:
                 with progress_bar(f"{stage}: checking") as move, listening(move):

@@ -2,7 +2,6 @@
 
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
 
@@ -46,7 +45,6 @@ def _train_and_score(
     brief["training"]["max_steps"] = min(max_steps, settings.training.max_steps)
     brief["training"]["summary_gru"]["augmented_views"] = 0  # another seed would mean embedding them all again
     settings = Settings.model_validate(brief)
-    store.project.scratch.mkdir(exist_ok=True)
-    with TemporaryDirectory(dir=store.project.scratch) as scratch:
-        train_once(model, settings, store, split, Path(scratch, "model"))
-        return score_once(model, settings, store, rows, Path(scratch, "model"))
+    with store.project.temporary_folder() as folder:
+        train_once(model, settings, store, split, Path(folder))
+        return score_once(model, settings, store, rows, Path(folder))

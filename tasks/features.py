@@ -20,6 +20,7 @@ from padflow.store import tables
 from padflow.store.feature_files import row_writer
 from padflow.store.ledger import Receipt, Result
 from padflow.store.parquet import table_bytes
+from padflow.store.written import recorded
 from padflow.tasks import costs
 from padflow.tasks.stage import Job, Publication, Steps, Workbench, require_a_survivor
 
@@ -77,7 +78,8 @@ def extract(settings: Settings, project: Project, source: Source, clip: Clip, st
         writers, extractors = {}, []
         for name, path in paths.items():
             feature = load_feature(name, settings, project.root)
-            writers[name] = stack.enter_context(row_writer(project / path, feature.columns))
+            draft = stack.enter_context(recorded(project, path))
+            writers[name] = stack.enter_context(row_writer(draft, feature.columns))
             extractors.append(feature.start(clip, writers[name].append))
         for frame in decoding:
             for extractor in extractors:

@@ -1,20 +1,23 @@
 """Ingest: list the raw videos, hash and look at the new ones, and split them by subject."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 
-from padflow.core.files import write_if_changed
+from padflow.core.errors import PadflowError
 from padflow.core.keys import key_of, owned_name
 from padflow.core.progress import report_progress
 from padflow.core.project import INVENTORY_PAGE, SPLITS, SPLITS_COPY, THUMBNAILS, Project
 from padflow.core.records import FAILED, Source, Video
 from padflow.core.versions import ALGORITHMS
 from padflow.datasets import Listing, list_videos
+from padflow.datasets.listing.changes import former_names, require_few_removals
 from padflow.datasets.listing.names import some
-from padflow.datasets.protocols import assign
-from padflow.datasets.protocols.draws import is_readable
+from padflow.datasets.protocols import assign, split_table
+from padflow.datasets.protocols.split_table import SplitRow
 from padflow.media.faces import detector_id, load_detector
 from padflow.media.glance import glance
 from padflow.media.pictures import jpeg_bytes
@@ -24,6 +27,8 @@ from padflow.sharing.forgotten import Forgotten
 from padflow.sharing.received import assign_as_sent, locate
 from padflow.store import tables
 from padflow.store.ledger import Result
+from padflow.store.parquet import DamagedFileError
+from padflow.store.written import write_recorded
 from padflow.tasks import costs
 from padflow.tasks.settling import still_being_written
 from padflow.tasks.stage import Job, Publication, Steps, Workbench, require_a_survivor
@@ -36,10 +41,17 @@ def ingest(work: Workbench) -> Steps[Publication]:
     listing = list_raw_videos(work)
     copying = still_being_written(work, listing.videos) if work.wait_for_copies else []
     videos, notices = _hashed(work, _as_last_seen(work, listing.videos, copying)), listing.notices
-    forgotten = Forgotten(project)
-    if renamed := [video.path for video in videos if video in forgotten]:
+    forgotten, before = Forgotten(project), _last_ingested(project)
+    forgotten.recognise_datasets(videos)
+    if left_out := [video for video in videos if video in forgotten]:
         videos = [video for video in videos if video not in forgotten]
-        notices.append(f"Left out, for having the bytes of a forgotten subject's video: {some(renamed)}.")
+        notices.append(f"Videos of forgotten subjects under another name, left out: {len(left_out)}.")
+        for video in left_out:
+            work.digests.discard(work.source(video).path)  # the record of digests has their paths
+    renamed = former_names(before, videos)
+    if not work.accept_removals:
+        require_few_removals([v for v in before if v not in forgotten], videos, settings.datasets, renamed)
+    previous = [] if settings.received else _previous_splits(project, renamed, forgotten)
     if copying:
         notices.append(f"Still being copied, and left for the next run: {some([video.path for video in copying])}.")
     versions = [ALGORITHMS["probe"], detector_id(settings.features.detector, project.root)]
@@ -66,10 +78,11 @@ def ingest(work: Workbench) -> Steps[Publication]:
             looks[video.video_id] = Look(next(iter(receipt.files)), receipt.facts["has_face"])
     require_a_survivor(videos)
 
-    previous = _previous_splits(project)
-    assignment = (
-        assign_as_sent(project, videos) if settings.received else assign(videos, settings, previous, project.root)
-    )
+    if settings.received:
+        assignment = assign_as_sent(project, videos)
+    else:
+        assignment = assign(videos, settings, previous[0], previous[1], project.root)
+        notices += _lost_splits(project, assignment.table)
     cost = costs.of_raw_videos(assignment.videos, settings)
     cost += costs.of_training(assignment.videos, project, settings, len(assignment.folds))
     notices += assignment.notices
@@ -93,18 +106,41 @@ def list_raw_videos(work: Workbench) -> Listing:
     return listing
 
 
-def _previous_splits(project: Project) -> bytes:
-    """The user may edit the table. If it is lost or damaged, the manifest's copy stands in."""
-    contents = [(project / path).read_bytes() for path in (SPLITS, SPLITS_COPY) if (project / path).exists()]
-    return max(contents, key=is_readable, default=b"")
+def _last_ingested(project: Project) -> list[Video]:
+    with suppress(DamagedFileError):
+        return tables.read_videos(project / tables.RAW_VIDEOS)
+    return []
+
+
+def _previous_splits(project: Project, renamed: Mapping[str, str], forgotten: Forgotten) -> list[list[SplitRow]]:
+    """The table that the user may have edited, and the manifest's copy of it, which stands in if it is lost."""
+    table, copy = ((project / p).read_bytes() if (project / p).exists() else b"" for p in (SPLITS, SPLITS_COPY))
+    published = []
+    with suppress(PadflowError):
+        published = split_table.read_rows(copy)
+    typed = split_table.read_rows(table) if table else published
+    return [split_table.without(split_table.renamed(own, renamed), forgotten.has_subject) for own in (typed, published)]
+
+
+def _lost_splits(project: Project, table: bytes) -> list[str]:
+    """A clone has neither table until it pulls them, and a dataset that grew in steps is then drawn another way."""
+    lock = project / "dvc.lock"
+    if any((project / path).exists() for path in (SPLITS, SPLITS_COPY)) or not lock.exists():
+        return []
+    recorded = lock.read_text("utf-8")
+    if SPLITS not in recorded or hashlib.md5(table, usedforsecurity=False).hexdigest() in recorded:
+        return []
+    return [
+        f"{SPLITS} was absent, and the new splits differ from those that dvc.lock records. To keep those, give the "
+        f"commands `git restore dvc.lock` and `dvc pull --force {SPLITS}`, and run again."
+    ]
 
 
 def _as_last_seen(work: Workbench, videos: Sequence[Video], copying: Sequence[Video]) -> Sequence[Video]:
     """Without the new videos among `copying`. One that is being replaced keeps its old digest, and so its results."""
     if not copying:
         return videos
-    manifest = work.project / tables.RAW_VIDEOS
-    before = {v.video_id: v.digest for v in tables.read_videos(manifest) if v.digest} if manifest.exists() else {}
+    before = {video.video_id: video.digest for video in _last_ingested(work.project) if video.digest}
     waiting = {video.video_id for video in copying}
     return [
         replace(video, digest=before[video.video_id]) if video.video_id in waiting else video
@@ -134,5 +170,5 @@ def _hashed(work: Workbench, videos: Sequence[Video]) -> list[Video]:
 def _look_at(project: Project, detector: str, source: Source, thumbnail: str) -> list[Result]:
     facts, first = probe_with_frame(source)
     seen = glance(source, first, load_detector(detector, project.root))
-    write_if_changed(project / thumbnail, jpeg_bytes(seen.thumbnail))
+    write_recorded(project, thumbnail, jpeg_bytes(seen.thumbnail))
     return [Result({"probe": asdict(facts), "has_face": seen.has_face}, [thumbnail])]

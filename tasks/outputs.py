@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from padflow.core.files import write_if_changed
 from padflow.core.project import Project
 from padflow.store.ledger import Result
+from padflow.store.written import WrittenFiles
 from padflow.tasks.stage import Job, Steps, Workbench
 
 Files = Mapping[str, bytes]
@@ -31,7 +31,7 @@ def ensure_files(work: Workbench, *outputs: Output) -> Steps[None]:
 
 
 def _write(project: Project, make: Callable[[], Files]) -> list[Result]:
-    files = make()
+    files, written = make(), WrittenFiles(project)
     for path, content in files.items():
-        write_if_changed(project / path, content)
+        written.write(path, content)
     return [Result(files=list(files))]

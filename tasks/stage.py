@@ -66,6 +66,8 @@ class Workbench:
     digests: Digests
     wait_for_copies: bool = False
     """whether ingest leaves videos that are still being written for the next run"""
+    accept_removals: bool = False
+    """whether ingest goes on although much of a dataset has gone"""
 
     @cached_property
     def ledger(self) -> Ledger:

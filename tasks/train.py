@@ -1,5 +1,6 @@
 """Train: a run for each model, fold and seed. Nothing of test is read."""
 
+import shutil
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
@@ -10,11 +11,13 @@ from padflow.core.project import MODELS, Project
 from padflow.models.learning.records import Check
 from padflow.models.learning.runs import Run, fit, plan_runs
 from padflow.settings import Settings
+from padflow.store.checkpoints import checkpoint_of, remove_checkpoints
 from padflow.store.ledger import Result
 from padflow.store.parquet import table_bytes
 from padflow.store.reader import Store
 from padflow.store.split import Split
 from padflow.store.tables import HISTORY, RUNS
+from padflow.store.written import recorded
 from padflow.tasks.embed import embed
 from padflow.tasks.stage import Job, Publication, Steps, Workbench
 from padflow.tasks.stills import stage_stills
@@ -56,7 +59,7 @@ def train(work: Workbench) -> Steps[Publication]:
 def train_once(name: str, settings: Settings, store: Store, split: Split, folder: Path) -> None:
     """Train one model on any split into `folder`, outside the ledger. Cached embeddings are used, and none is added."""
     run = next(plan_runs(store, settings.model_copy(update={"models": (name,)}), [split], labels_only=True))
-    fit(run, store.project, folder, _checkpoint(store.project, run.key))
+    fit(run, store.project, folder, checkpoint_of(store.project, run.key))
 
 
 def names_of(run: Run) -> dict[str, str | int]:
@@ -68,16 +71,13 @@ def title(run: Run) -> str:
 
 
 def _train(run: Run, project: Project, planned: Collection[str]) -> list[Result]:
-    checkpoint = _checkpoint(project, run.key)
-    for path in checkpoint.parent.glob("*"):  # drafts, and those of runs that are no longer wanted
-        if path.stem not in planned:
-            path.unlink()
-    fitted = fit(run, project, project / run.folder, checkpoint)
-    files = sorted(path for path in (project / run.folder).rglob("*") if path.is_file())
+    remove_checkpoints(project, but=planned)
+    files = []
+    with project.temporary_folder() as folder:  # a model may write any file, and each is recorded on its way in
+        fitted = fit(run, project, Path(folder), checkpoint_of(project, run.key))
+        for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
+            files.append(f"{run.folder}/{path.relative_to(folder).as_posix()}")
+            with recorded(project, files[-1]) as draft:
+                shutil.copyfile(path, draft)
     history = [[int(step), *map(float, figures)] for step, *figures in fitted.history]
-    facts = {"parameters": int(fitted.parameters), "history": history}
-    return [Result(facts, [path.relative_to(project.root).as_posix() for path in files])]
-
-
-def _checkpoint(project: Project, key: str) -> Path:
-    return project.scratch / "checkpoints" / f"{key}.safetensors"
+    return [Result({"parameters": int(fitted.parameters), "history": history}, files)]

@@ -7,7 +7,6 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from padflow.core import plugins
-from padflow.core.files import atomic
 from padflow.core.keys import key_of, owned_name
 from padflow.core.project import CLIPS, Project
 from padflow.core.records import ATTACK, BITRATE, FAILED, OK, Fold, Source, Video
@@ -16,6 +15,7 @@ from padflow.media.probe import probe
 from padflow.settings import Settings
 from padflow.store import tables
 from padflow.store.ledger import Receipt, Result
+from padflow.store.written import recorded
 from padflow.tasks import costs
 from padflow.tasks.stage import Job, Publication, Steps, Workbench
 from padflow.variants import Planned, Variant
@@ -79,7 +79,7 @@ def _load(name: str, settings: Settings, project: Project) -> Variant:
 def _render(name: str, settings: Settings, project: Project, source: Source, plans: dict[str, Planned]) -> list[Result]:
     """`plans` has each one's path."""
     with ExitStack() as stack:
-        drafts = [stack.enter_context(atomic(project / path)) for path in plans]
+        drafts = [stack.enter_context(recorded(project, path)) for path in plans]
         rendered = _load(name, settings, project).render(source, list(zip(plans.values(), drafts, strict=True)))
     results = []
     for path, made in zip(plans, rendered, strict=True):

@@ -11,6 +11,7 @@ from typing import Any
 from pebble import ProcessExpired, ProcessPool
 
 from padflow.core.errors import PadflowError, VideoError, clear_when_disk_is_full
+from padflow.core.processes import deaf_to_ctrl_c
 from padflow.store.ledger import Result
 from padflow.tasks.in_worker import prepare
 from padflow.tasks.stage import Job
@@ -80,7 +81,8 @@ class Workers:
             pool = self._start()
         limit = timeout_seconds + SLOWEST_MACHINE * job.seconds
         try:
-            running: Future[Any] = pool.schedule(attempt, [job.call, len(job.keys)], timeout=limit)
+            with deaf_to_ctrl_c():  # a pool starts its process with its first job
+                running: Future[Any] = pool.schedule(attempt, [job.call, len(job.keys)], timeout=limit)
             if running not in wait([running, self._interrupted], return_when=FIRST_COMPLETED).done:
                 raise CancelledError
             results = running.result()

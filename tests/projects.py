@@ -8,6 +8,7 @@ import time
 from filelock import FileLock
 
 from padflow.core.records import SAMPLE_SUBJECT_PREFIX
+from padflow.settings.file import load_settings, render, with_overrides
 
 # As little work as still goes through every stage.
 SMALL = ["ingest.max_seconds=0.25", "variants.replay.per_video=1", "variants.bitrate.kbps=[200]", "models=[lbp]"]
@@ -35,6 +36,10 @@ def dvc(*arguments, **options):
 def commit_all(folder, message):
     call("git", "add", "--all", cwd=folder)
     call("git", "commit", "--quiet", "--message", message, cwd=folder)
+
+
+def change(project, *assignments):
+    project.params.write_text(render(with_overrides(load_settings(project.params), assignments)))
 
 
 def sample(samples, number):

@@ -11,6 +11,8 @@ from padflow.core.project import REPORT_PAGE, STAGES, Project
 
 app = typer.Typer()
 
+AcceptRemovals = Annotated[bool, typer.Option("--accept-removals", help="Go on although much of a dataset has gone.")]
+
 STAGE_HELP = {
     "ingest": "Stage 1: list, check and split the raw videos.",
     "variants": "Stage 2: simulate attacks, make bitrate copies.",
@@ -26,9 +28,10 @@ def run(
     project: ProjectOption = HERE,
     until: Annotated[str, typer.Option(metavar="STAGE", help=f"One of {', '.join(STAGES)}.")] = STAGES[-1],
     workers: WorkersOption = None,
+    accept_removals: AcceptRemovals = False,
 ) -> None:
     """Bring the project up to date."""
-    run_and_print(project, until, workers)
+    run_and_print(project, until, workers, accept_removals=accept_removals)
 
 
 @app.command()
@@ -54,10 +57,10 @@ def schedule(
     serve_schedule(Project.at(project), cron, workers=workers, push=push, port=port)
 
 
-def run_and_print(project: Path, until: str, workers: int | None) -> None:
+def run_and_print(project: Path, until: str, workers: int | None, *, accept_removals: bool = False) -> None:
     from padflow.flows.run import run
 
-    run(project, until=until, workers=workers)
+    run(project, until=until, workers=workers, accept_removals=accept_removals)
     if until == STAGES[-1]:
         print(Project.at(project) / REPORT_PAGE)
 

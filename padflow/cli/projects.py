@@ -36,7 +36,7 @@ def samples(folder: Folder) -> None:
     """Write only the sample clips."""
     from padflow.media.samples import write_samples
 
-    print(f"Wrote {len(write_samples(folder))} sample clips to {folder}")
+    print(f"{len(write_samples(folder))} sample clips are in {folder}")
 
 
 @app.command()

@@ -29,6 +29,7 @@ def replay(
     import json
 
     from padflow.core.files import atomic
+    from padflow.core.outputs import is_signed, require_replaceable, signature
     from padflow.core.records import Source
     from padflow.settings.simulator import DEVICES, ReplaySettings
     from padflow.variants.simulator.clips import film
@@ -40,14 +41,11 @@ def replay(
         raise PadflowError(f"{source} does not exist.")
     if out.is_dir() or out.suffix.lower() not in CLIP_SUFFIXES + PICTURE_SUFFIXES:
         raise PadflowError(f"{out} should name a file that ends in {', '.join(CLIP_SUFFIXES + PICTURE_SUFFIXES)}.")
-    if out.exists() and out.samefile(source):
-        raise PadflowError(f"{out} is the input, which would be lost. Choose another name.")
-    if out.resolve().parent == source.resolve():
-        raise PadflowError(f"Writing {out} would change the input. Give a name elsewhere.")
+    require_replaceable(out, [source], is_signed("replay"))
     take = draw(ReplaySettings(devices=(device.lower(),)) if device else ReplaySettings(), seed, sham=sham)
     try:
         with atomic(out) as draft:
-            (drawn,) = film(Source(source), [(take, draft)], detector)
+            (drawn,) = film(Source(source), [(take, draft)], detector, signature("replay"))
     except VideoError as error:
         raise PadflowError(f"{source}: {error}") from None
     except OSError as error:

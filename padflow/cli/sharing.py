@@ -46,13 +46,18 @@ def verify(destination: Destination) -> None:
 @app.command()
 def forget(
     subject: Annotated[str, typer.Argument(metavar="SUBJECT")],
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[REMOTE]...", help="With --remote: only these DVC remotes.")
+    ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Remove. Without it, only list.")] = False,
-    remote: Annotated[bool, typer.Option("--remote", help="Also from every DVC remote of the project.")] = False,
+    remote: Annotated[bool, typer.Option("--remote", help="Also from the project's own DVC remotes.")] = False,
     dataset: Annotated[str | None, typer.Option(metavar="NAME", help="If several have such a subject.")] = None,
     project: ProjectOption = HERE,
 ) -> None:
     """Remove all that derives from one person."""
     from padflow.flows import forget
 
-    for line in forget.forget(Project.at(project), subject, dataset=dataset, remotes=remote, remove=yes):
+    if names and not remote:
+        raise PadflowError(f'forget takes one subject. Put quotes around a name with spaces: "{subject} {names[0]}".')
+    for line in forget.forget(Project.at(project), subject, dataset=dataset, remotes=names or remote, remove=yes):
         print(line)

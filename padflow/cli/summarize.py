@@ -21,20 +21,20 @@ def summarize(
     ] = NOISE_SIGMA,
 ) -> None:
     """Write one video's fused summary at full size. Needs no project."""
-    from padflow.core.files import write_if_changed
+    from padflow.core.files import atomic
     from padflow.core.keys import digest_of, seed_of
+    from padflow.core.outputs import is_signed, require_replaceable, signature
     from padflow.core.records import Source
     from padflow.features.fusion import fuse
     from padflow.features.fusion.span import Span
     from padflow.media.decode import Decoding
-    from padflow.media.pictures import png_bytes
+    from padflow.media.pictures import save_picture
 
     if not 0 <= noise_sigma <= 1:
         raise PadflowError(f"--noise-sigma is {noise_sigma}. Give a number from 0 to 1, where 1 is white.")
     if out.suffix.lower() != ".png":
         raise PadflowError(f"{out}: the summary is a PNG file. Give a name that ends in .png.")
-    if video.resolve() in (out.resolve(), out.resolve().parent):
-        raise PadflowError(f"Writing {out} would change the input. Give a name elsewhere.")
+    require_replaceable(out, [video], is_signed("summarize"))
 
     decoding = Decoding(Source(video))
     try:
@@ -47,7 +47,8 @@ def summarize(
     seed = seed_of(0, digest_of(video))  # as in a project whose seed is 0
     summary = fuse(span.first.rgb(), span.mean(), noise_sigma=noise_sigma, seed=seed)
     try:
-        write_if_changed(out, png_bytes(summary))
+        with atomic(out) as draft:
+            save_picture(summary, draft, comment=signature("summarize"))
     except OSError as error:
         raise PadflowError(f"{out} cannot be written: {error.strerror}.") from error
     if decoding.damage:

@@ -1,9 +1,13 @@
 """Writing files so that a reader, or a run that was killed, never leaves or sees half of one."""
 
 import secrets
-from collections.abc import Iterator
+import shutil
+import stat
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+DRAFT_PATTERN = ".draft-" + "[0-9a-f]" * 12
 
 
 @contextmanager
@@ -13,9 +17,14 @@ def atomic(path: Path) -> Iterator[Path]:
     draft = path.with_name(f".draft-{secrets.token_hex(6)}{path.suffix}")
     try:
         yield draft
-        draft.replace(path)
+        _even_if_read_only(path, lambda: draft.replace(path))
     finally:
-        draft.unlink(missing_ok=True)
+        remove_file(draft)
+
+
+def remove_file(path: Path) -> None:
+    """Delete a file or a link, if there is one."""
+    _even_if_read_only(path, lambda: path.unlink(missing_ok=True))
 
 
 def holds(path: Path, content: bytes) -> bool:
@@ -28,3 +37,23 @@ def write_if_changed(path: Path, content: bytes) -> None:
     if not holds(path, content):
         with atomic(path) as draft:
             draft.write_bytes(content)
+
+
+def edit(path: Path, content: bytes) -> None:
+    """`write_if_changed` for a file that the user edits too. It keeps its permissions, and a link stays a link."""
+    if not holds(path := path.resolve(), content):
+        with atomic(path) as draft:
+            draft.write_bytes(content)
+            if path.exists():
+                shutil.copymode(path, draft)
+
+
+def _even_if_read_only(path: Path, action: Callable[[], object]) -> None:
+    """Windows neither deletes nor replaces a read-only file, and DVC makes the files that it links read-only."""
+    try:
+        action()
+    except PermissionError:
+        if path.is_symlink() or not path.is_file():
+            raise
+        path.chmod(path.stat().st_mode | stat.S_IWRITE)
+        action()

@@ -1,15 +1,17 @@
 """Where things are in a project folder."""
 
+import shutil
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 
 from padflow.core.errors import PadflowError
 
 STAGES = ("ingest", "variants", "features", "train", "evaluate", "report")
 
-# Paths relative to the project. A stage owns its folders: it deletes whatever it did not put there.
+# Paths relative to the project.
 MANIFEST = "store/manifest"
 THUMBNAILS = "store/thumbnails"
 VARIANTS = "store/variants"
@@ -28,6 +30,8 @@ INVENTORY_PAGE = "reports/inventory.html"
 METRICS = "reports/metrics.json"
 PLOTS = "reports/plots"
 TABLES = "reports/tables"
+LAST_RUN = ".padflow/last-run.json"
+TEMPORARY_PREFIX = "padflow-tmp-"
 
 FOLDERS = {
     "ingest": (MANIFEST, THUMBNAILS),
@@ -36,6 +40,34 @@ FOLDERS = {
     "train": (MODELS,),
     "evaluate": (SCORES, PLOTS),
     "report": (REPORT, TABLES),
+}
+FILES = {"ingest": (SPLITS, INVENTORY_PAGE), "evaluate": (METRICS,), "report": (REPORT_PAGE, GALLERY_PAGE)}
+
+_KEY = "?" * 24
+_PER_VIDEO = f"{'?' * 16}_{_KEY}"
+# What padflow's own files are called in each folder. DVC is told to ignore the rest, which is the user's.
+FILE_PATTERNS = {
+    MANIFEST: ("receipts.parquet", "videos.parquet", "folds.parquet", "splits.csv"),
+    THUMBNAILS: (f"{_PER_VIDEO}.jpg",),
+    VARIANTS: ("receipts.parquet", "videos.parquet"),
+    CLIPS: (f"{_PER_VIDEO}*",),
+    FEATURES: ("receipts.parquet", "videos.parquet", "files.parquet", f"*/{_PER_VIDEO}.parquet"),
+    MODELS: (
+        *("receipts.parquet", "runs.parquet", "history.parquet"),
+        *(f"*/{_KEY}/**", f"embeddings/*/??-{_KEY}.parquet", f"stills/{_PER_VIDEO}.parquet"),
+    ),
+    SCORES: (
+        *("receipts.parquet", "scores.parquet", "decisions.parquet", "thresholds.parquet", "heads.parquet"),
+        *("results.json", "audit-data.json", "audit-models.json"),
+        *("bob/*/*.seed*.csv", f"embeddings/*/??-{_KEY}.parquet"),
+    ),
+    REPORT: ("receipts.parquet",),
+    PLOTS: ("roc.csv", "bitrate.csv", "training.csv"),
+    TABLES: tuple(
+        f"{stem}.{suffix}"
+        for stem in ("*-real-*", "*-simulated-*", "audit", "audit-*", "videos", "failed-videos", "protocols")
+        for suffix in ("csv", "tex")
+    ),
 }
 
 
@@ -63,6 +95,20 @@ class Project:
         return self.root / "params.yaml"
 
     @property
-    def scratch(self) -> Path:
-        """State that belongs to this machine and is never versioned."""
+    def state_dir(self) -> Path:
+        """Records that belong to this machine and are never versioned."""
         return self.root / ".padflow"
+
+    @property
+    def tmp_dir(self) -> Path:
+        """For what is too large or too private for the system's temporary folder."""
+        return self.state_dir / "tmp"
+
+    def temporary_folder(self) -> TemporaryDirectory[str]:
+        self.tmp_dir.mkdir(parents=True, exist_ok=True)
+        return TemporaryDirectory(prefix=TEMPORARY_PREFIX, dir=self.tmp_dir)
+
+    def remove_temporary_folders(self) -> None:
+        """Those that a killed run left. Only the holder of the project's lock may call this."""
+        for folder in self.tmp_dir.glob(f"{TEMPORARY_PREFIX}*"):
+            shutil.rmtree(folder, ignore_errors=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +32,9 @@ FAILED: Final = "failed"
 UNUSED: Final = "unused"  # in no fold of any protocol, so nothing is computed from it
 STATUSES: Final = (OK, TRUNCATED, NO_FACE, FAILED, UNUSED)
 USABLE: Final = (OK, TRUNCATED)
+
+NO_CONTENT: Final = frozenset({"", hashlib.sha256().hexdigest()})
+"""The digests of a missing file and of an empty one, which identify no video."""
 
 SAMPLE_SUBJECT_PREFIX: Final = "padflow-sample-"
 

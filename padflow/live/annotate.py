@@ -10,6 +10,7 @@ import cv2
 
 from padflow.core.errors import PadflowError
 from padflow.core.files import atomic
+from padflow.core.outputs import is_signed, require_replaceable, signature
 from padflow.core.records import ATTACK, BONA_FIDE, Box
 from padflow.live.watcher import Decision
 from padflow.media.encode import MUXERS, Encoder
@@ -26,8 +27,7 @@ class Annotation(ExitStack):
         super().__init__()
         if path.suffix.lower() not in MUXERS or path.is_dir():
             raise PadflowError(f"--annotate should name a file that ends in {', '.join(MUXERS)}.")
-        if source and path.exists() and source.exists() and path.samefile(source):
-            raise PadflowError(f"--annotate {path} is the input, which would be lost. Choose another name.")
+        require_replaceable(path, [source] if source else [], is_signed("watch"))
         self._path = path
         self._encoder: Encoder | None = None
 
@@ -38,7 +38,8 @@ class Annotation(ExitStack):
         if self._encoder is None:
             with ExitStack() as opening:  # a file that never opened must not be published
                 draft = opening.enter_context(atomic(self._path))
-                encoder = Encoder(draft, width=frame.width, height=frame.height, fps=fps, crf=23, preset="superfast")
+                size = {"width": frame.width, "height": frame.height}
+                encoder = Encoder(draft, **size, fps=fps, crf=23, preset="superfast", comment=signature("watch"))
                 self._encoder = opening.enter_context(encoder)
                 self.push(opening.pop_all())
         picture, scale = frame.rgb().copy(), max(frame.width, frame.height, 640) / 1400

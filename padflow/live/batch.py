@@ -11,6 +11,7 @@ from pathlib import Path
 
 from padflow.core.cores import core_count
 from padflow.core.errors import PadflowError, VideoError
+from padflow.core.processes import deaf_to_ctrl_c
 from padflow.live.addresses import is_url
 from padflow.live.scorer import Scored, Scorer
 
@@ -31,7 +32,9 @@ def score_files(opener: Opener, names: Sequence[str], workers: int | None) -> Ge
     count, context = min(workers or _default_workers(), len(names)), multiprocessing.get_context("spawn")
     pool = ProcessPool(count, initializer=_prepare, initargs=(opener,), context=context)
     try:
-        for future in [pool.schedule(_score_in_worker, [name]) for name in names]:
+        with deaf_to_ctrl_c():
+            futures = [pool.schedule(_score_in_worker, [name]) for name in names]
+        for future in futures:
             try:
                 yield future.result()
             except ProcessExpired as error:

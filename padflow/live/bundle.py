@@ -28,6 +28,10 @@ NETWORK = "model.onnx"
 DETECTOR: Final = "detector.onnx"
 CARD = "MODEL_CARD.md"
 COREML = "model.mlpackage"
+COREML_FILES = tuple(
+    f"{COREML}/{name}"
+    for name in ("Manifest.json", "Data/com.apple.CoreML/model.mlmodel", "Data/com.apple.CoreML/weights/weight.bin")
+)
 CONTENTS = (NETWORK, DETECTOR, COREML, CARD, MANIFEST)
 
 SHARED_ALGORITHMS = ("decode", "crops", "models")

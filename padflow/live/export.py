@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import shutil
+from contextlib import suppress
 from dataclasses import asdict
 from itertools import count, islice
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -14,6 +16,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from padflow.core import plugins
 from padflow.core.errors import PadflowError
+from padflow.core.files import atomic, remove_file
 from padflow.core.keys import digest_of, is_hidden
 from padflow.core.records import Image
 from padflow.core.versions import ALGORITHMS
@@ -34,7 +37,7 @@ CARRIED_SETTINGS = ("seed", "ingest", "features")  # the others name datasets, f
 
 def export(trained: Trained, destination: Path, *, coreml: bool = False) -> bundle.Manifest:
     """`destination` is a new or empty folder, or an earlier bundle. It is left as it was unless all goes well."""
-    _check_destination(destination)
+    earlier = _earlier_bundle(destination)
     model = trained.model()
     if coreml:
         check_convertible(trained.name, model)
@@ -53,21 +56,35 @@ def export(trained: Trained, destination: Path, *, coreml: bool = False) -> bund
             write_coreml(model, trained.folder, draft / bundle.COREML, manifest)
         (draft / bundle.CARD).write_text(_card(trained, model, manifest, pictures[0], coreml), encoding="utf-8")
         destination.mkdir(exist_ok=True)
-        shutil.rmtree(destination / bundle.COREML, ignore_errors=True)
-        for part in bundle.CONTENTS:  # the manifest comes last, and its digests refuse a bundle that is half replaced
-            if (draft / part).exists():
-                (draft / part).replace(destination / part)
-            else:
-                (destination / part).unlink(missing_ok=True)
+        parts = _files_in(draft)
+        for part in earlier - parts:
+            remove_file(destination / part)
+        # The manifest comes last, and its digests refuse a bundle that is half replaced.
+        for part in sorted(parts, key=lambda part: part == bundle.MANIFEST):
+            with atomic(destination / part) as moved:
+                (draft / part).rename(moved)
+    if not coreml:
+        for folder in sorted({above for part in earlier for above in PurePosixPath(part).parents[:-1]}, reverse=True):
+            with suppress(OSError):  # it still holds a hidden file
+                (destination / folder).rmdir()
     return manifest
 
 
-def _check_destination(destination: Path) -> None:
-    if not destination.exists():
-        return
-    own = bundle.CONTENTS if bundle.is_bundle(destination) else ()
-    if not destination.is_dir() or any(p.name not in own and not is_hidden(p.name) for p in destination.iterdir()):
+def _earlier_bundle(destination: Path) -> set[str]:
+    """The files that the new bundle replaces. Anything else in the folder is refused."""
+    if not os.path.lexists(destination):
+        return set()
+    present = _files_in(destination)
+    own = {bundle.MANIFEST, bundle.CARD, *bundle.COREML_FILES} if bundle.is_bundle(destination) else set()
+    if not destination.is_dir() or present - own - set(bundle.read_manifest(destination).sha256 if own else ()):
         raise PadflowError(f"{destination} holds something other than a bundle. Name a new or an empty folder.")
+    return present
+
+
+def _files_in(folder: Path) -> set[str]:
+    """And links, by relative path. Hidden ones are left out."""
+    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return {path.as_posix() for path in paths if not any(map(is_hidden, path.parts))}
 
 
 def _manifest(trained: Trained, model: Model, draft: Path) -> bundle.Manifest:

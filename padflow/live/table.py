@@ -2,6 +2,7 @@
 
 import csv
 import math
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,10 +11,13 @@ from typing import TextIO
 
 from padflow.core.errors import PadflowError
 from padflow.core.files import atomic
+from padflow.core.outputs import require_replaceable
 from padflow.core.spreadsheet import as_text
 from padflow.live.addresses import row_name
 from padflow.live.inputs import MEDIA_SUFFIXES
 from padflow.live.scorer import Scored
+
+COLUMNS = ("path", "score", "verdict")
 
 
 @contextmanager
@@ -21,7 +25,7 @@ def score_table(out: Path, inputs: Sequence[str]) -> Iterator[Callable[[str, Sco
     """A function that adds a row. The file appears once it is complete; `-` is standard output."""
     with _opened(out, inputs) as stream:
         table = csv.writer(stream, lineterminator="\n")
-        table.writerow(["path", "score", "verdict"])
+        table.writerow(COLUMNS)
         yield lambda name, scored: table.writerow(
             [as_text(row_name(name)), "" if math.isnan(scored.score) else scored.score, scored.verdict]
         )
@@ -34,14 +38,14 @@ def _opened(out: Path, inputs: Sequence[str]) -> Iterator[TextIO]:
         return
     if out.exists() and not out.is_file():
         raise PadflowError(f"--out {out} is not a file. Give a name such as scores.csv, or - for standard output.")
-    if out.suffix.lower() in MEDIA_SUFFIXES or (out.exists() and any(_is_same(out, name) for name in inputs)):
-        raise PadflowError(f"--out {out} is an input, or is named like one. Give a name such as scores.csv.")
+    if out.suffix.lower() in MEDIA_SUFFIXES:
+        raise PadflowError(f"--out {out} is named like an input. Give a name such as scores.csv.")
+    require_replaceable(out, (name for name in inputs if not os.path.isdir(name)), _is_score_table)  # noqa: PTH112
     with atomic(out) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
         yield stream
 
 
-def _is_same(path: Path, name: str) -> bool:
-    try:
-        return path.samefile(name)
-    except OSError:
-        return False
+def _is_score_table(path: Path) -> bool:
+    """One to which the user has added a column is theirs."""
+    with path.open("rb") as file:
+        return file.readline(1000).rstrip() == ",".join(COLUMNS).encode()

@@ -110,14 +110,17 @@ def _writing() -> Iterator[None]:
         raise VideoError(f"cannot be encoded: {error.strerror}") from error
 
 
-def open_output(path: Path | None) -> av.container.OutputContainer:
+def open_output(path: Path | None, comment: str = "") -> av.container.OutputContainer:
     """The container that the suffix names. None discards what is written."""
     if path is None:
         return av.open("-", "w", format="null")
     if path.suffix.lower() not in MUXERS:
         raise PadflowError(f'{path.name}: cannot write H.264 as "{path.suffix}". Use one of {", ".join(MUXERS)}.')
     muxer = MUXERS[path.suffix.lower()]
-    return av.open(f"file:{path.absolute()}", "w", format=muxer, container_options={"fflags": "+bitexact"})
+    container = av.open(f"file:{path.absolute()}", "w", format=muxer, container_options={"fflags": "+bitexact"})
+    if comment:
+        container.metadata["service_provider" if muxer == "mpegts" else "comment"] = comment
+    return container
 
 
 def x264_options(preset: str, *parameters: str) -> dict[str, str]:
@@ -128,10 +131,18 @@ class Encoder(Writer):
     """Writes RGB pictures at a constant quality, as BT.709. Use it in a `with` block."""
 
     def __init__(
-        self, path: Path, *, width: int, height: int, fps: float, crf: float = 18, preset: str = "veryfast"
+        self,
+        path: Path,
+        *,
+        width: int,
+        height: int,
+        fps: float,
+        crf: float = 18,
+        preset: str = "veryfast",
+        comment: str = "",
     ) -> None:
         options = {"crf": str(crf), **x264_options(preset)}
-        super().__init__(open_output(path), YuvFormat(width, height, Colour()), fps, "libx264", options)
+        super().__init__(open_output(path, comment), YuvFormat(width, height, Colour()), fps, "libx264", options)
 
     def write(self, rgb: Image, time_seconds: float) -> None:
         self.write_frame(av_frame(self.form.from_rgb(rgb), self.form), time_seconds)

@@ -1,5 +1,7 @@
 """Pictures as the bytes of a file."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 
@@ -12,6 +14,17 @@ def png_bytes(rgb: Image) -> bytes:
 
 def jpeg_bytes(rgb: Image, quality: int = 85) -> bytes:
     return _encoded(rgb, ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality)
+
+
+def save_picture(rgb: Image, path: Path, *, comment: str = "", quality: int = 85) -> None:
+    """As the PNG or JPEG that the suffix names."""
+    from PIL import Image as Picture
+    from PIL.PngImagePlugin import PngInfo
+
+    chunks = PngInfo()
+    chunks.add_text("Comment", comment)
+    notes = {"comment": comment, "pnginfo": chunks} if comment else {}
+    Picture.fromarray(rgb).save(path, None, quality=quality, compress_level=1, **notes)
 
 
 def picture_of(content: bytes) -> Image:

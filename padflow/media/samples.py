@@ -4,6 +4,7 @@ They show that the pipeline works and prove no more: the ten "subjects" are two 
 """
 
 import math
+import os
 import random
 from importlib.util import find_spec
 from pathlib import Path
@@ -35,11 +36,12 @@ PORTRAITS = (
 
 
 def write_samples(folder: Path) -> list[Path]:
-    """Write `bona_fide/<subject>/clip.mp4` under `folder`, with the same bytes every time."""
+    """Write `bona_fide/<subject>/clip.mp4` under `folder`, with the same bytes every time. None is replaced."""
     paths = [folder / BONA_FIDE / f"{SAMPLE_SUBJECT_PREFIX}{n + 1:02d}" / "clip.mp4" for n in range(CLIPS)]
     for number, path in enumerate(paths):
-        with atomic(path) as draft:
-            _write_clip(number, draft)
+        if not os.path.lexists(path):
+            with atomic(path) as draft:
+                _write_clip(number, draft)
     return paths
 
 

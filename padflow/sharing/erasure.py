@@ -1,63 +1,74 @@
-"""Removing one person from a project's working files."""
+"""Removing one person from the files that padflow has written in a project."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 
 from padflow.core import project as paths
-from padflow.core.files import write_if_changed
-from padflow.core.project import Project
-from padflow.datasets.protocols.draws import without_subject
-from padflow.sharing.person import OWNERS_FILE, Person
-from padflow.sharing.pseudonyms import KEY_FILE, LOG_FILE
+from padflow.core.files import remove_file, write_if_changed
+from padflow.core.project import STAGES, Project
+from padflow.datasets.protocols import split_table
+from padflow.sharing.person import Person
 from padflow.store import tables
+from padflow.store.checkpoints import remove_checkpoints
+from padflow.store.digests import Digests
+from padflow.store.ledger import Ledger
 from padflow.store.parquet import read_table, table_bytes
+from padflow.store.written import WrittenFiles
 
 PER_VIDEO = (paths.THUMBNAILS, paths.CLIPS, paths.FEATURES)
-MIXED_FOLDERS = (paths.MODELS, paths.SCORES, paths.REPORT, paths.PLOTS, paths.TABLES)
-MIXED_FILES = (paths.REPORT_PAGE, paths.GALLERY_PAGE, paths.INVENTORY_PAGE, paths.METRICS)
 INDEX_FOLDERS = (paths.MANIFEST, paths.VARIANTS, paths.FEATURES)
-# All else in .padflow/ may name the person or hold their pixels, and is rebuilt when needed.
-SCRATCH_KEPT = ("run.lock", "run.txt", "locks", "versions", "prefect.env", OWNERS_FILE, KEY_FILE, LOG_FILE)
+MIXED_STAGES = STAGES[STAGES.index("train") :]
 
 
-def own_files(project: Project, person: Person) -> list[Path]:
-    """Their thumbnails, variants and features, and the drafts of a killed run, which could be anyone's."""
-    files = (file for folder in PER_VIDEO for file in _files_in(project / folder))
-    return sorted(file for file in files if person.owns(file.name) or file.name.startswith(".draft-"))
+class Erasure:
+    """What goes, by path relative to the project. Only files that padflow has recorded writing are among them."""
+
+    def __init__(self, project: Project, person: Person) -> None:
+        self._project, self._person, digests = project, person, Digests(project)
+        self._ledgers = {stage: Ledger(project, stage, digests) for stage in STAGES}
+        for ledger in self._ledgers.values():
+            ledger.adopt_files()
+        self._written = WrittenFiles(project)
+        present = [name for name in self._written if (project / name).is_file()]
+        self.mixed_files = [name for name in present if self._is_mixed(name)]
+        """what is made from everyone together, and so is deleted whole"""
+        self.own_files = [n for n in present if not self._is_mixed(n) and (person.owns(n) or "/.draft-" in n)]
+        """their thumbnails, variants and features, and the drafts of a killed run, which could be anyone's"""
+
+    def carry_out(self) -> None:
+        """Delete those files, and write the tables again without the person, so that the rest stays readable."""
+        project, person = self._project, self._person
+        self._written.delete([*self.own_files, *self.mixed_files])
+        remove_checkpoints(project)
+        for ledger in self._ledgers.values():
+            ledger.drop_journal()
+        for folder in INDEX_FOLDERS:
+            if (receipts := project / folder / "receipts.parquet").exists():
+                _drop_receipts(receipts, person)
+        if (sent := project / paths.RECEIVED / "videos.parquet").exists():
+            write_if_changed(sent, tables.videos_bytes([v for v in tables.read_videos(sent) if not person.is_in(v)]))
+        theirs = {video.video_id for video in tables.read_videos(project / tables.RAW_VIDEOS) if person.is_in(video)}
+        content = tables.converted_tables(project, lambda video: None if video.raw_id in theirs else video)
+        for path in {*tables.VIDEO_TABLES, tables.FEATURE_FILES} - set(content):  # from an older run
+            remove_file(project / path)
+        # The manifest goes last: while it has the person, a second call knows that there is work left.
+        for path in sorted(content, key=lambda path: path == tables.RAW_VIDEOS):
+            write_if_changed(project / path, content[path])
+
+    def _is_mixed(self, name: str) -> bool:
+        return name == paths.INVENTORY_PAGE or any(self._ledgers[stage].covers(name) for stage in MIXED_STAGES)
 
 
-def mixed_files(project: Project) -> list[Path]:
-    """What is made from everyone together, and so is deleted whole."""
-    in_folders = [file for folder in MIXED_FOLDERS for file in _files_in(project / folder)]
-    scratch = [path for path in project.scratch.glob("*") if path.name not in SCRATCH_KEPT]
-    pages = [project / name for name in MIXED_FILES] + list((project / "reports").glob(".draft-*"))
-    return sorted([*in_folders, *(file for path in [*scratch, *pages] for file in _files_in(path))])
-
-
-def erase(project: Project, person: Person) -> None:
-    """Delete those files, and write the tables again without the person, so that the rest stays readable."""
-    for file in [*own_files(project, person), *mixed_files(project)]:
-        file.unlink()
-    for folder in INDEX_FOLDERS:
-        if (receipts := project / folder / "receipts.parquet").exists():
-            _drop_receipts(receipts, person)
-    _drop_splits(project, person)
-    if (sent := project / paths.RECEIVED / "videos.parquet").exists():
-        write_if_changed(sent, tables.videos_bytes([v for v in tables.read_videos(sent) if not person.is_in(v)]))
-    theirs = {video.video_id for video in tables.read_videos(project / tables.RAW_VIDEOS) if person.is_in(video)}
-    content = tables.converted_tables(project, lambda video: None if video.raw_id in theirs else video)
-    for path in {*tables.VIDEO_TABLES, tables.FEATURE_FILES} - set(content):  # from an older run
-        (project / path).unlink(missing_ok=True)
-    # The manifest goes last: while it has the person, a second call knows that there is work left.
-    for path in sorted(content, key=lambda path: path == tables.RAW_VIDEOS):
-        write_if_changed(project / path, content[path])
-
-
-def _files_in(path: Path) -> Iterator[Path]:
-    return (file for file in (path, *path.rglob("*")) if file.is_file())
+def splits_without(project: Project, person: Person) -> dict[Path, bytes]:
+    """The new content of each table of splits that has the person. A slip in the user's table is an error."""
+    content = {}
+    for path in (project / paths.SPLITS, project / paths.SPLITS_COPY):
+        rows = split_table.read_rows(path.read_bytes()) if path.exists() else []
+        if len(kept := split_table.without(rows, person.has_name)) < len(rows):
+            content[path] = split_table.table_of(kept)
+    return content
 
 
 def _drop_receipts(path: Path, person: Person) -> None:
@@ -66,12 +77,3 @@ def _drop_receipts(path: Path, person: Person) -> None:
     files = [list(json.loads(cell)) for cell in table["files"].to_pylist()]
     keep = pa.array([bool(names) and not any(map(person.owns, names)) for names in files], pa.bool_())
     write_if_changed(path, table_bytes(table.filter(keep)))
-
-
-def _drop_splits(project: Project, person: Person) -> None:
-    """As at ingest, the manifest's copy stands in for a table that the user's edit has left unreadable."""
-    paths_here = [path for name in (paths.SPLITS_COPY, paths.SPLITS) if (path := project / name).exists()]
-    content = None
-    for path in paths_here:
-        if content := without_subject(path.read_bytes(), person.dataset, person.subject) or content:
-            write_if_changed(path, content)

@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -17,54 +18,17 @@ from padflow.settings import Settings
 from padflow.settings.file import render, validate, without_paths
 from padflow.sharing import layout
 from padflow.sharing.card import write_descriptions
-from padflow.sharing.checksums import digests_in, write_checksums
+from padflow.sharing.checksums import CHECKSUMS, digests_in, write_checksums
 from padflow.sharing.pseudonyms import Pseudonyms, log_handoff
 from padflow.store import tables
 from padflow.store.parquet import read_table, table_bytes
 
 
-def write_package(
-    project: Project, settings: Settings, destination: Path, parts: Collection[str], *, scores: bool, remote: str | None
+def check_request(
+    project: Project, settings: Settings, destination: Path, parts: Collection[str], remote: str | None
 ) -> None:
-    """`parts` is any of features, videos and columns. The package appears whole or not at all.
-
-    `remote` is where it goes next. That is recorded beforehand, since a push that fails may leave files there too.
-    """
     for part in set(parts) - set(layout.PARTS):
         raise PadflowError(f'--with "{part}" is not something that a package can hold. {suggest(part, layout.PARTS)}')
-    _check_places(project, settings, destination, remote)
-    names, videos = Pseudonyms(project), tables.read_videos(project / tables.DECODED_VIDEOS)
-
-    def renamed(video: Video) -> Video:
-        return names.video(video, own_columns=layout.COLUMNS_PART in parts)
-
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".draft-") as scratch:
-        package = Path(scratch, "package")
-        converted = tables.converted_tables(project, renamed, with_files=layout.FEATURES_PART in parts, sort=True)
-        for path, content in converted.items():
-            write_if_changed(package / path, content)
-        (package / "params.yaml").write_text(render(_portable(project, settings)), encoding="utf-8")
-        if scores:
-            _write_scores(project, names, package)
-        copies = list(_feature_files(project)) if layout.FEATURES_PART in parts else []
-        if layout.VIDEOS_PART in parts:
-            copies += [pair for video in videos for pair in _video_files(project, settings, video, renamed(video))]
-        for done, (source, name) in enumerate(copies):
-            (package / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, package / name)
-            report_progress(done / len(copies))
-        digests = digests_in(package)
-        write_checksums(package, digests | write_descriptions(package, digests, parts))
-        if copies:  # faces must not slip into a git repository that the package lies in
-            (package / ".gitignore").write_text("*\n")
-        subjects = {names.subject(video.dataset, video.subject) for video in videos}
-        places = f"{destination} and the remote {remote}" if remote else str(destination)
-        log_handoff(project, places, subjects, sorted(set(parts) - {layout.COLUMNS_PART}))
-        package.replace(destination)
-
-
-def _check_places(project: Project, settings: Settings, destination: Path, remote: str | None) -> None:
     if destination.is_file() or any(destination.glob("*")):
         raise PadflowError(f"{destination} is not an empty folder. Choose a new one.")
     if remote and Path(remote).is_relative_to(destination):
@@ -72,7 +36,61 @@ def _check_places(project: Project, settings: Settings, destination: Path, remot
     for folder in ("store", "reports", *(dataset.path for dataset in settings.datasets.values())):
         for place in filter(None, (str(destination), remote)):
             if Path(place).is_relative_to((project / folder).resolve()):
-                raise PadflowError(f"{place} is inside {folder}, which padflow reads or prunes. Choose another place.")
+                raise PadflowError(f"{place} is inside {folder}, which padflow reads or writes. Choose another place.")
+
+
+@contextmanager
+def draft_folder(destination: Path) -> Iterator[Path]:
+    """Yield a folder that becomes the new or empty `destination` if all goes well, so that it appears whole."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    exists = destination.exists()
+    with tempfile.TemporaryDirectory(dir=destination if exists else destination.parent, prefix=".draft-") as folder:
+        yield (package := Path(folder, "package"))
+        if not exists:
+            package.rename(destination)
+        else:  # Windows replaces no folder, and no system replaces a mount point. The checksums come last.
+            for child in sorted(package.iterdir(), key=lambda child: child.name == CHECKSUMS):
+                child.rename(destination / child.name)
+
+
+def write_package(
+    project: Project,
+    settings: Settings,
+    package: Path,
+    parts: Collection[str],
+    *,
+    scores: bool,
+    sent_to: tuple[Path, str | None],
+) -> None:
+    """`parts` is any of features, videos and columns.
+
+    `sent_to` is its destination and remote. They are logged beforehand, since a push that fails may leave files too.
+    """
+    names, videos = Pseudonyms(project), tables.read_videos(project / tables.DECODED_VIDEOS)
+
+    def renamed(video: Video) -> Video:
+        return names.video(video, own_columns=layout.COLUMNS_PART in parts)
+
+    converted = tables.converted_tables(project, renamed, with_files=layout.FEATURES_PART in parts, sort=True)
+    for path, content in converted.items():
+        write_if_changed(package / path, content)
+    (package / "params.yaml").write_text(render(_portable(project, settings)), encoding="utf-8")
+    if scores:
+        _write_scores(project, names, package)
+    copies = list(_feature_files(project)) if layout.FEATURES_PART in parts else []
+    if layout.VIDEOS_PART in parts:
+        copies += [pair for video in videos for pair in _video_files(project, settings, video, renamed(video))]
+    for done, (source, name) in enumerate(copies):
+        (package / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, package / name)
+        report_progress(done / len(copies))
+    digests = digests_in(package)
+    write_checksums(package, digests | write_descriptions(package, digests, parts))
+    if copies:  # faces must not slip into a git repository that the package lies in
+        (package / ".gitignore").write_text("*\n")
+    subjects = {names.subject(video.dataset, video.subject) for video in videos}
+    places = " and the remote ".join(map(str, filter(None, sent_to)))
+    log_handoff(project, places, subjects, sorted(set(parts) - {layout.COLUMNS_PART}))
 
 
 def _portable(project: Project, settings: Settings) -> Settings:

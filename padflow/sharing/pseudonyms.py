@@ -22,7 +22,7 @@ class Pseudonyms:
     """Keyed by a secret that stays in the project, so they are the same in each of its handoffs and nowhere else."""
 
     def __init__(self, project: Project) -> None:
-        path = project.scratch / KEY_FILE
+        path = project.state_dir / KEY_FILE
         if not path.exists():
             with atomic(path) as draft:
                 draft.touch(mode=0o600)
@@ -59,15 +59,15 @@ class Pseudonyms:
 
 def log_handoff(project: Project, destination: str, subjects: set[str], contents: list[str]) -> None:
     entry = {"date": date.today().isoformat(), "to": destination, "with": contents, "subjects": sorted(subjects)}
-    with (project.scratch / LOG_FILE).open("a") as log:
+    with (project.state_dir / LOG_FILE).open("a") as log:
         log.write(json.dumps(entry) + "\n")
 
 
 def handoffs_of(project: Project, dataset: str, subject: str) -> Iterator[str]:
     """A line for each package made from this folder that has the subject."""
-    if (project.scratch / LOG_FILE).exists():
+    if (project.state_dir / LOG_FILE).exists():
         pseudonym = Pseudonyms(project).subject(dataset, subject)
-        for entry in map(json.loads, (project.scratch / LOG_FILE).read_text().splitlines()):
+        for entry in map(json.loads, (project.state_dir / LOG_FILE).read_text().splitlines()):
             if pseudonym in entry["subjects"]:
                 contents = " and ".join(entry["with"]) or "no faces"
                 yield f"{entry['to']} ({entry['date']}, with {contents}): ask its receiver to forget {pseudonym}"

@@ -13,7 +13,7 @@ from padflow.core.project import Project
 
 class Digests:
     def __init__(self, project: Project) -> None:
-        self._path = project.scratch / "digests.json"
+        self._path = project.state_dir / "digests.json"
         self._known: dict[str, list[str]] = {}
         self._saved = False
         with suppress(OSError, ValueError):
@@ -32,6 +32,14 @@ class Digests:
         self._known[str(path)] = [mark, digest]
         self._saved = False
         return digest
+
+    def discard(self, path: Path) -> None:
+        if self._known.pop(str(path), None):
+            self._saved = False
+
+    def clear(self) -> None:
+        self._known, self._saved = {}, False
+        self.save()
 
     def save(self) -> None:
         """Write them down, less those of files that are gone."""

@@ -12,7 +12,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from padflow.core.files import atomic
 from padflow.core.records import Image
 from padflow.store.parquet import opened, stamped
 
@@ -45,17 +44,15 @@ class RowWriter:
 
 @contextmanager
 def row_writer(path: Path, columns: Mapping[str, str]) -> Iterator[RowWriter]:
-    """`columns` maps each name to `image` or to an Arrow type name. The file appears when the block ends."""
+    """`columns` maps each name to `image` or to an Arrow type name. The file is complete when the block ends."""
     images = [name for name, kind in columns.items() if kind == IMAGE]
     types = {name: "binary" if name in images else kind for name, kind in columns.items()}
     types |= {f"{name}_{side}": "int32" for name in images for side in ("height", "width")}
     schema = stamped(pa.schema({name: pa.type_for_alias(kind) for name, kind in types.items()}))
-    with (
-        atomic(path) as draft,
-        pq.ParquetWriter(
-            draft, schema, compression="zstd", use_dictionary=False, write_statistics=False, write_page_checksum=True
-        ) as writer,
-    ):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with pq.ParquetWriter(
+        path, schema, compression="zstd", use_dictionary=False, write_statistics=False, write_page_checksum=True
+    ) as writer:
         rows = RowWriter(writer, images)
         yield rows
         rows.flush()

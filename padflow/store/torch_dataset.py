@@ -36,7 +36,7 @@ class PictureDataset(torch.utils.data.Dataset[tuple[Any, int]]):
         self.videos = rows[rows["status"].isin(USABLE)].sort_values("digest", kind="stable").reset_index(drop=True)
         self.transform = transform or as_tensor
         self._paths = [store.file(video_id, feature).path for video_id in self.videos["video_id"]]
-        self._scratch = store.project.scratch
+        self._scratch = store.project.tmp_dir
         self._pack = self._fill()
         lengths = np.array([len(array) for array in self._pack.arrays], np.int64)
         self._firsts = np.cumsum(lengths) - lengths

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from padflow.core.errors import PadflowError
 from padflow.core.records import ATTACK, BONA_FIDE, LABELS, SPLIT_NAMES, Video, raw_video_id
-from padflow.datasets.protocols import assign
+from padflow.datasets import protocols
+from padflow.datasets.protocols.split_table import read_rows
 from tests.datasets.trees import settings_of
 
 TYPES = {"b": "", "p": "print", "r": "replay"}
@@ -30,6 +31,10 @@ def clips(subjects, kinds="b", dataset="main", **fields):
         for subject in subjects
         for kind in kinds
     ]
+
+
+def assign(videos, chosen, table, published=None):
+    return protocols.assign(videos, chosen, read_rows(table), read_rows(table if published is None else published))
 
 
 def places(assignment):
@@ -80,13 +85,13 @@ def test_splits_ignore_order_and_have_each_class_where_that_is_possible(kinds, r
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(st.lists(st.sets(st.integers(0, 20), min_size=1), min_size=2, max_size=4), st.sampled_from(["auto", "kfold"]))
 def test_subjects_keep_their_splits_as_others_come_and_go(history, kind):
-    chosen, table, before = settings_of(f"protocols.main.kind={kind}"), b"", {}
+    chosen, table, before, seen = settings_of(f"protocols.main.kind={kind}"), b"", {}, set()
     for subjects in history:
         assignment = assign(clips(subjects), chosen, table)
         now = {(fold.name, i): split for fold in assignment.folds for i, split in fold.splits.items()}
         assert all(now[key] == before[key] for key in now.keys() & before.keys())
-        table, before = assignment.table, now
-        assert {row["subject"] for row in csv.DictReader(table.decode().splitlines())} == set(map(str, subjects))
+        table, before, seen = assignment.table, before | now, seen | subjects
+        assert {row["subject"] for row in csv.DictReader(table.decode().splitlines())} == set(map(str, seen))
         assert assign(clips(subjects), chosen, table).table == table
 
 
@@ -125,10 +130,45 @@ def test_the_table_is_safe_in_a_spreadsheet_and_can_be_edited_there():
         assign(videos, DEFAULTS, edited + b"main,test=0.2 dev=0.2 seed=0,NA,dev\n")
 
 
-def test_a_damaged_table_is_rebuilt_with_a_notice():
-    rebuilt = assign(clips("abc"), DEFAULTS, b"\x81garbage")
-    assert rebuilt.table == assign(clips("abc"), DEFAULTS, b"").table
-    assert "store/splits.csv was damaged" in rebuilt.notices[0]
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        (b",ben,", b",bem,", 'line 3: there is no subject "bem". Did you mean "ben"'),
+        (b"=0,ben", b"=O,ben", "line 3: there is no draw"),
+        (
+            b"main,test=0.2 dev=0.2 seed=0,ben",
+            b"mian,test=0.2 dev=0.2 seed=0,ben",
+            'line 3: there is no dataset "mian"',
+        ),
+        (b",ben,", b',"ben,', "line 3 is not valid CSV"),
+        (b",ben,", b",,ben,", "line 3 has 5 cells"),
+        (b",ben,", b",,", 'line 3: there is no subject ""'),
+        (b",split\n", b",set\n", "line 1 has"),
+        (
+            b"split\nmain,test=0.2 dev=0.2 seed=0,ada,",
+            b"split,note\nmain,test=0.2 dev=0.2 seed=0,ada,,",
+            'line 2: .*"note"',
+        ),
+    ],
+)
+@pytest.mark.parametrize("has_copy", [True, False])
+def test_a_slip_is_an_error_with_its_line(right, wrong, message, has_copy):
+    videos = clips(["ada", "ben", "cyd"])
+    table = assign(videos, DEFAULTS, b"").table
+    with pytest.raises(PadflowError, match=f"store/splits.csv .*{message}"):
+        assign(videos, DEFAULTS, table.replace(right, wrong), table * has_copy)
+
+
+def test_a_table_from_a_larger_project_is_followed():
+    larger = assign(clips(range(20)), DEFAULTS, b"")
+    assert places(assign(clips(range(5)), DEFAULTS, larger.table, b"")).items() <= places(larger).items()
+
+
+def test_going_back_to_a_seed_brings_back_its_edited_splits():
+    videos = clips("abcde")
+    edited = assign(videos, DEFAULTS, b"").table.replace(b"a,train", b"a,test")
+    meanwhile = assign(videos, settings_of("seed=1"), edited).table
+    assert places(assign(videos, DEFAULTS, meanwhile))["a"] == "test"
 
 
 def test_a_mistyped_split_is_refused_and_an_empty_one_is_drawn_again():

@@ -21,6 +21,7 @@ def stages_run(said):
 def test_the_repository_is_a_project_like_any_new_one():
     assert (ROOT / "params.yaml").read_text() == render(Settings())
     assert parse_yaml((ROOT / "dvc.yaml").read_bytes(), "") == dvc_files.pipeline(Project(ROOT), Settings())
+    assert set(dvc_files.dvc_ignored()) <= set((ROOT / ".dvcignore").read_text().splitlines())
     assert set(dvc_files.GIT_IGNORED) <= set((ROOT / ".gitignore").read_text().splitlines())
 
 
@@ -51,10 +52,7 @@ def test_an_experiment_reruns_only_later_stages_and_keeps_faces_out_of_git(copy_
     dvc("plots", "diff", cwd=project)
     assert "bona_fide_accepted" in (project / "dvc_plots/index.html").read_text()
     in_git = call("git", "log", "--all", "--name-only", "--format=", cwd=project).stdout.split()
-    assert {name for name in in_git if "/" in name and not name.startswith(".dvc/")} == {
-        "reports/metrics.json",
-        "store/splits.csv",
-    }
+    assert {name for name in in_git if "/" in name and not name.startswith(".dvc/")} == {"reports/metrics.json"}
 
 
 def test_an_older_commit_brings_back_its_store_and_leaves_the_videos(copy_of_finished, finished, samples):

@@ -9,8 +9,8 @@ from padflow.core.errors import PadflowError
 from padflow.core.project import Project
 from padflow.flows.status import status
 from padflow.flows.stepping import Tally, advance
-from padflow.settings.file import load_settings, render, with_overrides
-from tests.projects import add_video, digests, sample
+from padflow.settings.file import load_settings
+from tests.projects import add_video, change, digests, sample
 from tests.projects import padflow as command
 from tests.stages import run_stages
 
@@ -20,10 +20,6 @@ MEDIA_STAGES = ("ingest", "variants", "features")
 @pytest.fixture
 def project(copy_of_finished):
     return Project.at(copy_of_finished)
-
-
-def change(project, assignment):
-    project.params.write_text(render(with_overrides(load_settings(project.params), [assignment])))
 
 
 def said_by_status(project):
@@ -85,7 +81,6 @@ def test_a_removed_video_leaves_no_row_or_file(project):
     shutil.rmtree(project / "data/bona_fide/ada")
     run_stages(project, *MEDIA_STAGES)
     assert "ada" not in set(padflow.open(project.root).videos.subject)
-    assert "ada" not in (project / "store/splits.csv").read_text()
     assert not any(digest[:16] in name for name in digests(project / "store"))
 
 

@@ -5,7 +5,6 @@ import signal
 import sqlite3
 import subprocess
 from contextlib import closing, suppress
-from pathlib import Path
 
 import psutil
 
@@ -36,7 +35,7 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bytes_on_one_worker_as_
 def test_prefects_history_has_the_run_with_a_finished_task_for_every_stage(finished):
     query = """select task.name, task.state_name from task_run task join flow_run flow on flow.id = task.flow_run_id
                where flow.name = ? and flow.state_name = 'Completed'"""
-    with closing(sqlite3.connect(Path(os.environ["PREFECT_HOME"], "prefect.db"))) as database:
+    with closing(sqlite3.connect(next(finished.glob(".padflow/prefect/*/prefect.db")))) as database:
         tasks = database.execute(query, [finished.name]).fetchall()
     assert {(name.partition(":")[0], state) for name, state in tasks} == {(stage, "Completed") for stage in STAGES}
 

@@ -207,7 +207,7 @@ run_stages(Project.at(sys.argv[1]), "train")
 
 
 def leftovers(project):
-    return [path for path in contents(project.scratch) if path.name != "digests.json"]
+    return [path for path in contents(project.state_dir) if path.name != "digests.json" and path.suffix != ".written"]
 
 
 def test_after_sigkill_training_resumes_to_the_same_bytes_and_leaves_no_face_in_scratch(tmp_path, quick):
@@ -254,7 +254,7 @@ def test_the_gru_resumes_too_and_a_damaged_checkpoint_only_costs_time(tmp_path, 
     for project in (resumed, damaged):
         with pytest.raises(KeyboardInterrupt):
             train_and_tell(project, interrupt)
-    os.truncate(next((damaged.scratch / "checkpoints").iterdir()), 100)
+    os.truncate(next((damaged.state_dir / "checkpoints").iterdir()), 100)
     for project in (calm, resumed, damaged):
         run_stages(project, "train")
         assert contents(project / "store/models") == contents(calm / "store/models")

@@ -11,16 +11,13 @@ from padflow.core.project import Project
 from padflow.flows import versioning
 from padflow.flows.forget import forget
 from padflow.flows.handoff import hand_off
+from tests import stages
 from tests.projects import add_video, call, commit_all, digests, dvc, padflow, sample
 from tests.stages import run_stages
 
-STAGES = ("ingest", "variants", "features", "train", "evaluate", "report")
-
 
 def update(project):
-    ran = run_stages(Project.at(project), *STAGES)
-    versioning.commit(Project.at(project), STAGES)
-    return ran
+    return stages.update(Project.at(project))
 
 
 def files_of(project, subject):
@@ -158,15 +155,21 @@ def test_an_empty_file_does_not_make_two_people_one(copy_of_finished):
     assert list(library.open(copy_of_finished).videos.query("status == 'failed'").subject) == ["ben"]
 
 
-@pytest.mark.parametrize(
-    "saved", [lambda text: text.replace(",", ";").encode("utf-16"), lambda text: text.partition("\n")[2].encode()]
-)
-def test_the_name_leaves_a_split_table_that_was_saved_from_a_spreadsheet_or_damaged(copy_of_finished, saved):
+def test_the_name_leaves_a_split_table_that_was_saved_from_a_spreadsheet(copy_of_finished):
     table = copy_of_finished / "store/splits.csv"
     lines = table.read_text().splitlines()
-    table.write_bytes(saved(table.read_text()))
+    table.write_bytes(table.read_text().replace(",", ";").encode("utf-16"))
     forgotten(copy_of_finished, "ada")
     assert table.read_text().splitlines() == [line for line in lines if ",ada," not in line] != lines
+
+
+def test_a_slip_in_the_split_table_stops_it_before_anything_is_removed(copy_of_finished):
+    table = copy_of_finished / "store/splits.csv"
+    table.write_text(table.read_text().replace(",ben,", ',"ben,'))
+    before = digests(copy_of_finished / "store")
+    with pytest.raises(PadflowError, match=r"splits\.csv line 3"):
+        forgotten(copy_of_finished, "ada")
+    assert digests(copy_of_finished / "store") == before
 
 
 def test_another_spelling_finds_the_person_and_their_handoffs_and_a_near_one_is_named(

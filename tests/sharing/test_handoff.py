@@ -11,10 +11,10 @@ from padflow.flows.forget import forget
 from padflow.flows.handoff import hand_off
 from padflow.flows.scaffold import init_project
 from padflow.flows.stepping import Tally, advance
-from padflow.settings.file import load_settings, render, with_overrides
+from padflow.settings.file import load_settings
 from padflow.sharing import checksums
 from padflow.tasks.workers import failure
-from tests.projects import PEOPLE, add_video, digests, dvc, padflow, sample
+from tests.projects import PEOPLE, add_video, change, digests, dvc, padflow, sample
 from tests.stages import run_stages
 
 
@@ -79,10 +79,6 @@ class Crashing:
 def create(settings):
     return Crashing()
 """
-
-
-def change(project, *assignments):
-    project.params.write_text(render(with_overrides(load_settings(project.params), assignments)))
 
 
 def test_a_video_that_always_crashes_its_worker_goes_as_a_failed_row_and_hides_no_other_change(

@@ -30,7 +30,7 @@ def record(project, ledger, key):
 
 def test_results_survive_a_kill_that_cuts_the_journal_short(project):
     record(project, reopened(project), "a")
-    with (project.scratch / "journal" / "features.jsonl").open("a") as journal:
+    with (project.state_dir / "journal" / "features.jsonl").open("a") as journal:
         journal.write('\n["b", {"fac')
     record(project, reopened(project), "c")
     assert [key in reopened(project) for key in "abc"] == [True, False, True]

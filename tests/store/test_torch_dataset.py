@@ -50,7 +50,7 @@ def test_workers_read_every_item_once_in_shuffled_order(store, start):
     in_order = [picture.numpy().tobytes() for picture, _ in dataset]
     assert seen != in_order
     assert sorted(seen) == sorted(in_order)
-    assert list(store.project.scratch.iterdir()) == []
+    assert list(store.project.tmp_dir.iterdir()) == []
 
 
 def test_a_copy_reads_the_same(store):

@@ -11,6 +11,7 @@ from padflow.core.spelling import name_key
 from padflow.datasets.listing.names import require_file_names, some
 from padflow.datasets.protocols.draws import Draws
 from padflow.datasets.protocols.folds import Planner, Splits
+from padflow.datasets.protocols.split_table import SplitRow
 from padflow.settings import Settings
 
 
@@ -20,15 +21,20 @@ class Assignment:
     """in the order given, each with its split in the first fold that has it"""
     folds: list[Fold]
     table: bytes
-    """the next `previous`"""
+    """the new content of store/splits.csv"""
     notices: list[str]
 
 
 def assign(
-    videos: Sequence[Video], settings: Settings, previous: bytes, project_root: Path | None = None
+    videos: Sequence[Video],
+    settings: Settings,
+    typed: Sequence[SplitRow] = (),
+    published: Sequence[SplitRow] = (),
+    project_root: Path | None = None,
 ) -> Assignment:
-    """Split raw videos by every protocol. Subjects stay where `previous`, the bytes of store/splits.csv, has them.
+    """Split raw videos by every protocol. Subjects stay where `typed`, the rows of store/splits.csv, has them.
 
+    `published` are the rows as padflow last wrote them, against which a slip shows.
     `project_root` is needed only for the official protocols of a project's own plug-in.
     """
     require_file_names("protocols", settings.protocols)
@@ -36,14 +42,15 @@ def assign(
     by_dataset: dict[str, list[Video]] = {}
     for video in by_id.values():
         by_dataset.setdefault(video.dataset, []).append(video)
-    draws = Draws(settings.seed, previous)
+    draws = Draws(settings.seed, typed, published)
     folds: list[Fold] = []
     notices: list[str] = []
     for name in settings.protocols:
         planner = Planner(name, settings, by_dataset, draws, notices, project_root)
         own = [Fold(name, fold, _filtered(splits, by_id, planner)) for fold, splits in planner.folds().items()]
-        notices += _shortages(name, own, by_id, remembered=bool(previous))
+        notices += _shortages(name, own, by_id, remembered=bool(typed))
         folds += own
+    draws.require_no_slip()
     notices += draws.notices()
     first = {video_id: split for fold in reversed(folds) for video_id, split in fold.splits.items()}
     placed = [_placed(video, first.get(video.video_id, "")) for video in videos]

@@ -8,7 +8,8 @@ from padflow.core.errors import PadflowError, suggest
 from padflow.core.records import Video
 from padflow.datasets.listing.names import require_file_names, some
 from padflow.datasets.listing.plugin import WithProtocols, load_dataset
-from padflow.datasets.protocols.draws import Draws, person
+from padflow.datasets.protocols.draws import Draws
+from padflow.datasets.protocols.split_table import person
 from padflow.settings import Settings
 from padflow.settings.datasets import ProtocolSettings
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from padflow.core.errors import PadflowError
+from padflow.core.hub import hub_download
 from padflow.core.keys import digest_of
 from padflow.core.records import Image
 from padflow.models.learning.augment import turn_and_shift
@@ -39,7 +40,7 @@ class Backbone:
     @cached_property
     def identity(self) -> list[str]:
         """For a key. A folder counts by its content."""
-        return [digest_of(self._folder / name) for name in FILES] if self._is_local else [self.source]
+        return [digest_of(self.folder() / name) for name in FILES] if self._is_local else [self.source]
 
     def augment(self, picture: Image, seed: int) -> Image:
         return turn_and_shift(picture, seed)
@@ -60,7 +61,7 @@ class Backbone:
         with _loading:
             from padflow.models.networks.frozen import load_frozen
 
-            return load_frozen(self._network_class(), self._folder, tuple(self.identity), self.device)
+            return load_frozen(self._network_class(), self.folder(), tuple(self.identity), self.device)
 
     def _network_class(self) -> Callable[[Path], Frozen]:
         from padflow.models.networks.frozen import Frozen
@@ -71,8 +72,7 @@ class Backbone:
     def _is_local(self) -> bool:
         return Path(self.source).expanduser().is_absolute()
 
-    @cached_property
-    def _folder(self) -> Path:
+    def folder(self) -> Path:
         """Where its files are. The hub is asked only for those that are not in its cache on this machine."""
         setting = f"training.{self.owner.replace('-', '_')}.backbone"
         advice = f"set {setting} to the absolute path of a folder with its {' and '.join(FILES)}"
@@ -81,15 +81,12 @@ class Backbone:
             if missing := [name for name in FILES if not (folder / name).is_file()]:
                 raise PadflowError(f"The backbone's folder {folder} has no {missing[0]}. Put it there, or {advice}.")
             return folder
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
         try:
-            cached = {name: try_to_load_from_cache(self.source, name) for name in FILES}
-            paths = [path if isinstance(path, str) else hf_hub_download(self.source, n) for n, path in cached.items()]
+            paths = [hub_download(self.source, name) for name in FILES]
         except Exception as error:  # the hub's client, its HTTP library and the disk each raise their own
             cause = str(error).strip().partition("\n")[0]
             raise PadflowError(
                 f'The backbone "{self.source}" could not be downloaded from the Hugging Face hub: {cause}\n'
                 f"Check the name and the network and run again, or {advice}, or take {self.owner} out of `models`."
             ) from None
-        return Path(paths[0]).parent
+        return paths[0].parent

@@ -17,7 +17,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from padflow.core.files import write_if_changed
 from padflow.core.keys import key_of, seed_of
 from padflow.core.project import MODELS, Project
 from padflow.core.versions import ALGORITHMS
@@ -25,6 +24,7 @@ from padflow.models.learning.backbone import Backbone
 from padflow.models.learning.cores import side_by_side
 from padflow.store.feature_files import read_images
 from padflow.store.parquet import DamagedFileError, read_table, table_bytes
+from padflow.store.written import write_recorded
 
 SHELVES = 64
 SCHEMA = pa.schema({"view": pa.string(), "pictures": pa.int32(), "float32": pa.large_binary()})
@@ -90,7 +90,7 @@ def fill(project: Project, backbone: Backbone, shelves: Sequence[Shelf]) -> None
     held = _gather(project, backbone, shelves)
     for shelf in shelves:
         rows = [{"view": n, "pictures": len(held[n]), "float32": held[n].tobytes()} for n in sorted(shelf.views)]
-        write_if_changed(project / shelf.path, table_bytes(pa.Table.from_pylist(rows, SCHEMA)))
+        write_recorded(project, shelf.path, table_bytes(pa.Table.from_pylist(rows, SCHEMA)))
 
 
 def _gather(project: Project, backbone: Backbone, shelves: Sequence[Shelf]) -> dict[str, NDArray[Any]]:

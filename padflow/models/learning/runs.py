@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -89,9 +88,7 @@ def plan_runs(store: Store, settings: Settings, splits: Sequence[Split], *, labe
 
 
 def fit(run: Run, project: Project, folder: Path, checkpoint: Path) -> Fitted:
-    """Train into `folder`, going on from `checkpoint` if a killed run left one."""
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    """Train into the empty `folder`, going on from `checkpoint` if a killed run left one."""
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
     train, dev = _examples(run, project, train=True), _examples(run, project, train=False)
     seed = seed_of(run.project_seed, "training", run.seed)
@@ -107,9 +104,9 @@ def _examples(run: Run, project: Project, *, train: bool) -> Examples:
     if model.backbone:
         wanted = run.wanted(train=train)
         embeddings = Embeddings(model.backbone, model.feature, run.project_seed, MODELS, wanted)
-        arrays = pack(embeddings.read(project, wanted), project.scratch).arrays
+        arrays = pack(embeddings.read(project, wanted), project.tmp_dir).arrays
     else:
-        arrays = pack((stream_images(path) for _, path in inputs), project.scratch).arrays
+        arrays = pack((stream_images(path) for _, path in inputs), project.tmp_dir).arrays
     examples = Examples([example for example, _ in inputs], arrays)
     if len(set(examples.labels)) < len(LABELS):
         raise PadflowError(

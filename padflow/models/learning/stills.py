@@ -15,11 +15,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from padflow.core.files import write_if_changed
 from padflow.core.keys import key_of, owned_name, seed_of
 from padflow.core.project import MODELS, Project
 from padflow.models.learning.records import Example
 from padflow.store.parquet import read_table, table_bytes
+from padflow.store.written import write_recorded
 
 PAIRS_PER_BLOCK = 8
 SCHEMA = pa.schema({"live": pa.binary(), "attack": pa.binary(), "framed": pa.bool_(), "marked": pa.bool_()})
@@ -73,7 +73,7 @@ def write_block(project: Project, block: Block, stills: Stills) -> None:
     """Embeddings are kept in half precision."""
     embeddings = [[row.astype("<f2").tobytes() for row in rows] for rows in (stills.live, stills.attack)]
     table = pa.Table.from_arrays([*embeddings, stills.framed, stills.marked], schema=SCHEMA)
-    write_if_changed(project / block.path, table_bytes(table))
+    write_recorded(project, block.path, table_bytes(table))
 
 
 def read_blocks(project: Project, blocks: Sequence[Block]) -> Stills | None:

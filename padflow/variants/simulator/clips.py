@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import cv2
-import PIL.Image
 
 from padflow.core.records import Source
 from padflow.media.decode import Decoding
 from padflow.media.encode import Writer, av_frame, open_output, x264_options
 from padflow.media.faces import load_detector
+from padflow.media.pictures import save_picture
 from padflow.media.suffixes import STILL_SUFFIXES
 from padflow.media.yuv import YuvFormat
 from padflow.variants.simulator.planes import VIDEO, Planes
@@ -30,33 +30,41 @@ def encoder_options(take: Take) -> dict[str, str]:
     return {"crf": str(take.camera.crf), **x264_options("veryfast", "bframes=0", "rc-lookahead=0", "mbtree=0")}
 
 
-def film(source: Source, outputs: Sequence[Output], detector: str) -> list[dict[str, Any]]:
+def film(source: Source, outputs: Sequence[Output], detector: str, comment: str = "") -> list[dict[str, Any]]:
     """Write each take to its path, as a still if that is its suffix, and return the values behind each."""
     cv2.setNumThreads(1)
     subject = find_subject(source, load_detector(detector))
-    drawn = {path: _write_still(subject, take, path) for take, path in outputs if path.suffix.lower() in STILL_SUFFIXES}
+    drawn = {
+        path: _write_still(subject, take, path, comment)
+        for take, path in outputs
+        if path.suffix.lower() in STILL_SUFFIXES
+    }
     clips = [(take, path) for take, path in outputs if path not in drawn]
     step = max(1, PIXELS_AT_ONCE // (subject.size[0] * subject.size[1]))
     for start in range(0, len(clips), step):
-        drawn |= _write_clips(source, subject, clips[start : start + step])
+        drawn |= _write_clips(source, subject, clips[start : start + step], comment)
     return [drawn[path] for _, path in outputs]
 
 
-def _write_still(subject: Subject, take: Take, path: Path) -> dict[str, Any]:
+def _write_still(subject: Subject, take: Take, path: Path, comment: str) -> dict[str, Any]:
     shot = Shot(take, subject)
     picture = shot.film(Planes.of(subject.portrait), 0.0).rgb(subject.size)
-    PIL.Image.fromarray(picture).save(path, quality=take.camera.jpeg_quality)
+    save_picture(picture, path, comment=comment, quality=take.camera.jpeg_quality)
     return shot.drawn()
 
 
-def _write_clips(source: Source, subject: Subject, outputs: Sequence[Output]) -> dict[Path, dict[str, Any]]:
+def _write_clips(
+    source: Source, subject: Subject, outputs: Sequence[Output], comment: str
+) -> dict[Path, dict[str, Any]]:
     shots = {path: Shot(take, subject) for take, path in outputs}
     decoding, form = Decoding(source), YuvFormat(*subject.size, VIDEO)
     writers: list[Writer] = []
     with ExitStack() as stack:
         for frame in decoding:
             writers = writers or [  # only now is the rate known
-                stack.enter_context(Writer(open_output(path), form, decoding.fps, "libx264", encoder_options(take)))
+                stack.enter_context(
+                    Writer(open_output(path, comment), form, decoding.fps, "libx264", encoder_options(take))
+                )
                 for take, path in outputs
             ]
             planes, seconds = Planes.of_frame(frame), frame.time_seconds
