@@ -1,4 +1,4 @@
-"""Report: the page that can be sent on, its tables, and the gallery, which shows faces."""
+"""Report: the page that can be sent on, its tables, and the gallery, which shows faces and names."""
 
 from collections.abc import Mapping
 from functools import partial

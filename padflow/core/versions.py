@@ -22,5 +22,5 @@ ALGORITHMS = {
     "models": 1,
     "robust": 1,
     "evaluation": 2,
-    "report": 2,
+    "report": 3,
 }

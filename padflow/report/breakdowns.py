@@ -1,25 +1,24 @@
 """Where the errors are: test error rates by attack type, dataset, face size, roll and the user's own columns."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from padflow.core.records import ATTACK, LABELS
-from padflow.evaluation.runs import Run, people, typed
+from padflow.evaluation.runs import Run, typed
 from padflow.report import words
-from padflow.report.data_tables import portable
+from padflow.report.grouping import POOLED, binned, own_columns, shareable_groups, without_names
+from padflow.report.labels import Labels
+from padflow.report.private_names import MIN_PEOPLE, PrivateNames
 from padflow.report.table import Cell, Table, file_names
-from padflow.store.tables import VIDEO_COLUMNS
 
 FACE_EDGES_PX = (48, 96, 192, 384)
 ROLL_EDGES_DEGREES = (5, 10, 15, 20)
 MAX_ROWS = 24
 MAX_SUBJECT_ROWS = 12
-QUANTILES = 5
 ERRORS = {"bona_fide": "bona fide rejected", "attack": "attacks accepted"}
 
 
@@ -39,33 +38,56 @@ def video_errors(runs: Mapping[str, Sequence[Run]]) -> pd.DataFrame:
     return errors.dropna(how="all")
 
 
-def breakdowns(errors: pd.DataFrame, videos: pd.DataFrame, heads: pd.DataFrame) -> Iterator[Breakdown]:
+def breakdowns(
+    errors: pd.DataFrame, videos: pd.DataFrame, heads: pd.DataFrame, labels: Labels, names: PrivateNames
+) -> list[Breakdown]:
+    """For the report: with no name, and no rare value of the user's."""
     rows, head = (table.set_index("video_id").reindex(errors.index) for table in (videos, heads))
+    devices = rows["drawn"].map(lambda drawn: json.loads(drawn).get("device") if drawn else None)
     groupings = {
         "attack type": typed(rows).where(rows["label"] == ATTACK),
         "dataset": rows["dataset"],
-        "face size": _binned(head["face_px"], FACE_EDGES_PX, " px"),
-        "roll": _binned(head["roll_degrees"], ROLL_EDGES_DEGREES, "°"),
-        "simulated device": rows["drawn"].map(lambda drawn: json.loads(drawn).get("device") if drawn else None),
-        "subject": rows["subject"] if rows["dataset"].nunique() == 1 else people(rows),
+        "face size": binned(head["face_px"], FACE_EDGES_PX, " px"),
+        "roll": binned(head["roll_degrees"], ROLL_EDGES_DEGREES, "°"),
+        "simulated device": without_names(devices.map(str, na_action="ignore"), names),
+        "subject": labels.subject[rows.index],
     }
-    groupings |= {f"“{name}”": _own_column(rows[name]) for name in videos if name not in VIDEO_COLUMNS}
-    label = pd.Categorical(rows["label"], LABELS)
-    for by, groups in groupings.items():
-        if groups.notna().any():
-            grouped = errors.groupby([groups, label], observed=True)
-            yield Breakdown(by, grouped.mean(), grouped.size())
+    for number, (name, values) in enumerate(own_columns(rows).items(), 1):
+        by = f"your column {number}" if names.occur_in(name) else f"“{name}”"
+        groupings[by] = shareable_groups(values, rows, names)
+    return _grouped(errors, rows, groupings)
 
 
-def breakdown_tables(found: Sequence[Breakdown], stem: str, attacks: str) -> list[Table]:
+def named_breakdowns(errors: pd.DataFrame, videos: pd.DataFrame, labels: Labels) -> list[Breakdown]:
+    """For the gallery: by each subject's name, and by every value of the user's columns as it was written."""
+    rows = videos.set_index("video_id").reindex(errors.index)
+    subjects = rows["subject"] + ", " + labels.subject[rows.index].astype(str)
+    own = {f"“{name}”": values for name, values in own_columns(rows).items()}
+    return _grouped(errors, rows, {"subject": subjects, **own})
+
+
+def breakdown_tables(
+    found: Sequence[Breakdown], stem: str, attacks: str, *, max_rows: int | None = None
+) -> list[Table]:
     names = file_names([breakdown.by for breakdown in found])
     return [
-        _table(breakdown, f"{stem}-errors-by-{name}", attacks) for breakdown, name in zip(found, names, strict=True)
+        _table(breakdown, f"{stem}-errors-by-{name}", attacks, max_rows)
+        for breakdown, name in zip(found, names, strict=True)
     ]
 
 
-def _table(breakdown: Breakdown, name: str, attacks: str) -> Table:
-    rates, limit = breakdown.rates, MAX_SUBJECT_ROWS if breakdown.by == "subject" else MAX_ROWS
+def _grouped(errors: pd.DataFrame, rows: pd.DataFrame, groupings: Mapping[str, pd.Series]) -> list[Breakdown]:
+    label = pd.Categorical(rows["label"], LABELS)
+    found = []
+    for by, groups in groupings.items():
+        if groups.notna().any():
+            grouped = errors.groupby([groups, label], observed=True)
+            found.append(Breakdown(by, grouped.mean(), grouped.size()))
+    return found
+
+
+def _table(breakdown: Breakdown, name: str, attacks: str, max_rows: int | None) -> Table:
+    rates, limit = breakdown.rates, max_rows or (MAX_SUBJECT_ROWS if breakdown.by == "subject" else MAX_ROWS)
     worst_first = len(rates) > limit
     if worst_first:
         wrong = rates.mean(axis=1) * breakdown.videos
@@ -81,29 +103,16 @@ def _table(breakdown: Breakdown, name: str, attacks: str) -> Table:
     data.insert(0, "videos", breakdown.videos)
     data = data.rename_axis(["group", "label"]).reset_index()
     data.insert(0, "attacks", attacks)
+    caption = f"On {attacks} attacks, in percent." + worst_first * " Most errors first."
+    if POOLED in set(data["group"]):
+        caption += f" Names, paths and values that fewer than {MIN_PEOPLE} tested people have are pooled as {POOLED}."
     return Table(
         name=name,
         title=f"By {breakdown.by}",
-        caption=f"On {attacks} attacks, in percent." + worst_first * " Most errors first.",
+        caption=caption,
         head=[breakdown.by[0].upper() + breakdown.by[1:], "Error", "Videos", *rates.columns],
         text_columns=2,
         rows=rows,
         data=data.astype({"group": str, "label": str}),
         omitted=len(breakdown.rates) - len(rates),
     )
-
-
-def _binned(values: pd.Series, edges: Sequence[float], unit: str) -> pd.Series:
-    between = (f"{low:g}{words.NOTHING}{high:g}{unit}" for low, high in pairwise(edges))
-    names = [f"<{edges[0]:g}{unit}", *between, f"{edges[-1]:g}{unit}+"]
-    return pd.cut(values, [-np.inf, *edges, np.inf], right=False, labels=names)
-
-
-def _own_column(values: pd.Series) -> pd.Series:
-    """As written, but for a machine's paths, and for more numbers than a table can list, such as ages."""
-    values = values.where(values != "").map(portable)
-    numbers = pd.to_numeric(values, errors="coerce").replace([np.inf, -np.inf], np.nan)
-    if values.nunique() <= MAX_ROWS // 2 or numbers.count() < values.count():
-        return values
-    edges = numbers.quantile(np.arange(1, QUANTILES) / QUANTILES, interpolation="nearest")
-    return _binned(numbers, sorted({float(f"{edge:g}") for edge in edges}), "")

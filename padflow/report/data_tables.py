@@ -1,27 +1,25 @@
-"""The tables about the videos themselves, and where the result came from. No path of this machine gets through."""
+"""The report's tables about the videos themselves, and where the result came from. They name no subject or file."""
 
-import re
-from collections.abc import Sequence
-from pathlib import Path, PureWindowsPath
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
-from ruamel.yaml import YAML
-from ruamel.yaml.compat import StringIO
 
 from padflow.core.keys import key_of
 from padflow.core.records import FAILED, NO_FACE, RAW, TRUNCATED
 from padflow.core.versions import ALGORITHMS, PACKAGE
+from padflow.evaluation.audit.duplicates import PAIR_COLUMNS, example_names
 from padflow.evaluation.audit.findings import Finding
 from padflow.report import words
-from padflow.report.table import Cell, Table
-from padflow.settings import Settings
+from padflow.report.labels import Labels
+from padflow.report.table import Cell, Table, text_table
 from padflow.store.split import raw_ids
 
 MAX_LISTED = 30
-
-_LEADS_OUT = re.compile(r"([A-Za-z]:|file:|~[\w.-]*|\.\.)?[\\/].")
-_FOLDERS_OF_A_PATH = re.compile(r"""(?<![\w.…\\/])(?:[A-Za-z]:|~)?[\\/](?:[^\s\\/'"]+[\\/])+""")
+# A row's own reason can quote a file's name or a plug-in's error, so the report says only this much.
+PROBLEMS = {NO_FACE: "no face was found", FAILED: "it could not be read or processed"}
+REMOVED_VIDEO = "A removed video"
 
 
 def videos_table(videos: pd.DataFrame) -> Table:
@@ -50,24 +48,28 @@ def videos_table(videos: pd.DataFrame) -> Table:
     )
 
 
-def failures_table(videos: pd.DataFrame, roots: Sequence[Path]) -> Table | None:
-    lost = videos[videos["status"].isin([NO_FACE, FAILED])]
+def lost_videos(videos: pd.DataFrame, labels: Labels) -> pd.DataFrame:
+    """The rows with no score, with `subject_label` and `video_label`, in an order that no name has a part in."""
+    rows = videos.set_index("video_id")
+    rows = rows.assign(subject_label=labels.subject, video_label=labels.video, derived=rows["variant"] != RAW)
+    return rows[rows["status"].isin(PROBLEMS)].sort_values(["derived", "label", "dataset", "video_label", "video_id"])
+
+
+def failures_table(videos: pd.DataFrame, labels: Labels) -> Table | None:
+    lost = lost_videos(videos, labels)
     if lost.empty:
         return None
-    lost = lost.assign(
-        video=source_paths(videos).loc[lost.index],
-        reason=[without_machine_paths(reason, roots) for reason in lost["reason"]],
-        derived=lost["variant"] != RAW,
-    ).sort_values(["derived", "label", "dataset", "video", "video_id"])
-    data = lost[["label", "dataset", "subject", "video", "variant", "status", "reason"]]
+    lost = lost.assign(subject=lost["subject_label"].astype(str), video=lost["video_label"].astype(str))
+    data = lost[["label", "dataset", "subject", "video", "variant", "status"]]
     rows = [
-        list(map(Cell, (words.CLASS_NAMES[row.label], row.subject, row.video, row.variant, row.reason)))
+        list(map(Cell, (words.CLASS_NAMES[row.label], row.subject, row.video, row.variant, PROBLEMS[row.status])))
         for row in data.head(MAX_LISTED).itertuples()
     ]
     return Table(
         name="failed-videos",
         title="Videos with no score",
-        head=["Class", "Subject", "Video", "Variant", "Reason"],
+        caption="The gallery gives each video's name and the full reason.",
+        head=["Class", "Subject", "Video", "Variant", "Problem"],
         text_columns=5,
         rows=rows,
         data=data,
@@ -75,21 +77,22 @@ def failures_table(videos: pd.DataFrame, roots: Sequence[Path]) -> Table | None:
     )
 
 
-def examples_table(finding: Finding) -> Table | None:
+def labelled_pairs(finding: Finding, videos: pd.DataFrame, labels: Labels) -> pd.DataFrame:
+    """A finding's examples with labels in place of the files' names, sorted by label and indexed by their place."""
+    by_name = dict(zip(example_names(videos), labels.video, strict=True))
+    pairs = pd.DataFrame(finding.examples)
+    pairs = pairs.assign(**{column: pairs[column].map(by_name).astype(labels.video.dtype) for column in PAIR_COLUMNS})
+    # The audit is older than the videos if `padflow report` runs alone after one was removed.
+    return pairs.sort_values(list(PAIR_COLUMNS)).astype(object).fillna(REMOVED_VIDEO).astype(str)
+
+
+def examples_table(finding: Finding, videos: pd.DataFrame, labels: Labels) -> Table | None:
     if not finding.examples:
         return None
-    data = pd.DataFrame(finding.examples)
-    rows = [list(map(Cell, example.values())) for example in finding.examples[:MAX_LISTED]]
-    name, head = f"audit-{finding.name.replace('_', '-')}", list(data.columns)
-    return Table(
-        name=name,
-        title="The videos",
-        head=head,
-        text_columns=len(head),
-        rows=rows,
-        data=data,
-        omitted=len(data) - len(rows),
-    )
+    data = labelled_pairs(finding, videos, labels)
+    table = text_table(f"audit-{finding.name.replace('_', '-')}", "The videos", data, list(data.columns))
+    rows = table.rows[:MAX_LISTED]
+    return replace(table, caption="The gallery gives each video's name.", rows=rows, omitted=len(data) - len(rows))
 
 
 def audit_table(findings: Sequence[Finding]) -> Table:
@@ -105,38 +108,17 @@ def source_paths(videos: pd.DataFrame) -> pd.Series:
     return raw_ids(videos).map(videos.set_index("video_id")["path"])
 
 
-def provenance(videos: pd.DataFrame, trained: pd.DataFrame, settings: Settings) -> dict[str, str]:
-    facts = {"Made by": f"padflow {PACKAGE}, with seed {settings.seed}"}
+def provenance(videos: pd.DataFrame, trained: pd.DataFrame, shown: Mapping[str, Any], labels: Labels) -> dict[str, str]:
+    """`shown` are the settings as the report may show them."""
+    facts = {"Made by": f"padflow {PACKAGE}, with seed {shown['seed']}"}
     for name, rows in videos[videos["variant"] == RAW].groupby("dataset"):
-        kind = f" of kind {settings.datasets[name].kind}" if name in settings.datasets else ""
-        fingerprint = key_of(sorted(zip(rows["digest"], rows["label"], rows["subject"], strict=True)))[:16]
+        kind = f" of kind {shown['datasets'][name]['kind']}" if name in shown["datasets"] else ""
+        # It covers which videos share a subject but not the name, so that it cannot confirm a guess at the names.
+        subjects = labels.subject[rows["video_id"]].cat.remove_unused_categories().cat.codes.tolist()
+        fingerprint = key_of(sorted(zip(rows["digest"], rows["label"], subjects, strict=True)))[:16]
         facts[f"Dataset “{name}”"] = f"{words.count(len(rows), 'raw video')}{kind}, content and labels {fingerprint}"
     if sizes := trained.groupby("model", sort=False)["parameters"].max().dropna().to_dict():
         facts["Parameters"] = ", ".join(f"{model} {int(size):,}" for model, size in sizes.items())
-    facts["Face detector"] = portable(settings.features.detector)
+    facts["Face detector"] = shown["features"]["detector"]
     facts["Algorithm versions"] = ", ".join(f"{name} {version}" for name, version in ALGORITHMS.items())
     return facts
-
-
-def settings_text(settings: Settings) -> str:
-    yaml, text = YAML(typ="safe"), StringIO()
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.dump(portable(settings.model_dump(mode="json", exclude={"execution"})), text)
-    return text.getvalue()
-
-
-def without_machine_paths(text: str, roots: Sequence[Path]) -> str:
-    for root in sorted(map(str, roots), key=len, reverse=True):
-        text = text.replace(root, "…")
-    return _FOLDERS_OF_A_PATH.sub("…/", text)
-
-
-def portable(value: Any) -> Any:
-    """A setting or a cell, with every path that leads out of the project cut down to its last name."""
-    if isinstance(value, dict):
-        return {key: portable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [portable(item) for item in value]
-    if isinstance(value, str) and _LEADS_OUT.match(value):
-        return f"…/{PureWindowsPath(value).name}"
-    return value

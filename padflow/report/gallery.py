@@ -1,6 +1,6 @@
-"""`reports/gallery.html`: the worst errors, videos beside their variants, and the steps of the fusion.
+"""`reports/gallery.html`: the worst errors, videos beside their variants, the fusion's steps, and the report's names.
 
-It shows faces, so it stays on this machine. Where a video is absent, its stored features stand in.
+It shows faces and names, so it stays on this machine. Where a video is absent, its stored features stand in.
 """
 
 import json
@@ -15,6 +15,7 @@ import pandas as pd
 
 from padflow.core.records import BITRATE, BONA_FIDE, LABELS, RAW, SHAM, Image, Source
 from padflow.evaluation import results as kept
+from padflow.evaluation.audit.findings import read_findings
 from padflow.evaluation.experiments import runs_by_model
 from padflow.evaluation.runs import Run, runs_of
 from padflow.features.fusion import fusion_steps
@@ -24,7 +25,10 @@ from padflow.media.pictures import jpeg_bytes
 from padflow.report import words
 from padflow.report.data_tables import source_paths
 from padflow.report.html import render
+from padflow.report.labels import Labels
+from padflow.report.name_tables import error_tables, name_tables
 from padflow.report.showcase import families
+from padflow.report.table import file_stems
 from padflow.settings import Settings
 from padflow.store.parquet import read_table
 from padflow.store.reader import Store
@@ -48,16 +52,21 @@ def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source
     scores = read_table(store.project / kept.VIDEO_SCORES).to_pandas()
     runs = runs_of(store.splits, scores, list(scores["model"].unique()))
     videos = store.videos.assign(source=source_paths(store.videos)).set_index("video_id", drop=False)
-    errors = [
-        (experiment, {model: _worst(store, videos, own) for model, own in by_model.items()})
-        for experiment in results.experiments
-        if (by_model := runs_by_model(runs, experiment))
-    ]
+    findings = read_findings([store.project / kept.AUDIT_OF_DATA, store.project / kept.AUDIT_OF_MODELS])
+    labels = Labels.of(store.videos)
+    errors, breakdowns = [], []
+    for experiment, stem in zip(results.experiments, file_stems(results.experiments), strict=True):
+        if by_model := runs_by_model(runs, experiment):
+            errors.append((experiment, {model: _worst(store, videos, own) for model, own in by_model.items()}))
+            breakdowns.append((experiment, error_tables(by_model, store.videos, labels, stem, experiment.attacks)))
     shown = families(store.videos)
     return render(
         "gallery.html",
+        exported=False,
         sample_clips=results.sample_clips,
         errors=errors,
+        names=name_tables(store.videos, findings, labels),
+        breakdowns=breakdowns,
         families=[
             (family["path"].iat[0], [_variant(store, row, sources.get(row.video_id)) for row in family.itertuples()])
             for family in shown

@@ -1,4 +1,4 @@
-"""`reports/index.html`, from the store and the settings alone. It shows no face, so that it can be sent on."""
+"""`reports/index.html`, from the store and the settings alone. It shows no face or name, so it can be sent on."""
 
 import pandas as pd
 
@@ -9,8 +9,11 @@ from padflow.evaluation.experiments import runs_by_model
 from padflow.evaluation.runs import runs_of
 from padflow.report import data_tables, figures, headline, model_tables
 from padflow.report.html import render
+from padflow.report.labels import Labels
+from padflow.report.private_names import PrivateNames
 from padflow.report.section import build_section
-from padflow.report.table import file_names
+from padflow.report.shown_settings import WITHHELD, settings_text, shown_settings
+from padflow.report.table import file_stems
 from padflow.settings import Settings
 from padflow.store.parquet import read_table
 from padflow.store.reader import Store
@@ -35,24 +38,27 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
         read_table(project / path).to_pandas() for path in (kept.VIDEO_SCORES, kept.HEADS, RUNS, HISTORY)
     )
     runs = runs_of(store.splits, scores, list(scores["model"].unique()))
-    stems = file_names([f"{experiment.protocol}-{experiment.attacks}" for experiment in results.experiments])
+    labels, names = Labels.of(videos), PrivateNames(videos)
+    shown = shown_settings(settings, names)
     sections = [
-        build_section(e, stem, runs_by_model(runs, e), videos=videos, heads=heads, history=history)
-        for e, stem in zip(results.experiments, stems, strict=True)
+        build_section(
+            e, stem, runs_by_model(runs, e), videos=videos, heads=heads, history=history, labels=labels, names=names
+        )
+        for e, stem in zip(results.experiments, file_stems(results.experiments), strict=True)
     ]
     checks = [
-        (CHECK_TITLES[finding.check], finding, data_tables.examples_table(finding))
+        (CHECK_TITLES[finding.check], finding, data_tables.examples_table(finding, videos, labels))
         for finding in sorted(findings, key=lambda finding: finding.verdict != FLAGGED)
     ]
-    roots = [project.root, *((project / dataset.path).resolve() for dataset in settings.datasets.values())]
     general = {
         "overview": model_tables.overview(results.experiments),
         "audit": data_tables.audit_table(findings),
         "videos": data_tables.videos_table(videos),
-        "failures": data_tables.failures_table(videos, roots),
+        "failures": data_tables.failures_table(videos, labels),
     }
     page = render(
         "report.html",
+        exported=True,
         results=results,
         headline=headline.headline(results.experiments[0]),
         footing=headline.footing,
@@ -63,8 +69,9 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
         eye_distances=_eye_distances(videos, heads),
         colours=figures.CLASS_COLOURS,
         loss_styles=figures.LOSS_STYLES,
-        provenance=data_tables.provenance(videos, trained, settings),
-        settings_text=data_tables.settings_text(settings),
+        provenance=data_tables.provenance(videos, trained, shown, labels),
+        settings_text=settings_text(shown),
+        withheld=WITHHELD,
     )
     tables = [*general.values(), *(table for *_, table in checks), *(t for section in sections for t in section.tables)]
     return page, {name: content for table in tables if table for name, content in table.files.items()}

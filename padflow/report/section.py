@@ -10,6 +10,8 @@ from padflow.evaluation.results import Experiment
 from padflow.evaluation.runs import RUN_KEY, Run
 from padflow.report import figures, model_tables
 from padflow.report.breakdowns import breakdown_tables, breakdowns, video_errors
+from padflow.report.labels import Labels
+from padflow.report.private_names import PrivateNames
 from padflow.report.table import Table
 
 PLOTTED_BREAKDOWNS = {"face size": "Face size (px)", "roll": "Roll of the head"}
@@ -48,6 +50,8 @@ def build_section(
     videos: pd.DataFrame,
     heads: pd.DataFrame,
     history: pd.DataFrame,
+    labels: Labels,
+    names: PrivateNames,
 ) -> Section:
     if not experiment.models:
         return Section(experiment, stem)
@@ -61,7 +65,7 @@ def build_section(
     details = model_tables.operating_points, model_tables.every_run, model_tables.bitrate_table
     curves = [mean_curve(own) for own in runs.values()]
     studies = [result.bitrate for result in experiment.models.values()]
-    found = list(breakdowns(video_errors(runs), videos, heads))
+    found = breakdowns(video_errors(runs), videos, heads, labels, names)
     history = history[(history["protocol"] == experiment.protocol) & history["fold"].isin(experiment.folds)]
     losses = history[history.duplicated(RUN_KEY, keep=False)]  # one check, such as an SVM's, is no curve
     return Section(

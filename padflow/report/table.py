@@ -8,7 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from padflow.evaluation.csv_text import csv_bytes
-from padflow.evaluation.results import Estimate
+from padflow.evaluation.results import Estimate, Experiment
 from padflow.evaluation.runs import SIMULATED
 from padflow.report import words
 
@@ -91,6 +91,12 @@ class Table:
         return "\n".join(lines) + "\n"
 
 
+def text_table(name: str, title: str, data: pd.DataFrame, head: Sequence[str]) -> Table:
+    """A table of words that has the same rows and columns in each of its forms."""
+    rows = [[Cell(str(value)) for value in row] for row in data.itertuples(index=False)]
+    return Table(name=name, title=title, head=head, text_columns=len(head), rows=rows, data=data)
+
+
 def _latex_cell(cell: Cell) -> str:
     """The note goes under the text, as on the page: side by side, the models' table is wider than the paper."""
     if not cell.note:
@@ -101,6 +107,11 @@ def _latex_cell(cell: Cell) -> str:
 
 def latex_text(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
+
+
+def file_stems(experiments: Sequence[Experiment]) -> list[str]:
+    """What the names of each experiment's tables start with."""
+    return file_names([f"{experiment.protocol}-{experiment.attacks}" for experiment in experiments])
 
 
 def file_names(names: Sequence[str]) -> list[str]:

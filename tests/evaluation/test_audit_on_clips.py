@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from skimage.data import astronaut
 
-from padflow.core.project import METRICS, REPORT_PAGE, Project
+from padflow.core.project import GALLERY_PAGE, METRICS, REPORT_PAGE, Project
 from tests.clips import scene, write_clip
 from tests.stages import make_project, run_stages
 
@@ -97,7 +97,8 @@ def test_one_video_in_two_splits_under_another_name_is_flagged(project, kind):
     assert flagged(findings) == ["duplicates"]
     assert findings["duplicates"][kind] >= 1
     run_stages(project, "report")
-    assert "other.mp4" in (project / REPORT_PAGE).read_text()
+    assert "other.mp4" in (project / GALLERY_PAGE).read_text()
+    assert "other.mp4" not in (project / REPORT_PAGE).read_text()
     assert "other.mp4" not in (project / METRICS).read_text()
 
 

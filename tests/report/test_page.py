@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 from padflow.core.errors import PadflowError
 from padflow.core.project import GALLERY_PAGE, REPORT, REPORT_PAGE, TABLES, Project
 from padflow.core.records import SAMPLE_SUBJECT_PREFIX, Fold
-from tests.report.projects import FORMULA, SCRIPT, finished_project
+from tests.report.projects import FORMULA, MARKUP, SCRIPT, SUM, downloads, finished_project
 from tests.stages import make_project, run_stages
 from tests.stores import make_store, synthetic_videos, tiny_backbone, write_store
 
@@ -53,9 +53,9 @@ def test_in_a_browser_the_pages_ask_for_nothing_and_names_stay_text(project, bro
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", complaints.append)
 
-    def check():
+    def check(users_text):
         page.evaluate("document.querySelectorAll('details').forEach(details => details.open = true)")
-        assert SCRIPT in page.inner_text("main")
+        assert users_text in page.inner_text("main")
         assert page.locator("script, b:not(.tiles b)").count() == 0
         assert page.evaluate("document.images.length > 5 && [...document.images].every(i => i.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -63,14 +63,16 @@ def test_in_a_browser_the_pages_ask_for_nothing_and_names_stay_text(project, bro
         assert [page.locator(anchor).count() for anchor in anchors] == [1] * len(anchors)
 
     page.goto((project / REPORT_PAGE).as_uri())
-    check()
-    assert FORMULA in page.locator("#main-real-errors-by-subject td").all_inner_texts()
+    check(MARKUP)
+    assert SUM in page.locator("#main-real-errors-by-room td").all_inner_texts()
     with page.expect_download() as download:
         page.click("a[download='main-real-models.csv']")
     assert download.value.path().read_bytes() == (project / TABLES / "main-real-models.csv").read_bytes()
     page.click("nav >> text=Gallery")
     page.wait_for_url("**/gallery.html")
-    check()
+    check(SCRIPT)
+    assert {FORMULA, SCRIPT} <= set(page.locator("#private-subjects td").all_inner_texts())
+    assert FORMULA in page.locator("#private-main-real-errors-by-light td").all_inner_texts()
     assert [url for url in requests if not url.startswith("data:")] == [
         (project / name).as_uri() for name in (REPORT_PAGE, GALLERY_PAGE)
     ]
@@ -105,27 +107,28 @@ def test_the_main_table_is_pinned(project):
 def test_the_report_shows_no_picture_but_plots_and_no_path_of_this_machine(project):
     page = (project / REPORT_PAGE).read_text()
     assert set(re.findall(r'src="([^;"]*)', page)) == {"data:image/svg+xml"}
-    assert "cannot open …/attack/s06/0.mp4" in page
-    assert not [name for name, content in outputs(project).items() if project.root.name.encode() in content]
+    assert [name for name, content in outputs(project).items() if project.root.name.encode() in content] == [
+        "gallery.html"
+    ]
+    assert f"cannot open {project.root}/private/attack/s06/0.mp4" in text_of(project, GALLERY_PAGE)
 
 
 def test_no_cell_of_any_table_is_a_formula(project):
-    cells = {
-        cell
-        for path in (project / TABLES).glob("*.csv")
-        for row in csv.reader(path.read_text().splitlines())
-        for cell in row
-    }
+    files = {path.name: path.read_text() for path in (project / TABLES).iterdir()} | downloads(project / GALLERY_PAGE)
+    sheets = [text for name, text in files.items() if name.endswith(".csv")]
+    cells = {cell for text in sheets for row in csv.reader(text.splitlines()) for cell in row}
     assert {f"'{FORMULA}", SCRIPT} <= cells
+    assert set(pd.read_csv(project / TABLES / "main-real-errors-by-room.csv")["group"]) == {f"'{SUM}", MARKUP}
     assert not [cell for cell in cells if cell.startswith(("=", "+", "@"))]
-    assert not [path for path in (project / TABLES).glob("*.tex") if re.search(r"<|(?<!\\)_", path.read_text())]
+    assert not [name for name, text in files.items() if name.endswith(".tex") and re.search(r"<|(?<!\\)_", text)]
 
 
 def test_every_breakdown_accounts_for_the_one_error(project):
-    for by in ("dataset", "face-size", "roll", "subject", "light", "age"):
+    for by in ("dataset", "face-size", "roll", "subject", "light", "age", "original"):
         table = pd.read_csv(project / TABLES / f"main-real-errors-by-{by}.csv")
         assert (table["videos"].sum(), (table["videos"] * table["lbp"]).sum()) == pytest.approx((23, 1), abs=1e-4)
-    assert pd.read_csv(project / TABLES / "main-real-errors-by-age.csv")["group"].nunique() == 5
+    ages = pd.read_csv(project / TABLES / "main-real-errors-by-age.csv")["group"].unique()
+    assert list(ages) == ["<9.5", "9.5\N{EN DASH}29.5", "29.5\N{EN DASH}39.5", "39.5+"]
 
 
 def test_a_copy_of_the_store_alone_gives_the_same_bytes(project, tmp_path):

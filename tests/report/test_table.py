@@ -1,12 +1,10 @@
 import csv
 import io
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from padflow.report import words
-from padflow.report.data_tables import portable, without_machine_paths
 from padflow.report.table import Cell, Table, file_names, latex_text
 
 
@@ -25,27 +23,8 @@ def test_users_names_become_distinct_plain_file_names():
     assert file_names(["../A b", "a/B", "光"]) == ["a-b", "a-b-1", "unnamed"]
 
 
-@pytest.mark.parametrize(
-    ("reason", "shown"),
-    [
-        ("cannot open '/home/Ann Lee/set/a.mp4'", "cannot open '…/a.mp4'"),
-        ("see /mnt/other/b.mp4", "see …/b.mp4"),
-        (r"see C:\Users\ann\b.mp4", "see …/b.mp4"),
-        ("attack/s1/a.mp4 has 3/4 frames", "attack/s1/a.mp4 has 3/4 frames"),
-    ],
-)
-def test_reasons_lose_the_machines_folders(reason, shown):
-    assert without_machine_paths(reason, [Path("/home/Ann Lee/set")]) == shown
-
-
 def test_a_tiny_difference_has_no_sign():
     assert [words.number(value, signed=True) for value in (-1e-9, 0.01234, None)] == ["0.0", "+1.2", words.NOTHING]
-
-
-def test_only_paths_that_lead_out_of_the_project_are_cut_down():
-    paths = [r"C:\Users\Ann Lee\a", r"\\server\share\set\a", "/home/ann/a", "~/set/a", "../set/a", "file:///set/a"]
-    assert portable(paths) == ["…/a"] * 6
-    assert portable(others := ["~30", "...", "/", "n/a", "a: dim", "data/own"]) == others
 
 
 @pytest.mark.parametrize("attacks", ["simulated", "real"])

@@ -26,6 +26,14 @@ SAME_FACE = 0.9
 CANDIDATES = 2
 ROWS_AT_ONCE = 512
 
+PAIR_COLUMNS = ("Video", "Its copy")
+"""The keys of an example that name a file."""
+
+
+def example_names(videos: pd.DataFrame) -> pd.Series:
+    """How an example names each of these videos."""
+    return videos["dataset"] + ": " + videos["path"]
+
 
 def check_duplicates(store: Store, splits: Sequence[Split], heads: pd.DataFrame) -> Finding:
     raw = store.videos[(store.videos["variant"] == RAW) & (store.videos["status"] != FAILED)]
@@ -34,13 +42,12 @@ def check_duplicates(store: Store, splits: Sequence[Split], heads: pd.DataFrame)
     raw, places = with_extents(raw[in_use], heads), places[in_use]
     same = set(_identical(raw, places))
     alike = {(a, b) for a, b in _alike(store, raw, places) if raw["digest"].iat[a] != raw["digest"].iat[b]}
-    examples = []
+    names, examples = example_names(raw), []
     for a, b in sorted(same | alike):
         fold = int(_apart(places[a], places[b]).argmax())
         examples.append(
             {
-                "Video": f"{raw['dataset'].iat[a]}: {raw['path'].iat[a]}",
-                "Its copy": f"{raw['dataset'].iat[b]}: {raw['path'].iat[b]}",
+                **dict(zip(PAIR_COLUMNS, names.iloc[[a, b]], strict=True)),
                 "Splits": " and ".join(SPLIT_NAMES[place] for place in places[[a, b], fold]),
                 "Protocol": splits[fold].protocol,
                 "Match": "same bytes" if (a, b) in same else "same picture",

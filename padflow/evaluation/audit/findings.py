@@ -26,7 +26,7 @@ class Finding(Record):
     """in plain words, naming no subject or file"""
     figures: Mapping[str, str | int | Number] = Field(default_factory=dict)
     examples: list[dict[str, str]] = Field(default_factory=list)
-    """the videos concerned, for the report alone"""
+    """the pairs of duplicates, by file name, which only the gallery may show"""
 
     @property
     def name(self) -> str:
