@@ -1,10 +1,9 @@
 """Withdrawn consent: removing all that derives from one person, from the workspace, DVC's cache and its remotes."""
 
-import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -69,12 +68,13 @@ def forget(
                     dvc_lock.unlock(project, MIXED_STAGES)  # or `dvc pull` would fetch those, or fail for want of them
                     erasure.carry_out()
                 history.delete(objects)
-            dvc_folders = Path(repo.site_cache_dir), Path(repo.tmp_dir)
         if remove:
-            if erasure or splits or rotations:
-                kept = [stage for stage in settings.stages if stage not in MIXED_STAGES]
-                versioning.commit(project, kept, stale=kept)
-            _clear_working_records(project, person, *dvc_folders)
+            try:
+                if erasure or splits or rotations:
+                    kept = [stage for stage in settings.stages if stage not in MIXED_STAGES]
+                    versioning.commit(project, kept, stale=kept)
+            finally:
+                _clear_working_records(project, person)
 
     for name in _namesakes(person, current):
         yield f'Kept: "{name}" counts as another subject. If it is they, forget that name too.'
@@ -156,18 +156,13 @@ def _drop_rotations(project: Project, rotations: Sequence[tuple[str, str]]) -> S
     return load_settings(project.params)
 
 
-def _clear_working_records(project: Project, person: Person, site_cache: Path, dvc_tmp: Path) -> None:
+def _clear_working_records(project: Project, person: Person) -> None:
     """What padflow, Prefect and DVC remember of past runs, which has the names of files. All of it can be rebuilt."""
     Digests(project).clear()
     remove_file(project / paths.LAST_RUN)
     dvc_lock.strip_archive(project)
     prefect_database.clear_history(project)
-    # It also has DVC's memory of what a remote holds, which would stop it from pushing a rebuilt file.
-    with suppress(FileNotFoundError):
-        shutil.rmtree(site_cache)
-    for log in dvc_tmp.glob("exps/run/*/*.out"):  # what a queued experiment printed
-        if mentions(log, name_pattern(person.subject)):
-            remove_file(log)
+    versioning.clear_records(project, partial(mentions, pattern=name_pattern(person.subject)))
 
 
 def _namesakes(person: Person, videos: Sequence[Video]) -> list[str]:

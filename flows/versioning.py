@@ -1,8 +1,10 @@
 """Calls into DVC."""
 
+import json
 import logging
 import os
-from collections.abc import Collection, Iterator, Sequence
+import shutil
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
@@ -71,7 +73,7 @@ def commit(project: Project, stages: Sequence[str], *, stale: Collection[str] = 
                 stage.save(allow_missing=is_stale, run_cache=False)
             except OSError as error:  # such as a broken link among the videos
                 say(f"DVC cannot read {error.filename}, so it counts {target} as stale until that is mended.")
-                if target in sources:
+                if any(Path(error.filename).is_relative_to(out.fs_path) for out in stage.outs):
                     continue
                 stage.save_outs()
                 is_stale = True
@@ -102,6 +104,20 @@ def own_remotes(repo: Repo) -> list[str]:
     own = [repo.config.read(level) for level in Config.REPO_LEVELS]
     names = {name for config in own for name in (*config["remote"], config["core"].get("remote"))}
     return [name for name in repo.config["remote"] if name in names]
+
+
+def clear_records(project: Project, has_the_name: Callable[[Path], bool]) -> None:
+    """Remove what DVC keeps beside its objects, as far as it can name a person's files."""
+    with repository(project) as repo:
+        site_cache, legacy = repo.site_cache_dir, repo.cache.legacy
+        for log in filter(has_the_name, Path(repo.tmp_dir).glob("exps/run/*/*.out")):  # of a queued experiment
+            remove_file(log)
+        # DVC leaves the listing of a new dependency in its old cache. One whose files are there too is the user's.
+        for listing in filter(has_the_name, Path(legacy.path).glob("??/*.dir")):
+            if not any(legacy.exists(entry["md5"]) for entry in json.loads(listing.read_bytes())):
+                remove_file(listing)
+    # This has every path that DVC has hashed, and its memory of each remote, which would stop it pushing a file again.
+    shutil.rmtree(site_cache)
 
 
 def publish(package: Path, remote: str, cache: Path) -> None:
