@@ -83,7 +83,7 @@ def as_a_camera_would(path: Path) -> Path:
 def beside_decoding(scorer: Scorer, path: Path, kind: str) -> Comparison:
     def decode() -> None:
         with av.open(path) as container:
-            container.streams.video[0].thread_count = 1
+            container.streams.video[0].codec_context.thread_count = 1
             deque(container.decode(video=0), maxlen=0)
 
     lines: list[str] = []

@@ -44,16 +44,28 @@ def write_stream(path, frames, *, codec="libx264", options=None, prepare=None, m
     """Encode `av.VideoFrame`s as they are, without padflow. `prepare(stream)` may set tags before the first one."""
     with av.open(f"file:{path}", "w", container_options=muxer or {}) as container:
         stream = container.add_stream(codec, fps, options or {})
-        first = frames[0]
-        stream.width, stream.height, stream.pix_fmt = first.width, first.height, first.format.name
-        stream.colorspace, stream.color_range, stream.color_trc = first.colorspace, first.color_range, first.color_trc
-        stream.thread_count = 1
+        first, encoder = frames[0], stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = first.width, first.height, first.format.name
+        encoder.colorspace, encoder.color_range = first.colorspace, first.color_range
+        encoder.color_trc, encoder.thread_count = first.color_trc, 1
         if prepare:
             prepare(stream)
         for index, frame in enumerate(frames):
             frame.pts, frame.time_base = index, Fraction(1, fps)
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
+    return path
+
+
+def write_latin_1_tags(path):
+    """Ten frames, in a file whose title and whose stream's title are not valid UTF-8."""
+
+    def name(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "Andr? M?ller"
+
+    content = write_stream(path, av_frames(moving()), prepare=name).read_bytes()
+    assert b"Andr? M?ller" in content
+    path.write_bytes(content.replace(b"Andr? M?ller", "André Müller".encode("latin-1")))
     return path
 
 

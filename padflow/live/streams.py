@@ -13,7 +13,7 @@ import av
 from padflow.core.errors import PadflowError, VideoError
 from padflow.core.records import Source
 from padflow.live.addresses import is_url, shown
-from padflow.media.container import DECODER_OPTIONS, DEFAULT_FPS, Packet, VideoInput
+from padflow.media.container import ANY_METADATA, DECODER_OPTIONS, DEFAULT_FPS, Packet, VideoInput
 from padflow.media.frames import Frame
 from padflow.media.video import VideoDecoder
 
@@ -34,7 +34,7 @@ class Stream(VideoInput):
 
     def __init__(self, source: str) -> None:
         super().__init__(_connect(source))
-        self.stream.thread_type = "SLICE"  # threads by frame would each hold one back
+        self.stream.codec_context.thread_type = "SLICE"  # threads by frame would each hold one back
         rate = float(self.stream.average_rate or self.stream.guessed_rate or 0)
         self.fps = rate if 0 < rate <= 240 else DEFAULT_FPS
         self.is_recording = self.container.duration is not None and (
@@ -70,7 +70,7 @@ def _connect(source: str) -> av.container.InputContainer:
         options |= {"framerate": "30"} if camera == "avfoundation" else {}  # its default, 29.97, suits few cameras
     try:
         timeout = (OPEN_SECONDS, SILENCE_SECONDS)
-        return av.open(source, format=camera, options=options, timeout=timeout, metadata_errors="replace")
+        return av.open(source, format=camera, options=options, timeout=timeout, **ANY_METADATA)
     except (av.FFmpegError, OSError, ValueError) as error:
         reason = _reason(error)
     raise VideoError(reason)  # out here, so that PyAV's error, which has the address, is not even its context

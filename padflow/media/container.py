@@ -23,6 +23,8 @@ _DEMUXERS = (
 )
 # Decoders compare this with a frame's padded size, before they allocate it.
 DECODER_OPTIONS = {"max_pixels": str(limits.MAX_PIXELS + 128 * limits.MAX_SIDE)}
+# PyAV 18 refuses tags that are not UTF-8 unless it is told otherwise. PyAV 19 accepts them, and has no such argument.
+ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
 _RATE_PACKETS = 32
 DEFAULT_FPS = 25.0
 _CUT_SHORT = "the file breaks off before its end"
@@ -123,7 +125,7 @@ def _first_video_stream(container: av.container.InputContainer) -> av.VideoStrea
         raise VideoError("has no video stream" + (": it is audio only" if container.streams.audio else ""))
     if streams[0].codec_context is None:
         raise VideoError("its video codec is not one that padflow can decode. Convert it to H.264.")
-    limits.check_size(streams[0].width, streams[0].height)
+    limits.check_size(streams[0].codec_context.width, streams[0].codec_context.height)
     return streams[0]
 
 
@@ -136,7 +138,7 @@ def _open_with(path: Path, **more: str) -> av.container.InputContainer:
         if not status.st_size:
             raise VideoError("is empty (0 bytes)")
         # The prefix keeps a colon in the name from being read as a protocol.
-        return av.open(f"file:{path.absolute()}", options=options, metadata_errors="replace")
+        return av.open(f"file:{path.absolute()}", options=options, **ANY_METADATA)
     except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
         raise VideoError(f"cannot be read: {error.strerror}") from error
     except av.error.ArgumentError as error:

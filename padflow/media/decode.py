@@ -100,7 +100,7 @@ def _sample_video(source: Source, count: int) -> Iterator[Image]:
     keyframes = np.union1d([0], np.flatnonzero(survey.keyframes))
     starts = keyframes[np.searchsorted(keyframes, targets, side="right") - 1]
     with VideoFile(source.path) as file:
-        reach = _SAMPLING_PIXELS // max(1, file.stream.width * file.stream.height)
+        reach = _SAMPLING_PIXELS // max(1, file.stream.codec_context.width * file.stream.codec_context.height)
         decoder, packets, position = VideoDecoder(file, replace(source, max_seconds=None)), file.packets(), 0
         for start in np.unique(starts).tolist():
             wanted = targets[starts == start]

@@ -58,10 +58,11 @@ class Writer:
         self._last_pts = -1
         stream = container.add_stream(codec, rate, dict(options), time_base=self._tick)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = form.width, form.height, form.name
-        stream.thread_count = 1  # x264's bytes depend on it
-        stream.colorspace, stream.color_range = form.colour.matrix, _range_tag(form.colour)
-        stream.color_primaries = stream.color_trc = BT709
+        encoder = stream.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = form.width, form.height, form.name
+        encoder.thread_count = 1  # x264's bytes depend on it
+        encoder.colorspace, encoder.color_range = form.colour.matrix, _range_tag(form.colour)
+        encoder.color_primaries = encoder.color_trc = BT709
         self._stream = stream
         try:
             with _writing():

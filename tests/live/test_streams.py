@@ -18,7 +18,7 @@ from padflow.live import feed, streams
 from padflow.live.addresses import shown
 from padflow.live.feed import Feed
 from padflow.live.streams import Stream
-from tests.clips import decoded, write_clip
+from tests.clips import decoded, write_clip, write_latin_1_tags
 from tests.live.projects import person
 from tests.projects import call, wait_for
 
@@ -145,6 +145,12 @@ def test_a_broadcast_that_declares_a_length_is_still_live(tmp_path):
     with serving(live(content)) as port, Stream(f"http://127.0.0.1:{port}/") as stream:
         assert stream.container.duration
         assert not stream.is_recording
+
+
+def test_tags_that_are_not_utf_8_do_not_matter(tmp_path):
+    content = write_latin_1_tags(tmp_path / "clip.mkv").read_bytes()
+    with serving(live(content)) as port, Stream(f"http://127.0.0.1:{port}/") as stream:
+        assert len(list(stream.frames())) == 10
 
 
 def test_a_refusal_keeps_the_address_out_of_the_traceback(capfd):

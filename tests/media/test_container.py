@@ -14,7 +14,7 @@ from padflow.core.records import Source
 from padflow.media import limits
 from padflow.media.decode import Decoding, sample_frames
 from padflow.media.probe import probe
-from tests.clips import av_frames, moving, write_clip, write_stream
+from tests.clips import av_frames, moving, write_clip, write_latin_1_tags, write_stream
 
 
 def refused(path, reason):
@@ -41,6 +41,12 @@ def test_missing_empty_and_corrupt_files_are_refused_in_plain_words(tmp_path, su
 
 def test_audio_only_says_so(shared):
     refused(shared / "data/formats/sample_audio_only.mp4", "audio only")
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
+def test_tags_that_are_not_utf_8_do_not_matter(tmp_path, suffix):
+    source = Source(write_latin_1_tags(tmp_path / f"clip{suffix}"))
+    assert probe(source).frames == len(list(Decoding(source))) == 10
 
 
 def test_a_named_pipe_is_not_waited_for(tmp_path):

@@ -38,8 +38,8 @@ def test_one_frame_makes_a_tagged_video(tmp_path):
     clip = write_clip(tmp_path / "still.mp4", [scene()])
     assert (probe(Source(clip)).frames, len(decoded(clip))) == (1, 1)
     with av.open(clip) as container:
-        stream = container.streams.video[0]
-        assert (stream.colorspace, stream.color_range, stream.color_primaries, stream.color_trc) == (1, 1, 1, 1)
+        tags = container.streams.video[0].codec_context
+        assert (tags.colorspace, tags.color_range, tags.color_primaries, tags.color_trc) == (1, 1, 1, 1)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
