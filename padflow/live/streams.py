@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import ssl
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,8 +20,10 @@ from padflow.media.video import VideoDecoder
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "tcp", "udp", "rtp")
 OPEN_SECONDS, SILENCE_SECONDS = 15.0, 5.0
+POLL_SECONDS = 0.005
 CAMERA_FORMATS = {"linux": "v4l2", "darwin": "avfoundation", "win32": "dshow"}
 
+_SILENT = "it sent nothing for too long"
 _CAMERA = re.compile(r"[0-9]{1,3}|/dev/video[0-9]+|/dev/v4l/.+|video=.+")
 _PROTOCOLS = ",".join([*SCHEMES, "tls", "crypto", "httpproxy"])  # not `file`, which a playlist could name
 
@@ -43,10 +46,20 @@ class Stream(VideoInput):
         """whether it is a finished file on a server, which has an end and waits for its reader"""
 
     def packets(self) -> Iterator[Packet]:
-        try:
-            yield from (packet for packet in self.container.demux(self.stream) if packet.size)
-        except av.FFmpegError as error:
-            self.damage = _reason(error)
+        waiting_since = time.monotonic()
+        while time.monotonic() - waiting_since < SILENCE_SECONDS:
+            try:
+                for packet in self.container.demux(self.stream):
+                    if packet.size:
+                        yield packet
+                        waiting_since = time.monotonic()
+            except BlockingIOError:  # avfoundation does not wait for the camera's next frame
+                time.sleep(POLL_SECONDS)
+                continue
+            except av.FFmpegError as error:
+                self.damage = _reason(error)
+            return
+        self.damage = _SILENT
 
     def frames(self) -> Iterator[Frame]:
         return VideoDecoder(self, Source(Path())).frames(self.packets())
@@ -78,5 +91,5 @@ def _connect(source: str) -> av.container.InputContainer:
 
 def _reason(error: Exception) -> str:
     if isinstance(error, av.error.ExitError):
-        return "it sent nothing for too long"
+        return _SILENT
     return getattr(error, "strerror", None) or type(error).__name__

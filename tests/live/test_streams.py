@@ -1,5 +1,6 @@
 """`padflow watch`, on files and on servers of the test's own, on loopback."""
 
+import errno
 import json
 import signal
 import socket
@@ -11,6 +12,7 @@ import traceback
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import av
 import pytest
 
 from padflow.core.errors import PadflowError, VideoError
@@ -131,6 +133,36 @@ def test_a_server_that_falls_silent_is_a_break(broadcast, monkeypatch):
         list(Feed(f"http://127.0.0.1:{port}/", said.append, give_up_seconds=0))
     done.set()
     assert "it sent nothing for too long" in said[0]
+
+
+class Camera:
+    """A clip that behaves as avfoundation does: between frames, and after the last, reading fails with EAGAIN."""
+
+    def __init__(self, clip):
+        self._container = av.open(clip)
+        self._packets = (packet for packet in self._container.demux(video=0) if packet.size)
+        self._reads = 0
+
+    def __getattr__(self, name):
+        return getattr(self._container, name)
+
+    def demux(self, stream):
+        self._reads += 1
+        if self._reads % 3 == 0 and (packet := next(self._packets, None)):
+            yield packet
+        raise av.error.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+
+def test_a_camera_with_no_frame_waiting_is_lost_only_after_a_long_silence(tmp_path, monkeypatch):
+    camera = Camera(write_clip(tmp_path / "clip.mkv", frames=40))
+    monkeypatch.setattr(streams, "_connect", lambda source: camera)
+    monkeypatch.setattr(feed, "WAITING_FRAMES", 50)
+    monkeypatch.setattr(streams, "SILENCE_SECONDS", 0.3)  # less than all the short waits together
+    said, indices = [], []
+    with pytest.raises(PadflowError, match="did not come back"):
+        indices.extend(frame and frame.index for frame in Feed("0", said.append, give_up_seconds=0))
+    assert indices == [*range(40), None]
+    assert said == ["Lost 0 after frame 40: it sent nothing for too long."]
 
 
 def test_a_file_on_a_server_is_read_once_and_whole(tmp_path):
