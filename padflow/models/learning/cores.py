@@ -1,6 +1,7 @@
 """Using the machine's cores in ways that `--workers` has no part in, so that it cannot change a result."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -13,6 +14,8 @@ R = TypeVar("R")
 
 MAX_THREADS = 8  # these networks and batches are too small to keep more busy
 
+_one_thread = threading.Event()
+
 
 @cache
 def threads() -> int:
@@ -23,12 +26,17 @@ def threads() -> int:
     return (int(asked) if asked.isdigit() else 0) or min(cpu_count(only_physical_cores=True), MAX_THREADS)
 
 
+def stay_on_one_thread() -> None:
+    """Make `side_by_side` work on its caller's thread from now on. MPS can abort a process if two threads use it."""
+    _one_thread.set()
+
+
 def side_by_side(call: Callable[[T], R], items: Sequence[T], progress: tuple[float, float] = (0, 1)) -> list[R]:
     """`call` on each item, a thread a core, while the job's progress moves between these two fractions."""
     results: list[R] = []
     with ThreadPoolExecutor(threads()) as pool:
         try:
-            for result in pool.map(call, items):
+            for result in map(call, items) if _one_thread.is_set() else pool.map(call, items):
                 results.append(result)
                 report_progress(progress[0] + (progress[1] - progress[0]) * len(results) / len(items))
         finally:
