@@ -47,14 +47,19 @@ class Pooled(Frozen):
     def forward(self, pictures: Tensor) -> Tensor:
         network = self.network
         views = ((pictures.float() - self.mean) / self.deviation).unflatten(2, (VIEWS, -1))
-        tokens = network.norm_pre(network._pos_embed(network.patch_embed(views.permute(0, 2, 4, 1, 3).flatten(0, 1))))
+        outputs: Any = network.forward_intermediates(
+            views.permute(0, 2, 4, 1, 3).flatten(0, 1),
+            return_prefix_tokens=True,
+            output_fmt="NLC",
+            intermediates_only=True,
+        )
         pooled = {}
-        for depth, block in enumerate(network.blocks, 1):
-            tokens = block(tokens)
+        for depth, (patches, prefix) in enumerate(outputs, 1):
             if any(depth in depths for depths in POOLED_DEPTHS.values()):
-                pooled[depth] = self._pools(_normed(tokens))
+                pooled[depth] = self._pools(_normed(torch.cat([prefix, patches], 1)))
+        last = _normed(outputs[-1][1][:, 0])
         parts = [torch.cat([pooled[depth] for depth in depths], 1) for depths in POOLED_DEPTHS.values()]
-        return torch.cat([part.unflatten(0, (-1, VIEWS)).flatten(1) for part in (*parts, _normed(tokens[:, 0]))], 1)
+        return torch.cat([part.unflatten(0, (-1, VIEWS)).flatten(1) for part in (*parts, last)], 1)
 
     def _pools(self, tokens: Tensor) -> Tensor:
         patches = tokens[:, self.network.num_prefix_tokens :]
