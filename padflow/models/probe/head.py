@@ -70,7 +70,9 @@ def _regress(
     mean, deviation = features.mean(axis=0), features.std(axis=0)
     scale = (deviation + 0.01 * deviation.mean() + 1e-6) * np.float32(np.sqrt(features.shape[1]))
     balanced = weights / (2 * np.bincount(labels, weights)[labels])
-    regression = LogisticRegression(C=1 / penalty, tol=1e-6, max_iter=1000)
+    regression = LogisticRegression(tol=1e-6, max_iter=1000)
+    # scikit-learn 1.10, which needs Python 3.12, deprecates C in favour of its inverse.
+    regression.set_params(**{"alpha": penalty} if "alpha" in regression.get_params() else {"C": 1 / penalty})
     regression.fit((features - mean) / scale, labels, sample_weight=balanced)
     slopes = regression.coef_[0].astype(np.float64) / scale
     return slopes, float(regression.intercept_[0] - slopes @ mean)

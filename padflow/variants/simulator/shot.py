@@ -112,4 +112,4 @@ class Shot:
         face = project(sway @ framing.rest, [centre(framing.subject.extent)])[0] - surface.area[:2]
         gain = self._sensor.meter(scene[small], base, face / framing.cell, seconds)
         exposed = self._sensor.expose(scene, gain, seconds)
-        return exposed, cv2.divide(growth, cv2.transform(scene[small], np.append(LUMA, 1e-6)[None]))
+        return exposed, cv2.divide(growth, cv2.transform(scene[small], np.array([[*LUMA, 1e-6]], np.float64)))
