@@ -53,7 +53,7 @@ class Identity:
         self._last = _Sighting(face, look_of(scan.frame, face), 0)
         self._looks = deque([self._last.look], LOOKS)
         self._bystanders: deque[_Sighting] = deque(maxlen=BYSTANDERS)
-        self._unsurveyed: Scan | None = scan
+        self._unsurveyed: tuple[Scan, Face, int] | None = scan, face, 0
         self._surveyed_at = -SURVEY_EVERY
 
     def pick(self, scan: Scan, faces: Sequence[Face], expected: Face, missing: int, now: int) -> Face | None:
@@ -67,7 +67,7 @@ class Identity:
         self._move_bystanders(others, (mine or own).face)
         if mine is None:
             return None
-        self._last, self._unsurveyed = _Sighting(mine.face, own.look, now), scan
+        self._last, self._unsurveyed = _Sighting(mine.face, own.look, now), (scan, mine.face, now)
         self._add_bystanders(others)
         # Learning from two faces that overlap would turn the person into the other, a little in each frame.
         if not self.is_crowded(mine.face, now):
@@ -75,6 +75,10 @@ class Identity:
             if max(likeness(look, mine.look) for look in self._looks) < KNOWN_LOOK:
                 self._looks.append(mine.look)
         return mine.face
+
+    def tracked(self, scan: Scan, face: Face, now: int) -> None:
+        """The person was followed to `face` without the detector. Somebody may have come since it last looked."""
+        self._unsurveyed = scan, face, now
 
     def resembles(self, scan: Scan, face: Face) -> bool:
         """Whether enough of the person shows there, though the detector finds no face."""
@@ -92,13 +96,13 @@ class Identity:
         return max(likeness(look, new.look) for look in (own.look, *self._looks)) >= needed
 
     def _survey(self, now: int) -> None:
-        """Search the frame of the last sighting for everybody else. A track that is never in doubt never does."""
-        scan, last = self._unsurveyed, self._last
-        if scan and now - self._surveyed_at >= SURVEY_EVERY:
+        """Search the last frame that showed the person for everybody else. A track never in doubt never does."""
+        if self._unsurveyed and now - self._surveyed_at >= SURVEY_EVERY:
+            scan, own, at = self._unsurveyed
             self._unsurveyed, self._surveyed_at = None, now
-            faces = [face for face in scan.peers(last.face) if not same_face(face, last.face)]
-            beside = [_Sighting(face, look_of(scan.frame, face), last.at) for face in faces]
-            self._move_bystanders(beside, last.face)
+            faces = [face for face in scan.peers(own) if not same_face(face, own)]
+            beside = [_Sighting(face, look_of(scan.frame, face), at) for face in faces]
+            self._move_bystanders(beside, own)
             self._add_bystanders(beside)
 
     def _move_bystanders(self, others: Sequence[_Sighting], own: Face) -> None:

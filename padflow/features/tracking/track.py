@@ -65,6 +65,7 @@ class Track:
             head = self.head = self._sighted(scan, face, "supplied")
         elif matched := self._matched(scan):
             head = matched
+            self._identity.tracked(scan, head.face, self._frames)
         elif face := self._detected(scan):
             head = self.head = self._sighted(scan, face, "detector")
         else:
