@@ -4,15 +4,20 @@ import os
 import shutil
 import signal
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
 import padflow.tasks  # noqa: F401  It switches usage reports off, also for tests that import those libraries.
+from padflow.core.errors import PadflowError
+from padflow.media.faces import HUB, HUB_FILE, HUB_REPOSITORY, hub_file, resolve_detector
 from tests import projects
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+FOLDERS_WITHOUT_FACES = {"core", "datasets", "media", "settings", "store"}
 
 # Started in the background, pytest inherits an ignored Ctrl-C, and would pass that on to the commands that it tests.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -23,6 +28,36 @@ def _absent(reason):
     if os.environ.get("CI"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def pytest_configure():
+    """Without yuface, `detector: auto` means the hub's YuNet. It comes from ../shared, through a cache of our own.
+
+    The cache outlasts the run, so that the backbones are downloaded into it only once.
+    """
+    yunet, hub_cache = SHARED / "models" / HUB_FILE, ROOT / "build" / "hub-cache"
+    if resolve_detector("auto") != HUB or not yunet.is_file():
+        return
+    os.environ["HF_HUB_CACHE"] = str(hub_cache)
+    if not os.environ.get("PYTEST_XDIST_WORKER"):
+        repository, revision = hub_cache / f"models--{HUB_REPOSITORY.replace('/', '--')}", "0" * 40
+        for folder in ("refs", f"snapshots/{revision}"):
+            (repository / folder).mkdir(parents=True, exist_ok=True)
+        (repository / "refs" / "main").write_text(revision)
+        shutil.copyfile(yunet, repository / "snapshots" / revision / HUB_FILE)
+
+
+@cache
+def _has_face_detector():
+    try:
+        return resolve_detector("auto") != HUB or hub_file().is_file()
+    except PadflowError:
+        return False
+
+
+def pytest_runtest_setup(item):
+    if item.path.parent.name not in FOLDERS_WITHOUT_FACES and not _has_face_detector():
+        _absent(f"needs a face detector: the yuface package, the model hub, or ../shared/models/{HUB_FILE}")
 
 
 @pytest.fixture(scope="session")

@@ -74,7 +74,7 @@ def test_a_hub_without_the_file_gives_the_way_out(tmp_path):
     with HTTPServer(("127.0.0.1", 0), Refuses) as hub:
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{hub.server_port}"
-        env = os.environ | {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path), "no_proxy": "127.0.0.1"}
+        env = os.environ | {"HF_ENDPOINT": address, "HF_HUB_CACHE": str(tmp_path), "no_proxy": "127.0.0.1"}
         code = "from padflow.media.faces import load_detector; load_detector('hub')"
         done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
         hub.shutdown()
