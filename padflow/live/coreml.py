@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import json
 import logging
+import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
@@ -26,6 +27,8 @@ def check_convertible(name: str, model: Model) -> None:
     if not isinstance(model, CropNetwork):
         raise PadflowError(f'Core ML is for the crop networks (sf, cf, df, em), not "{name}". Use --format onnx.')
     if not find_spec("coremltools"):
+        if sys.version_info >= (3, 14):
+            raise PadflowError("Core ML needs coremltools, which has no build for Python 3.14 or later. Use 3.13.")
         raise PadflowError("Core ML needs an extra. Install it with: pip install 'padflow[coreml]'")
 
 

@@ -1,5 +1,8 @@
 """Core ML runs only on Apple's systems. So the saved package is read back, and its operations are run here."""
 
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +10,10 @@ from torch.nn import functional
 
 from padflow.core.errors import PadflowError
 from padflow.live.bundle import COREML, open_bundle
+from padflow.live.coreml import check_convertible
 from padflow.live.export import export
+from padflow.models import load_model
+from padflow.settings import Settings
 from padflow.store.feature_files import read_images
 from padflow.tasks.trained import find_trained
 
@@ -64,6 +70,7 @@ def interpret(function, inputs):
     return values["probability"]
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="coremltools has no build for this Python")
 @pytest.mark.parametrize("name", ["em", "df"])
 def test_the_saved_package_computes_the_bundles_scores(project, name, tmp_path):
     trained = find_trained(project, name)
@@ -83,6 +90,14 @@ def test_the_saved_package_computes_the_bundles_scores(project, name, tmp_path):
     assert float(package.user_defined_metadata["threshold"]) == trained.threshold
     for path in (path for path in tmp_path.rglob("*") if path.is_file()):
         assert b"padflow/models" not in path.read_bytes()
+
+
+@pytest.mark.parametrize(("python", "advice"), [((3, 13), r"padflow\[coreml\]"), ((3, 14), r"Use 3\.13")])
+def test_without_coremltools_the_advice_suits_the_python(monkeypatch, python, advice):
+    monkeypatch.setattr("padflow.live.coreml.find_spec", lambda name: None)
+    monkeypatch.setattr("padflow.live.coreml.sys", SimpleNamespace(version_info=python))
+    with pytest.raises(PadflowError, match=advice):
+        check_convertible("em", load_model("em", Settings()))
 
 
 def test_other_models_are_refused(project, tmp_path):
