@@ -12,7 +12,7 @@ from benchmarks.projects import ffmpeg
 from benchmarks.timing import SHARED, Comparison, timed
 from padflow.core.records import BONA_FIDE, Source, Video
 from padflow.media.decode import Decoding
-from padflow.media.probe import probe
+from padflow.media.video_info import probe
 from padflow.settings.bitrate import BitrateSettings
 from padflow.variants.bitrate import BitrateLadder
 

@@ -14,23 +14,23 @@ from benchmarks.timing import SHARED, Comparison, Timing, timed
 from padflow.core.records import Source
 from padflow.media.faces import load_detector
 from padflow.settings.simulator import ReplaySettings
-from padflow.variants.simulator.clips import encoder_options, film
+from padflow.variants.simulator.clips import encoder_options, simulate_clips
 from padflow.variants.simulator.draws import draw
-from padflow.variants.simulator.take import Take
+from padflow.variants.simulator.params import SimulationParams
 
-TAKES = [draw(ReplaySettings(), seed) for seed in (0, 2, 4)]
+DRAWS = [draw(ReplaySettings(), seed) for seed in (0, 2, 4)]
 """the first seeds that give the three scenes: filling the view, on a desk and in a hand"""
 
 
-def as_command(clip: Path, take: Take, out: Path) -> None:
-    call(*PADFLOW, "replay", clip, out, "--seed", take.seed)
+def as_command(clip: Path, params: SimulationParams, out: Path) -> None:
+    call(*PADFLOW, "replay", clip, out, "--seed", params.seed)
 
 
-def as_worker(clip: Path, take: Take, out: Path) -> None:
-    film(Source(clip), [(take, out)], "auto")
+def as_worker(clip: Path, params: SimulationParams, out: Path) -> None:
+    simulate_clips(Source(clip), [(params, out)], "auto")
 
 
-Way = Callable[[Path, Take, Path], None]
+Way = Callable[[Path, SimulationParams, Path], None]
 WAYS: dict[Way, str] = {as_command: "`padflow replay`", as_worker: "a worker's replay"}
 
 
@@ -62,12 +62,12 @@ def compare(footage: Footage, folder: Path) -> Iterator[Comparison]:
     clip, out = folder / "camera.mp4", folder / "out.mp4"
     camera = {"frames:v": str(footage.frames), "b:v": f"{footage.mbit_per_second}M", "vf": footage.filters}
     _transcode(SHARED / "data/faces/latentsync_demo3.mp4", clip, camera | {"preset": "veryfast", "colorspace": "bt709"})
-    theirs = [timed(partial(_transcode, clip, out, encoder_options(take))) for take in TAKES]
+    theirs = [timed(partial(_transcode, clip, out, encoder_options(params))) for params in DRAWS]
     for way in footage.ways:
-        ours = [timed(partial(way, clip, take, out)) for take in TAKES]
+        ours = [timed(partial(way, clip, params, out)) for params in DRAWS]
         ratios = (
-            f"{take.scene}{'' if take.camera.drift else ' on a tripod'} {a.cpu_seconds / b.cpu_seconds:.2f}"
-            for take, a, b in zip(TAKES, ours, theirs, strict=True)
+            f"{params.scene}{'' if params.camera.drift else ' on a tripod'} {a.cpu_seconds / b.cpu_seconds:.2f}"
+            for params, a, b in zip(DRAWS, ours, theirs, strict=True)
         )
         yield Comparison(
             f"{WAYS[way]} of {footage.frames} frames of {footage.name} at {footage.mbit_per_second} Mbit/s, "

@@ -14,7 +14,7 @@ from padflow.flows import outlook
 from padflow.flows.checks import check_names
 from padflow.flows.problems import describe_problems, problems_of
 from padflow.flows.stepping import pending
-from padflow.media.probe import probe
+from padflow.media.video_info import probe
 from padflow.settings import Settings
 from padflow.settings.file import load_settings, parse_yaml
 from padflow.store import tables

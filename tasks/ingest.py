@@ -19,10 +19,10 @@ from padflow.datasets.listing.names import some
 from padflow.datasets.protocols import assign, split_table
 from padflow.datasets.protocols.split_table import SplitRow
 from padflow.media.faces import detector_id, load_detector
-from padflow.media.glance import glance
 from padflow.media.pictures import jpeg_bytes
-from padflow.media.probe import probe_with_frame
-from padflow.report.inventory import Inventory, Look
+from padflow.media.preview import preview
+from padflow.media.video_info import probe_with_frame
+from padflow.report.inventory import Inventory, StoredPreview
 from padflow.sharing.forgotten import Forgotten
 from padflow.sharing.received import assign_as_sent, locate
 from padflow.store import tables
@@ -75,7 +75,7 @@ def ingest(work: Workbench) -> Steps[Publication]:
             videos[index] = replace(video, status=FAILED, reason=receipt.error)
         elif video.usable:
             videos[index] = replace(video, **receipt.facts["probe"])
-            looks[video.video_id] = Look(next(iter(receipt.files)), receipt.facts["has_face"])
+            looks[video.video_id] = StoredPreview(next(iter(receipt.files)), receipt.facts["has_face"])
     require_a_survivor(videos)
 
     if settings.received:
@@ -169,6 +169,6 @@ def _hashed(work: Workbench, videos: Sequence[Video]) -> list[Video]:
 
 def _look_at(project: Project, detector: str, source: Source, thumbnail: str) -> list[Result]:
     facts, first = probe_with_frame(source)
-    seen = glance(source, first, load_detector(detector, project.root))
+    seen = preview(source, first, load_detector(detector, project.root))
     write_recorded(project, thumbnail, jpeg_bytes(seen.thumbnail))
     return [Result({"probe": asdict(facts), "has_face": seen.has_face}, [thumbnail])]

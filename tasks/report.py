@@ -8,7 +8,7 @@ from padflow.core.project import GALLERY_PAGE, REPORT_PAGE, TABLES
 from padflow.core.records import Source
 from padflow.core.versions import ALGORITHMS, PACKAGE
 from padflow.evaluation import results as kept
-from padflow.report.showcase import families
+from padflow.report.gallery_selection import families
 from padflow.settings import Settings
 from padflow.store import tables
 from padflow.store.parquet import DamagedFileError

@@ -46,18 +46,18 @@ def stage_stills(work: Workbench, runs: Sequence[Run]) -> Steps[None]:
 def _fill(project: Project, settings: Settings, backbone: Backbone, blocks: Sequence[Block]) -> list[Result]:
     import cv2
 
-    from padflow.variants.staging import Portrait, Stage
+    from padflow.variants.synthetic_stills import PairGenerator, Portrait
 
     cv2.setNumThreads(1)
     backbone.network()  # a failed download stops here, once
-    stage = Stage(settings.variants.replay, settings.variants.print)
+    generator = PairGenerator(settings.variants.replay, settings.variants.print)
 
     def fill(block: Block) -> Result:
         rows = read_table(block.source, ["scene", *FACE_COLUMNS]).drop_null().to_pylist()
         row = rows[block.number % len(rows)]
         portrait = Portrait(picture_of(row["scene"]), Box(*(row[name] for name in FACE_COLUMNS)))
         seeds = [seed_of(block.seed, number) for number in range(PAIRS_PER_BLOCK)]
-        pairs = [stage.pair(portrait, seed) for seed in seeds]
+        pairs = [generator.pair(portrait, seed) for seed in seeds]
         views = [[_views(*photo, seed) for photo in pair[:2]] for pair, seed in zip(pairs, seeds, strict=True)]
         live, attack = backbone.embed_many(np.array(views)).swapaxes(0, 1)
         framed, marked = np.array([pair[2:] for pair in pairs]).T

@@ -11,7 +11,7 @@ from padflow.core.keys import key_of, owned_name
 from padflow.core.project import CLIPS, Project
 from padflow.core.records import ATTACK, BITRATE, FAILED, OK, Fold, Source, Video
 from padflow.features import anchored
-from padflow.media.probe import probe
+from padflow.media.video_info import probe
 from padflow.settings import Settings
 from padflow.store import tables
 from padflow.store.ledger import Receipt, Result

@@ -15,10 +15,10 @@ from padflow.core.records import Image
 from padflow.media.faces import load_detector
 from padflow.settings.simulator import DEVICES, PrintSettings, ReplaySettings
 from padflow.variants.simulator.draws import draw
+from padflow.variants.simulator.params import Camera, Paper, Screen, SimulationParams
 from padflow.variants.simulator.planes import Planes
-from padflow.variants.simulator.shot import Shot
+from padflow.variants.simulator.renderer import Renderer
 from padflow.variants.simulator.subject import Subject
-from padflow.variants.simulator.take import Camera, Paper, Screen, Take
 
 TILE_PX, COLUMNS, CAPTION_PX = 224, 5, 20
 
@@ -68,11 +68,11 @@ def subject_of(portrait: Image, side: int) -> Subject:
     return Subject.at(square, load_detector("auto").detect(square)[0].box)
 
 
-def photograph(take: Take, subject: Subject, moved_px: int = 0) -> Image:
+def photograph(params: SimulationParams, subject: Subject, moved_px: int = 0) -> Image:
     """The second frame of a clip."""
-    shot = Shot(take, subject)
-    shot.film(Planes.of(np.roll(subject.portrait, moved_px, axis=1)), 0)
-    return shot.film(Planes.of(subject.portrait), 1 / 30).rgb(subject.size)
+    renderer = Renderer(params, subject)
+    renderer.render(Planes.of(np.roll(subject.portrait, moved_px, axis=1)), 0)
+    return renderer.render(Planes.of(subject.portrait), 1 / 30).rgb(subject.size)
 
 
 def save(name: str, tiles: list[tuple[str, Image]]) -> None:
@@ -98,8 +98,8 @@ def devices(subject: Subject) -> Iterator[tuple[str, Image]]:
 
 def effects(group: str, subject: Subject) -> Iterator[tuple[str, Image]]:
     for title, (medium, camera) in EFFECTS[group].items():
-        take = Take(seed=3, camera=Camera(**camera), medium=medium)
-        yield title, photograph(replace(take, scene="hand") if title in ("interface", "bend") else take, subject, 8)
+        params = SimulationParams(seed=3, camera=Camera(**camera), medium=medium)
+        yield title, photograph(replace(params, scene="hand") if title in ("interface", "bend") else params, subject, 8)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def score(
     from padflow.live.addresses import row_name
     from padflow.live.batch import score_files
     from padflow.live.inputs import listed
-    from padflow.live.table import score_table
+    from padflow.live.score_table import score_table
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     chosen = _choose(model, project, protocol, fold, seed, detector)

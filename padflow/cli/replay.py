@@ -32,7 +32,7 @@ def replay(
     from padflow.core.outputs import is_signed, require_replaceable, signature
     from padflow.core.records import Source
     from padflow.settings.simulator import DEVICES, ReplaySettings
-    from padflow.variants.simulator.clips import film
+    from padflow.variants.simulator.clips import simulate_clips
     from padflow.variants.simulator.draws import draw
 
     if device is not None and device.lower() not in DEVICES:
@@ -42,10 +42,10 @@ def replay(
     if out.is_dir() or out.suffix.lower() not in CLIP_SUFFIXES + PICTURE_SUFFIXES:
         raise PadflowError(f"{out} should name a file that ends in {', '.join(CLIP_SUFFIXES + PICTURE_SUFFIXES)}.")
     require_replaceable(out, [source], is_signed("replay"))
-    take = draw(ReplaySettings(devices=(device.lower(),)) if device else ReplaySettings(), seed, sham=sham)
+    params = draw(ReplaySettings(devices=(device.lower(),)) if device else ReplaySettings(), seed, sham=sham)
     try:
         with atomic(out) as draft:
-            (drawn,) = film(Source(source), [(take, draft)], detector, signature("replay"))
+            (drawn,) = simulate_clips(Source(source), [(params, draft)], detector, signature("replay"))
     except VideoError as error:
         raise PadflowError(f"{source}: {error}") from None
     except OSError as error:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from padflow.datasets.listing.layout import entries_by_layout
 from padflow.datasets.listing.names import composed
 from padflow.datasets.listing.plugin import Entry
-from padflow.datasets.listing.table import entries_by_table
 from padflow.datasets.listing.tree import Tree
+from padflow.datasets.listing.videos_csv import entries_by_table
 from padflow.settings.datasets import DatasetSettings
 
 

@@ -12,7 +12,7 @@ from padflow.core.keys import key_of
 from padflow.core.records import Image
 from padflow.core.versions import ALGORITHMS
 from padflow.features import Clip, Emit
-from padflow.features.tracking import Head
+from padflow.features.tracking import TrackedHead
 from padflow.features.tracking.shared import MainPerson, main_person
 from padflow.media.faces import detector_id
 from padflow.media.frames import Frame
@@ -50,7 +50,7 @@ class Crops:
     def start(self, clip: Clip, emit: Emit) -> _Extractor:
         return _Extractor(main_person(clip, self.detector), emit)
 
-    def picture(self, frame: Frame, head: Head) -> Image:
+    def picture(self, frame: Frame, head: TrackedHead) -> Image:
         return head.pixels
 
     @cached_property

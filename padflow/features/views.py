@@ -13,7 +13,7 @@ from padflow.core.records import Box, Image
 from padflow.core.versions import ALGORITHMS
 from padflow.features import Clip, Emit
 from padflow.features.crops import Crops
-from padflow.features.tracking import Head
+from padflow.features.tracking import TrackedHead
 from padflow.features.tracking.shared import MainPerson, main_person
 from padflow.media.frames import Frame
 from padflow.media.pictures import jpeg_bytes
@@ -66,7 +66,7 @@ class Views:
     def start(self, clip: Clip, emit: Emit) -> _Extractor:
         return _Extractor(self, main_person(clip, self.crops.detector), emit)
 
-    def picture(self, frame: Frame, head: Head) -> Image:
+    def picture(self, frame: Frame, head: TrackedHead) -> Image:
         return views_of(frame, head.face.box)
 
 

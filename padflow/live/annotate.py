@@ -12,7 +12,7 @@ from padflow.core.errors import PadflowError
 from padflow.core.files import atomic
 from padflow.core.outputs import is_signed, require_replaceable, signature
 from padflow.core.records import ATTACK, BONA_FIDE, Box
-from padflow.live.watcher import Decision
+from padflow.live.watcher import TrackDecision
 from padflow.media.encode import MUXERS, Encoder
 from padflow.media.frames import Frame
 from padflow.media.geometry import resized
@@ -34,7 +34,7 @@ class Annotation(ExitStack):
     def __exit__(self, *error: object) -> None:
         super().__exit__(None, None, None)
 
-    def write(self, frame: Frame, people: Iterable[tuple[int, Box, Decision | None]], fps: float) -> None:
+    def write(self, frame: Frame, people: Iterable[tuple[int, Box, TrackDecision | None]], fps: float) -> None:
         if self._encoder is None:
             with ExitStack() as opening:  # a file that never opened must not be published
                 draft = opening.enter_context(atomic(self._path))

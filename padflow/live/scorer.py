@@ -12,7 +12,7 @@ from padflow.core.errors import PadflowError
 from padflow.core.keys import digest_of, seed_of
 from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, Image, Source
 from padflow.features import Clip, Feature
-from padflow.features.tracking import Head, Tracker
+from padflow.features.tracking import TrackedHead, Tracker
 from padflow.media.decode import Decoding
 from padflow.media.faces import load_detector
 from padflow.models.serving.decisions import Decision, Predict, Scheme, frames_seen_by, video_score
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
 
 
 @runtime_checkable
-class OfHeads(Protocol):
+class HeadFeature(Protocol):
     """A feature that can be cut around anybody's head, so that each person gets decisions of their own."""
 
     @property
     def every(self) -> int:
         """Of the frames that have the head, the first gives a picture, and then every so many."""
 
-    def picture(self, frame: Frame, head: Head) -> Image: ...
+    def picture(self, frame: Frame, head: TrackedHead) -> Image: ...
 
 
 class Scored(NamedTuple):
@@ -70,21 +70,23 @@ class Scorer:
 
     def score(self, path: Path) -> Scored:
         """The main person in a video, a still or a folder of frames. Raises VideoError if nothing decodes."""
-        decoding, scores, reading = Decoding(Source(path, self.max_seconds)), [], None
+        decoding, scores, clip_scorer = Decoding(Source(path, self.max_seconds)), [], None
         # The evaluation scores no video without a face, even with a feature that needs none.
-        tracker = None if isinstance(self.feature, OfHeads) else Tracker(load_detector(self.detector))
+        tracker = None if isinstance(self.feature, HeadFeature) else Tracker(load_detector(self.detector))
         for frame in decoding:
-            reading = reading or Reading(self, self.clip(path), lambda decision: scores.append(decision.score))
-            reading.add(frame)
+            clip_scorer = clip_scorer or ClipScorer(
+                self, self.clip(path), lambda decision: scores.append(decision.score)
+            )
+            clip_scorer.add(frame)
             if tracker and tracker.update(frame):
                 tracker = None
-        if reading and not tracker:
-            reading.finish()
+        if clip_scorer and not tracker:
+            clip_scorer.finish()
         score = math.nan if tracker else video_score(scores)
         return Scored(score, self.verdict(score), decoding.damage)
 
 
-class Reading:
+class ClipScorer:
     """One clip's way from frames, through the feature's own extractor, to decisions."""
 
     def __init__(self, scorer: Scorer, clip: Clip, decided: Callable[[Decision], None]) -> None:

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from padflow.core.records import ATTACK, BONA_FIDE, Box, Image
-from padflow.features.tracking import FORGET_AFTER, HEAD_SCALE, Head, Tracker
+from padflow.features.tracking import FORGET_AFTER, HEAD_SCALE, TrackedHead, Tracker
 from padflow.features.tracking.geometry import square
-from padflow.live.scorer import OfHeads, Reading, Scorer
+from padflow.live.scorer import ClipScorer, HeadFeature, Scorer
 from padflow.media.faces import Face, load_detector
 from padflow.media.frames import Frame
-from padflow.media.stills import FPS
+from padflow.media.still_files import FPS
 from padflow.media.timeline import time_limit
 from padflow.models.serving import decisions
 from padflow.models.serving.decisions import Decider, WholeVideo
@@ -28,7 +28,7 @@ MAIN = -1
 
 
 @dataclass(frozen=True, slots=True)
-class Decision:
+class TrackDecision:
     frame: int
     """frames seen so far"""
     track: int
@@ -54,16 +54,16 @@ class _Person:
     frames: int = 0
     """that had the head"""
     absent: int = 0
-    calm: int = CLEAR_AFTER
+    bona_fide_streak: int = CLEAR_AFTER
     """bona fide decisions since the last attack"""
-    last: Decision | None = None
+    last: TrackDecision | None = None
 
 
 @dataclass
-class _Stretch:
+class _Segment:
     """Part of the video, as a clip of its own, for a feature of whole frames."""
 
-    reading: Reading
+    clip_scorer: ClipScorer
     first: Frame
     decided: list[decisions.Decision]
     has_face: bool = False
@@ -90,7 +90,7 @@ class Watcher:
             model = open_bundle(Path(model), detector=detector)
         self._scorer, self._file = model, Path(file) if file else None
         whole = isinstance(model.scheme, WholeVideo)
-        self._of_heads = model.feature if isinstance(model.feature, OfHeads) and not whole else None
+        self._head_feature = model.feature if isinstance(model.feature, HeadFeature) and not whole else None
         clip_seconds = clip_seconds or model.max_seconds or (None if file else LIVE_CLIP_SECONDS)
         self._clip_limit = time_limit(clip_seconds if whole else None)
         self._numbers = count()
@@ -103,7 +103,7 @@ class Watcher:
         return self._scorer.threshold
 
     @property
-    def people(self) -> list[tuple[int, Box, Decision | None]]:
+    def people(self) -> list[tuple[int, Box, TrackDecision | None]]:
         """The track, the head's square and the latest decision of everyone in the last frame."""
         return [(person.track, person.box, person.last) for person in self._people.values() if not person.absent]
 
@@ -114,7 +114,7 @@ class Watcher:
         *,
         faces: Iterable[Sequence[float]] | None = None,
         time_seconds: float | None = None,
-    ) -> list[Decision]:
+    ) -> list[TrackDecision]:
         """The decisions that are due with this frame, usually none. The frame is copied, so its buffer may be reused.
 
         `rgb` is upright uint8 (height, width, 3). Boxes are (x, y, width, height) in its pixels: `heads` take in the
@@ -126,37 +126,37 @@ class Watcher:
         seconds = self._frames / FPS if time_seconds is None else time_seconds
         return self.push_frame(Frame.from_rgb(np.array(rgb, order="C"), self._frames, seconds), boxes)
 
-    def push_frame(self, frame: Frame, faces: Sequence[Box] = ()) -> list[Decision]:
+    def push_frame(self, frame: Frame, faces: Sequence[Box] = ()) -> list[TrackDecision]:
         """`push` for a decoder's frame, whose `index` also counts the frames that were dropped."""
         made = self.finish() if self._size not in (None, (frame.width, frame.height)) else []
         self._frames, self._size = frame.index + 1, (frame.width, frame.height)
         heads = {MAIN if head.main else head.track: head for head in self._tracker.update(frame, faces)}
         self._update_people(heads)
-        if self._of_heads is None:
+        if self._head_feature is None:
             return made + self._read_whole(frame, MAIN in heads)
         for key, head in heads.items():
             person = self._people[key]
-            if person.frames % self._of_heads.every == 0:
-                made += self._told(person, person.decider.push(self._of_heads.picture(frame, head), self._frames))
+            if person.frames % self._head_feature.every == 0:
+                made += self._record(person, person.decider.push(self._head_feature.picture(frame, head), self._frames))
             person.frames += 1
         return made
 
-    def finish(self) -> list[Decision]:
+    def finish(self) -> list[TrackDecision]:
         """End the video, and decide on those who were seen too briefly for the schedule. Later frames start afresh."""
-        made = self._end_stretch()
+        made = self._end_segment()
         for person in self._people.values():
-            made += self._told(person, person.decider.finish())
+            made += self._record(person, person.decider.finish())
         self._begin()
         return sorted(made, key=lambda decision: decision.frame)
 
     def _begin(self) -> None:
-        self._tracker = Tracker(load_detector(self._scorer.detector), everyone=self._of_heads is not None)
+        self._tracker = Tracker(load_detector(self._scorer.detector), everyone=self._head_feature is not None)
         # The main person has one key, since the store's crops run on when the tracker hands that role over.
         self._people: dict[int, _Person] = {}
-        self._stretch: _Stretch | None = None
+        self._segment: _Segment | None = None
         self._size = None
 
-    def _update_people(self, heads: dict[int, Head]) -> None:
+    def _update_people(self, heads: dict[int, TrackedHead]) -> None:
         alive = {MAIN, *self._tracker.tracks}
         self._people = {key: person for key, person in self._people.items() if key in alive}
         for person in self._people.values():
@@ -169,47 +169,47 @@ class Watcher:
                 known = self._people[key] = _Person(next(self._numbers), head.main, head.square, decider)
             known.box, known.absent = head.square, 0
 
-    def _read_whole(self, frame: Frame, has_face: bool) -> list[Decision]:
+    def _read_whole(self, frame: Frame, has_face: bool) -> list[TrackDecision]:
         made = []
-        if self._stretch and frame.time_seconds - self._stretch.first.time_seconds >= self._clip_limit:
-            made = self._end_stretch()
+        if self._segment and frame.time_seconds - self._segment.first.time_seconds >= self._clip_limit:
+            made = self._end_segment()
             if not has_face:  # or a main person who has left for good would keep everyone else from being judged
                 self._begin()
-        if self._stretch is None:
+        if self._segment is None:
             decided: list[decisions.Decision] = []
             clip = self._scorer.clip(self._file if frame.index == 0 else None)
-            self._stretch = _Stretch(Reading(self._scorer, clip, decided.append), frame, decided)
-        stretch, first = self._stretch, self._stretch.first
-        stretch.has_face |= has_face
+            self._segment = _Segment(ClipScorer(self._scorer, clip, decided.append), frame, decided)
+        segment, first = self._segment, self._segment.first
+        segment.has_face |= has_face
         seconds = frame.time_seconds - first.time_seconds
-        stretch.reading.add(Frame(frame.planes, frame.layout, frame.index - first.index, seconds))
-        return made + self._drained(stretch)
+        segment.clip_scorer.add(Frame(frame.planes, frame.layout, frame.index - first.index, seconds))
+        return made + self._drained(segment)
 
-    def _end_stretch(self) -> list[Decision]:
-        stretch, self._stretch = self._stretch, None
-        if stretch is None or not stretch.has_face:
+    def _end_segment(self) -> list[TrackDecision]:
+        segment, self._segment = self._segment, None
+        if segment is None or not segment.has_face:
             return []
-        stretch.reading.finish()
-        return self._drained(stretch)
+        segment.clip_scorer.finish()
+        return self._drained(segment)
 
-    def _drained(self, stretch: _Stretch) -> list[Decision]:
+    def _drained(self, segment: _Segment) -> list[TrackDecision]:
         made, person = [], self._people.get(MAIN)
         # A feature of whole frames goes on deciding when nobody is there.
-        if person and stretch.has_face and (self._stretch is None or person.absent <= FORGET_AFTER):
-            for seen, score in stretch.decided:
-                made += self._told(person, decisions.Decision(stretch.first.index + seen, score))
-        stretch.decided.clear()
+        if person and segment.has_face and (self._segment is None or person.absent <= FORGET_AFTER):
+            for seen, score in segment.decided:
+                made += self._record(person, decisions.Decision(segment.first.index + seen, score))
+        segment.decided.clear()
         return made
 
-    def _told(self, person: _Person, decision: decisions.Decision | None) -> list[Decision]:
+    def _record(self, person: _Person, decision: decisions.Decision | None) -> list[TrackDecision]:
         if decision is None:
             return []
         verdict = self._scorer.verdict(decision.score)
-        alert = verdict == ATTACK and person.calm >= CLEAR_AFTER
-        person.calm = 0 if verdict == ATTACK else person.calm + 1
-        state = BONA_FIDE if person.calm >= CLEAR_AFTER else ATTACK
+        alert = verdict == ATTACK and person.bona_fide_streak >= CLEAR_AFTER
+        person.bona_fide_streak = 0 if verdict == ATTACK else person.bona_fide_streak + 1
+        state = BONA_FIDE if person.bona_fide_streak >= CLEAR_AFTER else ATTACK
         frame, score = decision
-        person.last = Decision(frame, person.track, score, verdict, state, alert, person.main, person.box)
+        person.last = TrackDecision(frame, person.track, score, verdict, state, alert, person.main, person.box)
         return [person.last]
 
 

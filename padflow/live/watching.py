@@ -16,7 +16,7 @@ from padflow.live.annotate import Annotation
 from padflow.live.feed import Feed
 from padflow.live.scorer import Scorer
 from padflow.live.streams import is_live
-from padflow.live.watcher import Decision, Watcher
+from padflow.live.watcher import TrackDecision, Watcher
 from padflow.media.decode import Decoding
 
 
@@ -37,7 +37,7 @@ def watch(
     reader = Decoding(Source(file)) if file else Feed(source, say, give_up_seconds)
     watcher, seen, decided = Watcher(scorer, file=file, clip_seconds=clip_seconds), 0, False
 
-    def tell(decisions: list[Decision]) -> None:
+    def tell(decisions: list[TrackDecision]) -> None:
         nonlocal decided
         for decision in decisions:
             decided = True

@@ -10,11 +10,11 @@ import numpy as np
 
 from padflow.core.errors import VideoError
 from padflow.core.records import Image, Source
-from padflow.media import stills
+from padflow.media import still_files
 from padflow.media.container import VideoFile
 from padflow.media.frames import Frame
 from padflow.media.geometry import resized
-from padflow.media.timeline import Survey
+from padflow.media.timeline import PacketIndex
 from padflow.media.video import VideoDecoder
 
 _SAMPLING_PIXELS = 8_000_000  # decoded after each keyframe: 4 frames of 1080p, 100 of 320x240
@@ -34,16 +34,16 @@ class Decoding:
 
     def __iter__(self) -> Generator[Frame]:
         self.frames, self.damage = 0, ""
-        for frame in self._stills() if stills.is_stills(self.source.path) else self._video():
+        for frame in self._stills() if still_files.is_stills(self.source.path) else self._video():
             self.frames += 1
             yield frame
         if not self.frames:
             raise VideoError(f"no frame of it decodes: {self.damage or 'it is corrupt or holds none'}")
 
     def _stills(self) -> Iterator[Frame]:
-        self.fps = stills.FPS
+        self.fps = still_files.FPS
         size, problems = None, []
-        for file in stills.files_of(self.source):
+        for file in still_files.files_of(self.source):
             try:
                 rgb, self.codec = _read_still(file, self.source.rotation)
             except VideoError as error:
@@ -69,7 +69,7 @@ def sample_frames(source: Source, count: int) -> list[Image]:
 
     Only the frames just after a keyframe are decoded, so those of a large video with few keyframes lie close together.
     """
-    pictures = list((_sample_stills if stills.is_stills(source.path) else _sample_video)(source, count))
+    pictures = list((_sample_stills if still_files.is_stills(source.path) else _sample_video)(source, count))
     pictures = pictures or [frame.rgb() for frame in islice(Decoding(source), count)]  # or it says what is wrong
     return [resized(picture, pictures[0].shape[1::-1]) for picture in pictures]
 
@@ -85,7 +85,7 @@ def _spread(total: int, count: int) -> list[int]:
 
 
 def _sample_stills(source: Source, count: int) -> Iterator[Image]:
-    files = stills.files_of(source)
+    files = still_files.files_of(source)
     for place in _spread(len(files), count):
         with suppress(VideoError):
             yield _read_still(files[place], source.rotation)[0]
@@ -93,11 +93,11 @@ def _sample_stills(source: Source, count: int) -> Iterator[Image]:
 
 def _sample_video(source: Source, count: int) -> Iterator[Image]:
     with VideoFile(source.path) as file:
-        survey = Survey(file, source.max_seconds)
-        survey.finish()
-    used, _ = survey.used()
+        index = PacketIndex(file, source.max_seconds)
+        index.finish()
+    used, _ = index.used()
     targets = used[_spread(len(used), count)]
-    keyframes = np.union1d([0], np.flatnonzero(survey.keyframes))
+    keyframes = np.union1d([0], np.flatnonzero(index.keyframes))
     starts = keyframes[np.searchsorted(keyframes, targets, side="right") - 1]
     with VideoFile(source.path) as file:
         reach = _SAMPLING_PIXELS // max(1, file.stream.codec_context.width * file.stream.codec_context.height)

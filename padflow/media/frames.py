@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from padflow.core.records import Box, Image
 from padflow.media.colour import Colour
-from padflow.media.geometry import Cut, Shape, Turn, resized
+from padflow.media.geometry import Orientation, Resampler, Shape, resized
 from padflow.media.limits import MAX_FRAMES
 
 Planes = Sequence[NDArray[Any]]
@@ -20,13 +20,13 @@ _STRIP_ROWS = 32  # converted at a time, so that the steps between stay small an
 
 
 @dataclass(frozen=True)
-class Layout:
+class FrameLayout:
     """How stored planes become the displayed picture."""
 
     width: int
     height: int
     """both as displayed"""
-    turn: Turn = field(default_factory=Turn)
+    orientation: Orientation = field(default_factory=Orientation)
     colour: Colour | None = None
     """of three Y'CbCr planes; None for one plane of packed RGB"""
     chroma_cell: tuple[int, int] = (1, 1)
@@ -37,7 +37,7 @@ class Layout:
             rgb = planes[0] if planes[0].dtype == np.uint8 else cv2.convertScaleAbs(planes[0])
         else:
             rgb = self._convert(planes, self.colour)
-        return self.turn.apply(resized(rgb, self.turn.size(self.width, self.height)))
+        return self.orientation.apply(resized(rgb, self.orientation.size(self.width, self.height)))
 
     def _convert(self, planes: Planes, colour: Colour) -> Image:
         """Each chroma sample is repeated over its cell, as in FFmpeg's and OpenCV's conversion."""
@@ -55,7 +55,7 @@ class Layout:
 class Frame:
     """One picture of a clip. It holds the decoder's own planes, and stays valid while later frames are decoded."""
 
-    def __init__(self, planes: Planes, layout: Layout, index: int = 0, time_seconds: float = 0.0) -> None:
+    def __init__(self, planes: Planes, layout: FrameLayout, index: int = 0, time_seconds: float = 0.0) -> None:
         self.planes = planes
         self.layout = layout
         self.index = index
@@ -68,7 +68,7 @@ class Frame:
     def from_rgb(image: Image, index: int = 0, time_seconds: float = 0.0) -> "Frame":
         if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
             raise ValueError(f"a frame is uint8 RGB, (height, width, 3); got {image.dtype} {image.shape}")
-        return Frame([image], Layout(image.shape[1], image.shape[0]), index, time_seconds)
+        return Frame([image], FrameLayout(image.shape[1], image.shape[0]), index, time_seconds)
 
     def rgb(self) -> Image:
         """The whole picture as displayed. It is cached, so do not modify it."""
@@ -79,22 +79,24 @@ class Frame:
     def region(self, box: Box, size: tuple[int, int]) -> Image:
         """That part of the displayed picture, area-resized to (width, height). Edges repeat outside the frame."""
         layout, planes = self.layout, self.planes
-        first, chroma = _cuts(layout, planes[0].shape, planes[-1].shape, box, size)
+        first, chroma = _resamplers(layout, planes[0].shape, planes[-1].shape, box, size)
         part = first.apply(planes[0])
         if layout.colour is not None:
             part = layout.colour.to_rgb(cv2.merge([part, chroma.apply(planes[1]), chroma.apply(planes[2])]))
-        return layout.turn.apply(part)
+        return layout.orientation.apply(part)
 
 
 @lru_cache(64)  # a head's square mostly stays put, and planning a small cut costs as much as making it
-def _cuts(layout: Layout, shape: Shape, chroma_shape: Shape, box: Box, size: tuple[int, int]) -> tuple[Cut, Cut]:
+def _resamplers(
+    layout: FrameLayout, shape: Shape, chroma_shape: Shape, box: Box, size: tuple[int, int]
+) -> tuple[Resampler, Resampler]:
     """For a displayed box: the cut of the first stored plane, and that of a chroma plane."""
     if min(box.width, box.height, *size) <= 0:
         raise ValueError(f"cannot cut {box} to {size}: both must have an area")
-    x, y, width, height = layout.turn.undo(box, layout.width, layout.height)
-    stretch = shape[1] / layout.turn.size(layout.width, layout.height)[0]
-    box, size = Box(x * stretch, y, width * stretch, height), layout.turn.size(*size)
-    return Cut(shape, box, size), Cut(chroma_shape, box, size, layout.chroma_cell)
+    x, y, width, height = layout.orientation.undo(box, layout.width, layout.height)
+    stretch = shape[1] / layout.orientation.size(layout.width, layout.height)[0]
+    box, size = Box(x * stretch, y, width * stretch, height), layout.orientation.size(*size)
+    return Resampler(shape, box, size), Resampler(chroma_shape, box, size, layout.chroma_cell)
 
 
 class FrameMean:
@@ -102,7 +104,7 @@ class FrameMean:
 
     def __init__(self) -> None:
         self.count = 0
-        self._sums: dict[tuple[Layout, tuple[int, ...]], _PlaneSums] = {}  # one, unless the colour tags change
+        self._sums: dict[tuple[FrameLayout, tuple[int, ...]], _PlaneSums] = {}  # one, unless the colour tags change
 
     def add(self, frame: Frame) -> None:
         kind = (frame.layout, frame.planes[0].shape)

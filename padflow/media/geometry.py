@@ -14,7 +14,7 @@ Shape = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Turn:
+class Orientation:
     """One of the eight ways to lay a picture down: first mirror the stored one, then swap its axes."""
 
     flip_x: bool = False
@@ -22,14 +22,14 @@ class Turn:
     swap: bool = False
 
     @classmethod
-    def clockwise(cls, degrees: int) -> "Turn":
+    def clockwise(cls, degrees: int) -> "Orientation":
         if degrees % 90:
             raise ValueError(f"rotation is {degrees}, not a multiple of 90")
         quarters = degrees // 90 % 4
         return cls(flip_x=quarters in (2, 3), flip_y=quarters in (1, 2), swap=quarters in (1, 3))
 
     @classmethod
-    def from_display_matrix(cls, matrix: NDArray[np.int32]) -> "Turn":
+    def from_display_matrix(cls, matrix: NDArray[np.int32]) -> "Orientation":
         """FFmpeg's matrix shows the stored point (x, y) at (a x + c y, b x + d y). Other angles take the nearest."""
         a, b, _, c, d = matrix[:5].tolist()
         if abs(b) > abs(a):
@@ -64,7 +64,7 @@ def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
-class Cut:
+class Resampler:
     """Takes the part under `box` out of a plane of this shape, averaged down to `size`, with edges repeated outside.
 
     Each sample covers `cell` units of the box's coordinates, as a chroma sample covers 2x2 pixels.
@@ -97,7 +97,7 @@ class Cut:
 
 
 class _Axis:
-    """The plan of a `Cut` along one axis."""
+    """The plan of a `Resampler` along one axis."""
 
     def __init__(self, origin: float, length: float, outputs: int, samples: int, cell: int) -> None:
         origin, length = origin / cell, length / cell

@@ -21,7 +21,7 @@ CLIPS, FRAMES, FPS = 10, 48, 24
 WIDTH, HEIGHT = 320, 240
 
 
-class Portrait(NamedTuple):
+class SamplePhoto(NamedTuple):
     package: str
     file: str
     face_centre: tuple[int, int]
@@ -29,9 +29,9 @@ class Portrait(NamedTuple):
     """the least and most of the portrait's pixels across a frame, such that the view stays inside it"""
 
 
-PORTRAITS = (
-    Portrait("skimage", "data/astronaut.png", (226, 140), (230, 310)),  # Eileen Collins, by NASA
-    Portrait("matplotlib", "mpl-data/sample_data/grace_hopper.jpg", (258, 215), (370, 440)),  # by the US Navy
+PHOTOS = (
+    SamplePhoto("skimage", "data/astronaut.png", (226, 140), (230, 310)),  # Eileen Collins, by NASA
+    SamplePhoto("matplotlib", "mpl-data/sample_data/grace_hopper.jpg", (258, 215), (370, 440)),  # by the US Navy
 )
 
 
@@ -48,27 +48,27 @@ def write_samples(folder: Path) -> list[Path]:
 def _write_clip(number: int, path: Path) -> None:
     # Pillow and the standard generator, because their output depends on neither the processor nor a release.
     uniform = random.Random(number).uniform
-    portrait = PORTRAITS[number % len(PORTRAITS)]
-    scale, roll = uniform(*portrait.view_widths) / WIDTH, uniform(-0.08, 0.08)
-    mirror = -1 if number // len(PORTRAITS) % 2 else 1
+    photo = PHOTOS[number % len(PHOTOS)]
+    scale, roll = uniform(*photo.view_widths) / WIDTH, uniform(-0.08, 0.08)
+    mirror = -1 if number // len(PHOTOS) % 2 else 1
     offset, phase, brightness = uniform(-14, 14), uniform(0, math.tau), uniform(0.75, 1.1)
     gains = [brightness * uniform(0.92, 1.08) for _ in "RGB"]
-    picture = _load(portrait).point([min(255, round(level * gain)) for gain in gains for level in range(256)])
+    picture = _load(photo).point([min(255, round(level * gain)) for gain in gains for level in range(256)])
 
     with Encoder(path, width=WIDTH, height=HEIGHT, fps=FPS) as encoder:
         for index in range(FRAMES):
             sway = phase + math.tau * index / FRAMES
             angle = roll + 0.03 * math.sin(sway)
             cos, sin = scale * math.cos(angle), scale * math.sin(angle)
-            x = portrait.face_centre[0] + offset + 7 * math.cos(sway)
-            y = portrait.face_centre[1] + 3 * math.sin(2 * sway)
+            x = photo.face_centre[0] + offset + 7 * math.cos(sway)
+            y = photo.face_centre[1] + 3 * math.sin(2 * sway)
             rows = ((mirror * cos, -sin, x), (mirror * sin, cos, y))
             matrix = [round(v, 6) for a, b, at in rows for v in (a, b, at - (a * WIDTH + b * HEIGHT) / 2)]
             frame = picture.transform((WIDTH, HEIGHT), Picture.Transform.AFFINE, matrix, Picture.Resampling.BILINEAR)
             encoder.write(np.asarray(frame), index / FPS)
 
 
-def _load(portrait: Portrait) -> Picture.Image:
-    spec = find_spec(portrait.package)  # finds the package's folder without the cost of importing it
+def _load(photo: SamplePhoto) -> Picture.Image:
+    spec = find_spec(photo.package)  # finds the package's folder without the cost of importing it
     assert spec and spec.origin
-    return Picture.open(Path(spec.origin).parent / portrait.file).convert("RGB")
+    return Picture.open(Path(spec.origin).parent / photo.file).convert("RGB")

@@ -10,7 +10,7 @@ import PIL.ImageOps
 from padflow.core.errors import VideoError
 from padflow.core.records import Image
 from padflow.media import limits
-from padflow.media.geometry import Turn
+from padflow.media.geometry import Orientation
 from padflow.media.suffixes import HEIF_SUFFIXES
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP", "AVIF")  # not EPS, for one, which would start Ghostscript
@@ -27,7 +27,7 @@ def read_still(file: Path, rotation: int | None = None) -> tuple[Image, str]:
             limits.check_size(*picture.size)
             if rotation is None:
                 PIL.ImageOps.exif_transpose(picture, in_place=True)
-            return Turn.clockwise(rotation or 0).apply(_rgb(picture)), str(picture.format).lower()
+            return Orientation.clockwise(rotation or 0).apply(_rgb(picture)), str(picture.format).lower()
     except PIL.Image.DecompressionBombError as error:
         raise VideoError(f"its picture is above the limit of {limits.SIZE_LIMIT}. Scale it down.") from error
     except PIL.UnidentifiedImageError as error:

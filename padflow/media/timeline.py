@@ -49,7 +49,7 @@ class Clock:
         return self._ticks * self._tick_seconds
 
 
-class Survey:
+class PacketIndex:
     """A table of the packets up to the end of the part used, in decoding order. It fills as `packets` is read."""
 
     def __init__(self, file: VideoFile, max_seconds: float | None) -> None:

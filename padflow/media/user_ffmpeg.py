@@ -20,8 +20,8 @@ from padflow.core.records import Source
 from padflow.media.colour import BT709
 from padflow.media.decode import Decoding
 from padflow.media.encode import Writer, av_frame
-from padflow.media.probe import has_variable_rate
 from padflow.media.two_pass import Copy
+from padflow.media.video_info import has_variable_rate
 from padflow.media.yuv import YuvFormat
 from padflow.settings.bitrate import FfmpegSettings
 

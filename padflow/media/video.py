@@ -18,8 +18,8 @@ from padflow.core.records import Source
 from padflow.media import limits
 from padflow.media.colour import Colour
 from padflow.media.container import Packet, VideoInput
-from padflow.media.frames import Frame, Layout
-from padflow.media.geometry import Turn
+from padflow.media.frames import Frame, FrameLayout
+from padflow.media.geometry import Orientation
 from padflow.media.timeline import Clock, stamp_of, time_limit
 
 _PLANAR_YUV = re.compile(r"yuv[aj]?(4\d\d)p(?:(\d+)le)?")
@@ -36,13 +36,13 @@ class VideoDecoder:
         self.first_stamp: int | None = None
         self.interlaced = False
         """of the first frame"""
-        self._spoilt = 0
+        self._corrupt = 0
         self._reached_limit = False
         self._file = file
         self._source = source
         self._count = 0
         self._stored = self._displayed = (0, 0)
-        self._turn = Turn()
+        self._orientation = Orientation()
         self._reformatter = VideoReformatter()
 
     @property
@@ -50,7 +50,7 @@ class VideoDecoder:
         """Why frames of the part used are missing or spoilt, if any are."""
         if self._file.damage and not self._reached_limit:
             return self._file.damage
-        return f"{self._spoilt} of its frames failed to decode cleanly" if self._spoilt else ""
+        return f"{self._corrupt} of its frames failed to decode cleanly" if self._corrupt else ""
 
     def frames(self, packets: Iterable[Packet]) -> Iterator[Frame]:
         try:
@@ -71,7 +71,7 @@ class VideoDecoder:
             except av.error.MemoryError:
                 raise MemoryError from None  # the machine's fault, so not to be recorded as the file's
             except av.FFmpegError:
-                self._spoilt += started
+                self._corrupt += started
                 continue
             yield from decoded
         if codec.is_open:
@@ -84,7 +84,7 @@ class VideoDecoder:
             if seconds >= time_limit(self._source.max_seconds):
                 self._reached_limit = True
                 return
-            self._spoilt += raw.is_corrupt
+            self._corrupt += raw.is_corrupt
             limits.check_size(raw.width, raw.height)
             limits.check_length(self._count, seconds)
             if self._stored == (0, 0):
@@ -94,17 +94,17 @@ class VideoDecoder:
     def _begin(self, raw: av.VideoFrame) -> None:
         self.first_stamp, self.interlaced = stamp_of(self._file, raw), raw.interlaced_frame
         if self._source.rotation is not None:
-            self._turn = Turn.clockwise(self._source.rotation)
+            self._orientation = Orientation.clockwise(self._source.rotation)
         elif (matrix := raw.side_data.get("DISPLAYMATRIX")) is not None:
-            self._turn = Turn.from_display_matrix(np.frombuffer(bytes(matrix), np.int32))
+            self._orientation = Orientation.from_display_matrix(np.frombuffer(bytes(matrix), np.int32))
         stream = self._file.stream
         width = max(1, round(raw.width * (stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)))
-        self._stored, self._displayed = (raw.width, raw.height), self._turn.size(width, raw.height)
+        self._stored, self._displayed = (raw.width, raw.height), self._orientation.size(width, raw.height)
         limits.check_size(*self._displayed)
 
-    def _planes(self, raw: av.VideoFrame) -> tuple[list[NDArray[Any]], Layout]:
+    def _planes(self, raw: av.VideoFrame) -> tuple[list[NDArray[Any]], FrameLayout]:
         name = raw.format.name
-        layout = _layout(self._displayed, self._turn, name, raw.colorspace, raw.color_trc, raw.color_range)
+        layout = _layout(self._displayed, self._orientation, name, raw.colorspace, raw.color_trc, raw.color_range)
         if layout.colour is None:
             return [self._reformatted(raw, "rgb24").to_ndarray()], layout
         if (raw.width, raw.height) != self._stored:
@@ -116,14 +116,16 @@ class VideoDecoder:
 
 
 @lru_cache(16)
-def _layout(size: tuple[int, int], turn: Turn, pixel_format: str, matrix: int, transfer: int, range_tag: int) -> Layout:
+def _layout(
+    size: tuple[int, int], orientation: Orientation, pixel_format: str, matrix: int, transfer: int, range_tag: int
+) -> FrameLayout:
     """Planar Y'CbCr stays as it is. Any other format is to be converted to RGB."""
     planar = _PLANAR_YUV.fullmatch(pixel_format)
     if not planar:
-        return Layout(*size, turn)
+        return FrameLayout(*size, orientation)
     full_range = range_tag == ColorRange.JPEG or pixel_format.startswith("yuvj")
     colour = Colour.from_tags(matrix=matrix, transfer=transfer, full_range=full_range, bits=int(planar[2] or 8))
-    return Layout(*size, turn, colour, _CHROMA_CELLS[planar[1]])
+    return FrameLayout(*size, orientation, colour, _CHROMA_CELLS[planar[1]])
 
 
 def plane_array(plane: av.video.plane.VideoPlane, bits: int = 8) -> NDArray[Any]:

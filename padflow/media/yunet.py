@@ -17,7 +17,7 @@ from padflow.media.faces import HUB_FILE, Face
 
 MIN_CONFIDENCE = 0.5
 
-_turn = threading.Lock()  # both forms keep state between calls
+_lock = threading.Lock()  # both forms keep state between calls
 
 
 class Yuface:
@@ -28,7 +28,7 @@ class Yuface:
         self._openmp = ThreadpoolController().select(user_api="openmp")
 
     def detect(self, rgb: Image) -> list[Face]:
-        with _turn, self._openmp.limit(limits=1):  # OpenMP keeps its limit per calling thread, so set it each time
+        with _lock, self._openmp.limit(limits=1):  # OpenMP keeps its limit per calling thread, so set it each time
             rows = self._detect(_bgr(rgb))
         faces = []
         # Rows are int16, whatever the package's docs say: per cent, box, five landmarks and one unset value.
@@ -51,7 +51,7 @@ class OnnxFile:
             cv2.utils.logging.setLogLevel(level)
 
     def detect(self, rgb: Image) -> list[Face]:
-        with _turn:
+        with _lock:
             self._network.setInputSize((rgb.shape[1], rgb.shape[0]))
             rows = self._network.detect(_bgr(rgb))[1]
         return [

@@ -40,7 +40,7 @@ class YuvFormat:
 
     def from_frame(self, frame: Frame) -> Planes:
         layout = frame.layout
-        square_pixels = layout.turn.size(*frame.planes[0].shape[1::-1]) == (self.width, self.height)
+        square_pixels = layout.orientation.size(*frame.planes[0].shape[1::-1]) == (self.width, self.height)
         if layout.colour == self.colour and layout.chroma_cell == (2, 2) and self.subsampled and square_pixels:
-            return [layout.turn.apply(plane) for plane in frame.planes]
+            return [layout.orientation.apply(plane) for plane in frame.planes]
         return self.from_rgb(frame.rgb())

@@ -24,10 +24,10 @@ from padflow.media.frames import FrameMean
 from padflow.media.pictures import jpeg_bytes
 from padflow.report import words
 from padflow.report.data_tables import source_paths
+from padflow.report.gallery_selection import families
 from padflow.report.html import render
 from padflow.report.labels import Labels
 from padflow.report.name_tables import error_tables, name_tables
-from padflow.report.showcase import families
 from padflow.report.table import file_stems
 from padflow.settings import Settings
 from padflow.store.parquet import read_table

@@ -56,7 +56,7 @@ def headline(experiment: Experiment) -> Headline:
     return Headline(sentence, tiles)
 
 
-def footing(experiment: Experiment) -> dict[str, str]:
+def experiment_facts(experiment: Experiment) -> dict[str, str]:
     """What the numbers of one experiment stand on."""
     train, dev, test = (experiment.splits[name] for name in ("train", "dev", "test"))
     attacks = (

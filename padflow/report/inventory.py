@@ -9,7 +9,7 @@ from typing import NamedTuple
 from padflow.core.records import FAILED, LABELS, SPLIT_NAMES, TRUNCATED, Video
 
 
-class Look(NamedTuple):
+class StoredPreview(NamedTuple):
     thumbnail: str
     """relative to the project"""
     has_face: bool
@@ -24,7 +24,7 @@ class Problem(NamedTuple):
 @dataclass(frozen=True)
 class Inventory:
     videos: Sequence[Video]
-    looks: Mapping[str, Look]
+    previews: Mapping[str, StoredPreview]
     """by video_id, for the videos that could be read"""
     notices: Sequence[str]
 
@@ -40,7 +40,7 @@ class Inventory:
             if (original := first_with.setdefault(video.digest, video)) is not video:
                 where = f"{original.dataset}/{original.path} ({original.label}, {original.split or original.status})"
                 found.append(Problem("duplicate", video, f"the same bytes as {where}"))
-            if not self.looks[video.video_id].has_face:
+            if not self.previews[video.video_id].has_face:
                 found.append(Problem("no face", video, "none in the frames sampled; a later stage checks every frame"))
         return found
 

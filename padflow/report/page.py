@@ -61,7 +61,7 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
         exported=True,
         results=results,
         headline=headline.headline(results.experiments[0]),
-        footing=headline.footing,
+        experiment_facts=headline.experiment_facts,
         audit_summary=headline.audit_summary(findings),
         sections=sections,
         checks=checks,

@@ -18,7 +18,7 @@ PLOTTED_BREAKDOWNS = {"face size": "Face size (px)", "roll": "Roll of the head"}
 
 
 @dataclass(frozen=True)
-class Section:
+class ExperimentSection:
     """Plots are SVG, by title."""
 
     experiment: Experiment
@@ -52,9 +52,9 @@ def build_section(
     history: pd.DataFrame,
     labels: Labels,
     names: PrivateNames,
-) -> Section:
+) -> ExperimentSection:
     if not experiment.models:
-        return Section(experiment, stem)
+        return ExperimentSection(experiment, stem)
     runs = {model: runs[model] for model in experiment.models}
     comparisons = (
         model_tables.main_table,
@@ -68,7 +68,7 @@ def build_section(
     found = breakdowns(video_errors(runs), videos, heads, labels, names)
     history = history[(history["protocol"] == experiment.protocol) & history["fold"].isin(experiment.folds)]
     losses = history[history.duplicated(RUN_KEY, keep=False)]  # one check, such as an SVM's, is no curve
-    return Section(
+    return ExperimentSection(
         experiment,
         stem,
         comparisons=[table for make in comparisons if (table := make(experiment, stem))],

@@ -10,9 +10,9 @@ from typing import Any
 from padflow.core.records import BITRATE, Source, Video
 from padflow.core.versions import ALGORITHMS
 from padflow.media.encode import encoder_id
-from padflow.media.probe import probe
 from padflow.media.two_pass import Copy, TwoPass
 from padflow.media.user_ffmpeg import UserFfmpeg, ffmpeg_id
+from padflow.media.video_info import probe
 from padflow.settings import Settings
 from padflow.settings.bitrate import BitrateSettings
 from padflow.variants import Planned, Rendered

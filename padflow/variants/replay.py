@@ -2,8 +2,10 @@
 
 from padflow.settings import Settings
 from padflow.variants import Variant
-from padflow.variants.simulator.pairs import Pairs
+from padflow.variants.simulator.pairs import AttackShamPairs
 
 
 def create(settings: Settings) -> Variant:
-    return Pairs("replay", settings.variants.replay, settings.seed, settings.features.detector, sham_tag="sham")
+    return AttackShamPairs(
+        "replay", settings.variants.replay, settings.seed, settings.features.detector, sham_tag="sham"
+    )

@@ -106,11 +106,11 @@ PLANNING = """
 import sys
 import padflow.sharing.forgotten, padflow.sharing.received
 from padflow.datasets.protocols import assign
-from padflow.report.inventory import Inventory, Look
+from padflow.report.inventory import Inventory, StoredPreview
 from tests.datasets.trees import Project, listed, settings_of
 
 videos = assign(listed(Project.at(sys.argv[1]).root).videos, settings_of(), b"").videos
-assert "person1" in Inventory(videos, {video.video_id: Look("", True) for video in videos}, []).page(cost="")
+assert "person1" in Inventory(videos, {video.video_id: StoredPreview("", True) for video in videos}, []).page(cost="")
 print(*sys.modules)
 """
 

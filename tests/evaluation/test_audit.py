@@ -10,8 +10,8 @@ from padflow.evaluation.audit import duplicates
 from padflow.evaluation.audit.container import check_container
 from padflow.evaluation.audit.failures import check_failures
 from padflow.evaluation.audit.permuted import TRIES, check_permuted
-from padflow.evaluation.audit.probe import probe, sample
 from padflow.evaluation.audit.shams import check_shams
+from padflow.evaluation.audit.shortcuts import find_shortcut, sample
 from tests.evaluation.trials import split_of, video_table
 from tests.stages import run_stages
 from tests.stores import make_store
@@ -31,7 +31,7 @@ def test_traits_of_subjects_who_each_have_one_class_are_rarely_taken_for_a_short
     for seed in range(40):
         rng = np.random.default_rng(seed)
         views = [(str(n), rng.normal(size=(16, 2))[subject] + rng.normal(0, 0.1, (128, 2))) for n in range(5)]
-        chances.append(probe(views, subject % 2 == 0, pd.Series(subject), seed).p_value)
+        chances.append(find_shortcut(views, subject % 2 == 0, pd.Series(subject), seed).p_value)
     assert np.mean(np.array(chances) <= 0.05) <= 0.125
     assert 0.35 < np.mean(chances) < 0.65
 
@@ -39,15 +39,15 @@ def test_traits_of_subjects_who_each_have_one_class_are_rarely_taken_for_a_short
 def test_the_probe_is_pinned():
     positive = np.arange(60) % 2 == 0
     views = [(str(n), 0.3 * n * positive + np.random.default_rng(n).normal(size=60)) for n in range(3)]
-    outcome = probe(views, positive, pd.Series(np.arange(60) // 4), 0)
-    assert (outcome.auc, outcome.p_value) == pytest.approx((0.669, 0.025), abs=2e-3)
+    result = find_shortcut(views, positive, pd.Series(np.arange(60) // 4), 0)
+    assert (result.auc, result.p_value) == pytest.approx((0.669, 0.025), abs=2e-3)
 
 
 def test_a_significant_but_tiny_effect_is_not_flagged():
     positive = np.arange(3000) % 2 == 0
     fact = 0.25 * positive + np.random.default_rng(0).normal(size=3000)
-    outcome = probe([("fact", fact)], positive, pd.Series(np.arange(3000) // 10), 0)
-    assert (outcome.p_value, outcome.found, outcome.verdict_if_not_found) == (0.001, False, "passed")
+    result = find_shortcut([("fact", fact)], positive, pd.Series(np.arange(3000) // 10), 0)
+    assert (result.p_value, result.found, result.verdict_if_not_found) == (0.001, False, "passed")
 
 
 def test_few_subjects_never_pass():
@@ -81,10 +81,10 @@ def test_only_a_simulated_attack_may_cost_other_bits(facts, attacks, verdict):
 def test_the_search_for_copies_finds_what_comparing_every_pair_would(monkeypatch):
     monkeypatch.setattr(duplicates, "ROWS_AT_ONCE", 3)
     rng = np.random.default_rng(0)
-    prints, places = np.eye(40)[rng.integers(40, size=120)], rng.integers(-1, 3, (120, 2))
-    found = {(a, b) for a, later in duplicates._candidates(prints, prints, places) for b in later}
+    fingerprints, places = np.eye(40)[rng.integers(40, size=120)], rng.integers(-1, 3, (120, 2))
+    found = {(a, b) for a, later in duplicates._candidates(fingerprints, fingerprints, places) for b in later}
     apart = ((places[:, None] != places) & (places[:, None] >= 0) & (places >= 0)).any(2)
-    pairs = np.triu((prints @ prints.T > 0) & apart)
+    pairs = np.triu((fingerprints @ fingerprints.T > 0) & apart)
     assert found == {(a, b) for a, row in enumerate(pairs) for b in np.flatnonzero(row)[: duplicates.CANDIDATES]}
     assert len(found) > 50
 

@@ -13,7 +13,7 @@ from padflow.core.errors import VideoError
 from padflow.core.records import Source
 from padflow.media import limits
 from padflow.media.decode import Decoding, sample_frames
-from padflow.media.probe import probe
+from padflow.media.video_info import probe
 from tests.clips import av_frames, moving, write_clip, write_latin_1_tags, write_stream
 
 
@@ -123,7 +123,7 @@ def test_a_huge_picture_is_refused_without_being_allocated(tmp_path):
     clip.write_bytes(clip.read_bytes().replace(size, (16_000).to_bytes(4, "little") * 2))
     refused(clip, "above the limit")
     script = (
-        "import pathlib, resource, sys, padflow.media.probe as p\n"
+        "import pathlib, resource, sys, padflow.media.video_info as p\n"
         "before = resource.getrusage(0).ru_maxrss\n"
         "try: p.probe(p.Source(pathlib.Path(sys.argv[1])))\n"
         "except Exception: print(resource.getrusage(0).ru_maxrss / before)"

@@ -11,7 +11,7 @@ import pytest
 from padflow.core.records import Source
 from padflow.media.decode import Decoding, sample_frames
 from padflow.media.frames import FrameMean
-from padflow.media.probe import probe
+from padflow.media.video_info import probe
 from tests.clips import av_frames, decoded, moving, psnr, scene, write_clip, write_stream
 
 

@@ -9,7 +9,7 @@ from padflow.core.errors import PadflowError
 from padflow.core.records import Source
 from padflow.media.decode import Decoding
 from padflow.media.encode import MUXERS, Encoder
-from padflow.media.probe import has_variable_rate, probe
+from padflow.media.video_info import has_variable_rate, probe
 from tests.clips import decoded, moving, psnr, scene, write_clip
 
 

@@ -7,20 +7,20 @@ import pytest
 from padflow.core.records import Box, Source
 from padflow.media.colour import Colour
 from padflow.media.decode import Decoding
-from padflow.media.frames import Frame, FrameMean, Layout
-from padflow.media.geometry import Turn
+from padflow.media.frames import Frame, FrameLayout, FrameMean
+from padflow.media.geometry import Orientation
 from padflow.media.yuv import YuvFormat
 from tests.clips import decoded, psnr, scene, write_clip
 
 
-def planar(turn, stretch=1):
+def planar(orientation, stretch=1):
     planes = YuvFormat(320, 200, Colour()).from_rgb(scene(320, 200))
-    return Frame(planes, Layout(*turn.size(round(320 * stretch), 200), turn, Colour(), (2, 2)))
+    return Frame(planes, FrameLayout(*orientation.size(round(320 * stretch), 200), orientation, Colour(), (2, 2)))
 
 
 @pytest.mark.parametrize(("flips", "stretch"), list(product(product((False, True), repeat=3), (1, 4 / 3))))
 def test_a_region_of_planes_is_that_of_the_displayed_picture(flips, stretch):
-    frame, rng = planar(Turn(*flips), stretch), np.random.default_rng(0)
+    frame, rng = planar(Orientation(*flips), stretch), np.random.default_rng(0)
     for _ in range(12):
         box, size = Box(*rng.uniform(-20, 120, 2), *rng.uniform(20, 150, 2)), tuple(rng.integers(16, 64, 2).tolist())
         ours, plain = frame.region(box, size), Frame.from_rgb(frame.rgb()).region(box, size)
@@ -73,14 +73,14 @@ def test_the_mean_of_white_frames_does_not_overflow(bits):
     planes = [
         np.full((2, 2), value, np.uint8 if bits == 8 else np.uint16) for value in (2**bits - 1, *[2**bits // 2] * 2)
     ]
-    frame, mean = Frame(planes, Layout(2, 2, colour=Colour(full_range=True, bits=bits))), FrameMean()
+    frame, mean = Frame(planes, FrameLayout(2, 2, colour=Colour(full_range=True, bits=bits))), FrameMean()
     for _ in range(600):
         mean.add(frame)
     assert (mean.result() == 255).all()
 
 
 def test_the_mean_takes_frames_of_different_kinds():
-    frame, mean = planar(Turn.clockwise(90)), FrameMean()
+    frame, mean = planar(Orientation.clockwise(90)), FrameMean()
     for each in (frame, frame, Frame.from_rgb(np.zeros_like(frame.rgb()))):
         mean.add(each)
     assert np.abs(mean.result() - frame.rgb() * (2 / 3)).max() <= 1.5

@@ -5,7 +5,7 @@ import pytest
 
 from padflow.core.records import Source
 from padflow.media.decode import Decoding
-from padflow.media.probe import has_variable_rate, probe
+from padflow.media.video_info import has_variable_rate, probe
 from tests.clips import av_frames, moving, write_clip, write_stream
 
 KINDS = [

@@ -8,7 +8,7 @@ from padflow.core.errors import VideoError
 from padflow.core.records import Source
 from padflow.media.decode import Decoding, sample_frames
 from padflow.media.pictures import jpeg_bytes, png_bytes
-from padflow.media.probe import probe
+from padflow.media.video_info import probe
 from tests.clips import decoded, psnr, scene
 
 

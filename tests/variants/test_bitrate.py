@@ -10,7 +10,7 @@ from benchmarks.bitrate import ffmpeg_two_pass, luma_psnr
 from padflow.core.errors import PadflowError, VideoError
 from padflow.core.records import Source, Video
 from padflow.media.decode import Decoding
-from padflow.media.probe import probe
+from padflow.media.video_info import probe
 from padflow.settings.bitrate import BitrateSettings
 from padflow.variants.bitrate import BitrateLadder
 from tests.clips import av_frames, decoded, moving, psnr, scene, write_clip, write_stream

@@ -8,7 +8,7 @@ import pytest
 from padflow.core import plugins
 from padflow.core.keys import key_of
 from padflow.core.records import BONA_FIDE, LABELS, Source, Video
-from padflow.media.probe import probe
+from padflow.media.video_info import probe
 from padflow.settings import Settings
 from tests.clips import write_clip
 

@@ -8,7 +8,7 @@ from padflow.core.errors import PadflowError, VideoError
 from padflow.core.records import ATTACK, BONA_FIDE, Source, Video
 from padflow.media.decode import Decoding
 from padflow.media.faces import load_detector
-from padflow.media.probe import probe
+from padflow.media.video_info import probe
 from padflow.settings import Settings
 from padflow.settings.file import with_overrides
 from padflow.variants import replay

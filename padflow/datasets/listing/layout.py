@@ -11,8 +11,8 @@ from padflow.core.spelling import name_key
 from padflow.core.spreadsheet import read_sheet
 from padflow.datasets.listing.names import NO_SUBJECT, SPLIT_WORDS, folded, label_words, some, word
 from padflow.datasets.listing.plugin import Entry
-from padflow.datasets.listing.table import ALIASES
 from padflow.datasets.listing.tree import Tree, is_still, is_video, suffix
+from padflow.datasets.listing.videos_csv import ALIASES
 from padflow.settings.datasets import DatasetSettings
 
 MIN_FRAMES = 3

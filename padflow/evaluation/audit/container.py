@@ -7,7 +7,7 @@ import pandas as pd
 
 from padflow.core.records import ATTACK
 from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, Finding, Verdict
-from padflow.evaluation.audit.probe import Outcome, View, probe, sample
+from padflow.evaluation.audit.shortcuts import ShortcutResult, View, find_shortcut, sample
 from padflow.evaluation.runs import SIMULATED
 
 VIDEOS_PER_CLASS = 1500
@@ -29,42 +29,40 @@ def check_container(rows: pd.DataFrame, attacks: str, seed: int) -> Finding:
         "bits per pixel": rows["size_bytes"] / (rows["width"] * rows["height"] * rows["frames"]),
     }
 
-    def ask(facts: Mapping[str, pd.Series]) -> Outcome:
-        return probe(_views(facts), (rows["label"] == ATTACK).to_numpy(), rows["person"], seed)
+    def ask(facts: Mapping[str, pd.Series]) -> ShortcutResult:
+        return find_shortcut(_views(facts), (rows["label"] == ATTACK).to_numpy(), rows["person"], seed)
 
-    def finding(verdict: Verdict, text: str, outcome: Outcome) -> Finding:
-        figures = outcome.figures | ({"cue": outcome.strongest} if outcome.found else {})
+    def finding(verdict: Verdict, text: str, result: ShortcutResult) -> Finding:
+        figures = result.figures | ({"cue": result.strongest} if result.found else {})
         return Finding(check="container", attacks=attacks, verdict=verdict, text=text, figures=figures)
 
     # A replay and its sham share an encoder that holds quality constant, so their sizes differ by content alone.
-    outcome = ask(form if attacks == SIMULATED else form | cost)
-    if outcome.found:
+    result = ask(form if attacks == SIMULATED else form | cost)
+    if result.found:
         remedy = "Record or encode both classes in the same way."
-        if outcome.strongest in cost:
+        if result.strongest in cost:
             remedy = (
                 "That comes from another encoder setting, or from content that costs more or fewer bits. "
                 "See whether the result holds in the bitrate study, where both classes have one rate."
             )
         text = (
-            f"Without seeing a pixel, a classifier tells attacks from bona fide videos by {outcome.strongest} "
-            f"({outcome.evidence}). A detector may learn how the files were made. {remedy}"
+            f"Without seeing a pixel, a classifier tells attacks from bona fide videos by {result.strongest} "
+            f"({result.evidence}). A detector may learn how the files were made. {remedy}"
         )
-        return finding(FLAGGED, text, outcome)
-    if outcome.verdict_if_not_found != PASSED:
-        return finding(outcome.verdict_if_not_found, outcome.too_little, outcome)
+        return finding(FLAGGED, text, result)
+    if result.verdict_if_not_found != PASSED:
+        return finding(result.verdict_if_not_found, result.too_little_data_text, result)
     if attacks != SIMULATED:
-        text = f"Codec, frame size, rate, length and bitrate do not give the class away ({outcome.evidence})."
-        return finding(PASSED, text + outcome.if_faint, outcome)
-    text = f"Codec, frame size, rate and length do not tell simulated attacks from their shams ({outcome.evidence})."
+        text = f"Codec, frame size, rate, length and bitrate do not give the class away ({result.evidence})."
+        return finding(PASSED, text + result.weak_cue_note, result)
+    text = f"Codec, frame size, rate and length do not tell simulated attacks from their shams ({result.evidence})."
     if (by_cost := ask(cost)).found:
         text += (
             f" What they cost in bits does ({by_cost.evidence}): both go through one encoder at one quality, and "
             "a picture of a screen or a print compresses differently."
         )
         return finding(EXPECTED, text, by_cost)
-    return finding(
-        PASSED, f"{text} Their bitrate and size, which follow the content, give {by_cost.evidence}.", outcome
-    )
+    return finding(PASSED, f"{text} Their bitrate and size, which follow the content, give {by_cost.evidence}.", result)
 
 
 def _views(facts: Mapping[str, pd.Series]) -> list[View]:

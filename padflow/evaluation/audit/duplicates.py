@@ -19,7 +19,7 @@ from padflow.evaluation.scores import Array
 from padflow.store.reader import Store
 from padflow.store.split import Split
 
-PRINT_PX = 16
+FINGERPRINT_PX = 16
 SAME_FRAME = 0.95
 SIMILAR_FACE = 0.5
 SAME_FACE = 0.9
@@ -91,17 +91,17 @@ def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int
         return
     boxes = seen[EXTENT].to_numpy()
 
-    def prints(video: int, box_of: int) -> tuple[Array, Array]:
-        return _prints(store.summary(ids[video]), *boxes[box_of])
+    def fingerprints(video: int, box_of: int) -> tuple[Array, Array]:
+        return _fingerprints(store.summary(ids[video]), *boxes[box_of])
 
     ids, index = seen["video_id"].tolist(), seen.index.to_numpy()
-    face, frame = np.empty((2, len(seen), PRINT_PX**2), np.float32)
+    face, frame = np.empty((2, len(seen), FINGERPRINT_PX**2), np.float32)
     for a in range(len(seen)):
-        face[a], frame[a] = prints(a, a)
+        face[a], frame[a] = fingerprints(a, a)
         report_progress(0.8 * a / len(seen))
     for a, candidates in _candidates(face, frame, places[index]):
         for b in candidates:
-            if prints(b, a)[0] @ face[a] >= SAME_FACE:
+            if fingerprints(b, a)[0] @ face[a] >= SAME_FACE:
                 yield int(index[a]), int(index[b])
                 break
 
@@ -122,7 +122,7 @@ def _candidates(face: Array, frame: Array, places: Array) -> Iterator[tuple[int,
                 yield block[row], later[close[order[:CANDIDATES]]]
 
 
-def _prints(summary: Image, left: float, top: float, right: float, bottom: float) -> tuple[Array, Array]:
+def _fingerprints(summary: Image, left: float, top: float, right: float, bottom: float) -> tuple[Array, Array]:
     grey = cv2.cvtColor(summary, cv2.COLOR_RGB2GRAY).astype(np.float32)
     height, width = grey.shape
     # The middle of the head's square: the face, without the backdrop around it.
@@ -133,6 +133,6 @@ def _prints(summary: Image, left: float, top: float, right: float, bottom: float
 
 def _detail(grey: Array) -> Array:
     """A unit vector that ignores brightness, contrast and what compression takes away. Zero for a blank picture."""
-    small = cv2.resize(grey, (PRINT_PX, PRINT_PX), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(grey, (FINGERPRINT_PX, FINGERPRINT_PX), interpolation=cv2.INTER_AREA)
     detail = (small - cv2.GaussianBlur(small, (0, 0), 2)).ravel()
     return detail / max(float(np.linalg.norm(detail)), 1.0)

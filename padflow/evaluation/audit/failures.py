@@ -4,9 +4,9 @@ import pandas as pd
 
 from padflow.core.records import ATTACK, BONA_FIDE, FAILED, NO_FACE
 from padflow.evaluation.audit.findings import FLAGGED, PASSED, TOO_LITTLE_DATA, Finding, Verdict
-from padflow.evaluation.audit.probe import SIGNIFICANT
+from padflow.evaluation.audit.shortcuts import SIGNIFICANT
 
-TELLING_GAP = 0.05
+FLAG_GAP = 0.05
 
 
 def check_failures(rows: pd.DataFrame, attacks: str) -> Finding:
@@ -24,7 +24,7 @@ def check_failures(rows: pd.DataFrame, attacks: str) -> Finding:
         p_value = float(fisher_exact([[real_lost, real - real_lost], [fake_lost, fake - fake_lost]]).pvalue)
     text = f"{real_lost} of {real} bona fide videos and {fake_lost} of {fake} attacks have no face or failed."
     verdict: Verdict = PASSED
-    if abs(real_lost / real - fake_lost / fake) >= TELLING_GAP:
+    if abs(real_lost / real - fake_lost / fake) >= FLAG_GAP:
         verdict = FLAGGED if p_value <= SIGNIFICANT else TOO_LITTLE_DATA
         text += (
             f" The gap is more than chance (p = {p_value:.2g}). These videos are in no error rate, so the rates cover "

@@ -6,7 +6,7 @@ import pandas as pd
 
 from padflow.core.records import ATTACK, Image
 from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LITTLE_DATA, Finding, Verdict
-from padflow.evaluation.audit.probe import View, probe, sample
+from padflow.evaluation.audit.shortcuts import View, find_shortcut, sample
 from padflow.evaluation.heads import EXTENT, with_extents
 from padflow.evaluation.runs import REAL, SIMULATED
 from padflow.evaluation.scores import Array
@@ -31,17 +31,17 @@ def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks:
     if not views:
         text = "No part of the frame is free of the head in most videos, so there is nothing to look at."
         return Finding(check="face_masked", attacks=attacks, verdict=TOO_LITTLE_DATA, text=text)
-    outcome = probe(views, (rows["label"] == ATTACK).to_numpy(), rows["person"], seed)
-    told = f"With the head masked, a classifier still tells attacks from bona fide videos ({outcome.evidence})"
+    result = find_shortcut(views, (rows["label"] == ATTACK).to_numpy(), rows["person"], seed)
+    told = f"With the head masked, a classifier still tells attacks from bona fide videos ({result.evidence})"
     verdict: Verdict
     cue = WHOLE
-    if not outcome.found:
-        verdict, text = outcome.verdict_if_not_found, outcome.too_little
+    if not result.found:
+        verdict, text = result.verdict_if_not_found, result.too_little_data_text
         if verdict == PASSED:
-            text = f"With the head masked, the rest of the frame does not give the class away ({outcome.evidence})."
-            text += outcome.if_faint
-    elif outcome.strongest != WHOLE and _is_mark(np.array(outcome.strengths[:-1]), attacks):
-        verdict, cue = FLAGGED, outcome.strongest
+            text = f"With the head masked, the rest of the frame does not give the class away ({result.evidence})."
+            text += result.weak_cue_note
+    elif result.strongest != WHOLE and _is_mark(np.array(result.strengths[:-1]), attacks):
+        verdict, cue = FLAGGED, result.strongest
         text = (
             f"{told}, from one small area at the {cue}. Look there for a logo, time stamp or border that only one "
             "class has, and crop it from both."
@@ -59,7 +59,7 @@ def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks:
             "one class is not, and this check cannot tell which it is. Compare the classes in the gallery, and test "
             "on another dataset."
         )
-    figures = outcome.figures | ({"cue": cue} if outcome.found else {})
+    figures = result.figures | ({"cue": cue} if result.found else {})
     return Finding(check="face_masked", attacks=attacks, verdict=verdict, text=text, figures=figures)
 
 

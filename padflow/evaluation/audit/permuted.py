@@ -12,7 +12,7 @@ import pandas as pd
 from padflow.core.keys import seed_of
 from padflow.core.records import USABLE
 from padflow.evaluation.audit.findings import FLAGGED, PASSED, TOO_LITTLE_DATA, Finding
-from padflow.evaluation.audit.probe import TELLING_AUC, sample
+from padflow.evaluation.audit.shortcuts import FLAG_AUC, sample
 from padflow.evaluation.metrics import auc
 from padflow.evaluation.scores import Scores
 from padflow.store.split import Split
@@ -40,7 +40,7 @@ def check_permuted(model: str, split: Split, train_and_score: TrainAndScore, see
             return Finding(check=CHECK, verdict=TOO_LITTLE_DATA, text=text)
     test = parts.pop("test")
     aucs: list[float] = []
-    while len(aucs) < TRIES and min(aucs, default=1) >= TELLING_AUC:
+    while len(aucs) < TRIES and min(aucs, default=1) >= FLAG_AUC:
         own_seed = seed_of(seed, CHECK, len(aucs))
         rng = np.random.default_rng(own_seed)
         permuted = pd.concat(rows.assign(label=rng.permutation(rows["label"].to_numpy())) for rows in parts.values())
@@ -53,7 +53,7 @@ def check_permuted(model: str, split: Split, train_and_score: TrainAndScore, see
         "videos": len(test),
     }
     listed = ", then ".join(f"{value:.2f}" for value in aucs)
-    if min(aucs) >= TELLING_AUC:
+    if min(aucs) >= FLAG_AUC:
         text = (
             f"Trained on permuted labels, {model} still reached an AUC of at least {min(aucs):.2f} on test, {TRIES} "
             "times in a row. Its result does not come from your training labels. Unless it was trained elsewhere, "

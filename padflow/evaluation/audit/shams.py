@@ -11,7 +11,7 @@ import pandas as pd
 from padflow.core.keys import seed_of
 from padflow.core.records import BONA_FIDE, RAW, SHAM
 from padflow.evaluation.audit.findings import FLAGGED, NOT_APPLICABLE, PASSED, Finding
-from padflow.evaluation.audit.probe import probe, sample
+from padflow.evaluation.audit.shortcuts import find_shortcut, sample
 from padflow.evaluation.runs import RUN_KEY
 from padflow.store.reader import Store
 
@@ -35,18 +35,18 @@ def check_shams(store: Store, scores: pd.DataFrame, models: Sequence[str], seed:
     by_video = by_video.loc[rows["video_id"]].fillna(0.5)
     is_raw = (rows["variant"] == RAW).to_numpy()
     views = [(model, by_video[model].to_numpy()) for model in models if model in by_video]
-    outcome = probe(views, is_raw, rows["person"], seed_of(seed, "audit"))
-    if outcome.found:
-        own = by_video[outcome.strongest].to_numpy()
+    result = find_shortcut(views, is_raw, rows["person"], seed_of(seed, "audit"))
+    if result.found:
+        own = by_video[result.strongest].to_numpy()
         side = "higher" if own[is_raw].mean() > own[~is_raw].mean() else "lower"
         text = (
-            f"{outcome.strongest} scores raw videos {side} "
-            f"than their shams ({outcome.evidence}), though both are bona fide. It responds to the simulator's "
+            f"{result.strongest} scores raw videos {side} "
+            f"than their shams ({result.evidence}), though both are bona fide. It responds to the simulator's "
             "camera, so its BPCER on shams may not hold for real videos. Trust the BPCER on raw videos instead."
         )
-        figures = outcome.figures | {"model": outcome.strongest}
+        figures = result.figures | {"model": result.strongest}
         return Finding(check="raw_against_sham", verdict=FLAGGED, text=text, figures=figures)
-    verdict = outcome.verdict_if_not_found
-    text = f"No model's scores tell raw videos from their shams ({outcome.evidence}).{outcome.if_faint}"
-    text = text if verdict == PASSED else outcome.too_little
-    return Finding(check="raw_against_sham", verdict=verdict, text=text, figures=outcome.figures)
+    verdict = result.verdict_if_not_found
+    text = f"No model's scores tell raw videos from their shams ({result.evidence}).{result.weak_cue_note}"
+    text = text if verdict == PASSED else result.too_little_data_text
+    return Finding(check="raw_against_sham", verdict=verdict, text=text, figures=result.figures)

@@ -7,9 +7,9 @@ from itertools import count
 
 from padflow.core.records import Box
 from padflow.features.tracking.geometry import CROP_PX, HEAD_SCALE, same_face
-from padflow.features.tracking.scan import Scan, search_effort
-from padflow.features.tracking.supplied import Vetting
-from padflow.features.tracking.track import Head, Track
+from padflow.features.tracking.search import FaceSearch, search_effort
+from padflow.features.tracking.supplied import BoxValidator
+from padflow.features.tracking.track import Track, TrackedHead
 from padflow.media.faces import Detector, Face
 from padflow.media.frames import Frame
 
@@ -35,7 +35,7 @@ class Tracker:
 
     def __init__(self, detector: Detector, *, everyone: bool = False) -> None:
         self._detector, self._everyone = detector, everyone
-        self._vetting = Vetting()
+        self._validator = BoxValidator()
         self._numbers = count()
         self._main: Track | None = None
         self._others: list[Track] = []
@@ -47,48 +47,48 @@ class Tracker:
         """The numbers of the tracks that have not ended, in view or not. No number is used twice."""
         return [track.number for track in (self._main, *self._others) if track]
 
-    def update(self, frame: Frame, boxes: Sequence[Box] = ()) -> list[Head]:
+    def update(self, frame: Frame, boxes: Sequence[Box] = ()) -> list[TrackedHead]:
         """The heads in the next frame, the main person's first. `boxes` are face boxes that the caller already has.
 
         A track looks back at the frame in which it was last seen, so do not reuse a frame's pixels for another.
         """
-        scan = Scan(frame, self._detector)
-        supplied = self._vetting.passed(scan, boxes)
-        heads = [head] if (head := self._follow_main(scan, supplied)) else []
+        search = FaceSearch(frame, self._detector)
+        supplied = self._validator.passed(search, boxes)
+        heads = [head] if (head := self._follow_main(search, supplied)) else []
         if self._everyone:
-            self._follow_others(scan, supplied, heads)
+            self._follow_others(search, supplied, heads)
         self._frames += 1
         return heads
 
-    def _follow_main(self, scan: Scan, supplied: list[Face]) -> Head | None:
+    def _follow_main(self, search: FaceSearch, supplied: list[Face]) -> TrackedHead | None:
         if self._main and not self._main.doubtful:
-            return self._main.follow(scan, supplied)
+            return self._main.follow(search, supplied)
         # What was seen only for a moment may have been no face, and must not keep a real one out.
         self._main = None
         waited = self._frames_without_main
-        faces = supplied or scan.largest(max(search_effort(waited), waited < EAGER_FRAMES))
+        faces = supplied or search.largest(max(search_effort(waited), waited < EAGER_FRAMES))
         self._frames_without_main = 0 if faces else self._frames_without_main + 1
         if not faces:
             return None
-        self._main = Track(next(self._numbers), scan, max(faces, key=lambda face: face.size), supplied, main=True)
+        self._main = Track(next(self._numbers), search, max(faces, key=lambda face: face.size), supplied, main=True)
         return self._main.head
 
-    def _follow_others(self, scan: Scan, supplied: list[Face], heads: list[Head]) -> None:
+    def _follow_others(self, search: FaceSearch, supplied: list[Face], heads: list[TrackedHead]) -> None:
         kept = []
         for track in self._others:
-            head = track.follow(scan, supplied)
+            head = track.follow(search, supplied)
             twice = head and head.in_view and any(h.in_view and same_face(h.face, head.face, 0.25) for h in heads)
             if not twice and not track.doubtful and track.missing < FORGET_AFTER:  # of two on one face, the older stays
                 kept.append(track)
                 heads += [head] if head else []
         self._others = kept
         effort = search_effort(self._frames, NEWCOMERS_EVERY)
-        if heads and heads[0].main and heads[0].face.size >= CLOSE_UP * max(scan.frame.width, scan.frame.height):
+        if heads and heads[0].main and heads[0].face.size >= CLOSE_UP * max(search.frame.width, search.frame.height):
             effort = min(effort, 2)
         effort = max(effort, EFFORT_WHEN_MISSED.get(self._main.missing if self._main else 0, 0))
-        for face in sorted(supplied or scan.everywhere(effort), key=lambda face: -face.size):
+        for face in sorted(supplied or search.everywhere(effort), key=lambda face: -face.size):
             if any(same_face(head.face, face) for head in heads):
                 continue
-            if confirmed := face if supplied else scan.confirmed(face):
-                self._others.append(Track(next(self._numbers), scan, confirmed, supplied, main=False))
+            if confirmed := face if supplied else search.confirmed(face):
+                self._others.append(Track(next(self._numbers), search, confirmed, supplied, main=False))
                 heads.append(self._others[-1].head)

@@ -11,23 +11,27 @@ from padflow.features.tracking.geometry import CROP_PX, square
 from padflow.media.faces import Face, Point
 from padflow.media.frames import Frame
 
-Look: TypeAlias = NDArray[Any]
+Descriptor: TypeAlias = NDArray[Any]
 """A tiny picture of a face and its hair, with mean 0 and length 1, so that exposure does not count."""
 
-LOOK_PX = 12
-LOOK_SCALE = 1.2
+DESCRIPTOR_PX = 12
+DESCRIPTOR_SCALE = 1.2
 MARGIN_PX = CROP_PX // 4
 UNCHANGED = 0.9
 """The correlation under which a face may have turned, gone or been covered, so that the detector must look."""
 
 
-def look_of(frame: Frame, face: Face) -> Look:
-    look = frame.region(square(face.centre, LOOK_SCALE * face.size), (LOOK_PX, LOOK_PX)).ravel().astype(np.float64)
-    look -= look.mean()
-    return look / max(float(np.linalg.norm(look)), 1e-9)
+def descriptor_of(frame: Frame, face: Face) -> Descriptor:
+    descriptor = (
+        frame.region(square(face.centre, DESCRIPTOR_SCALE * face.size), (DESCRIPTOR_PX, DESCRIPTOR_PX))
+        .ravel()
+        .astype(np.float64)
+    )
+    descriptor -= descriptor.mean()
+    return descriptor / max(float(np.linalg.norm(descriptor)), 1e-9)
 
 
-def likeness(a: Look, b: Look) -> float:
+def similarity(a: Descriptor, b: Descriptor) -> float:
     """Their correlation, up to 1."""
     return float(a @ b)
 

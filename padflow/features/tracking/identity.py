@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from padflow.features.tracking.appearance import Look, likeness, look_of
+from padflow.features.tracking.appearance import Descriptor, descriptor_of, similarity
 from padflow.features.tracking.geometry import distance, same_face, size_ratio
-from padflow.features.tracking.scan import SURE, Scan
+from padflow.features.tracking.search import MIN_NEW_FACE_CONFIDENCE, FaceSearch
 from padflow.media.faces import Face
 
 BRIEF_FRAMES = 30
@@ -20,24 +20,24 @@ RECOGNISED = 0.9
 """The likeness that is enough anywhere, at any time. Different people in one studio have reached 0.89."""
 RESEMBLES = 0.4
 """The likeness that is enough in the same place, after a moment."""
-KNOWN_LOOK = 0.95
+KNOWN_DESCRIPTOR = 0.95
 CROWDED = 1.3
 """The distance, in face sizes, under which two faces show in each other's looks."""
 PLACE_WEIGHT = 0.3
 SURVEY_EVERY = 15
 BYSTANDERS = 32
-LOOKS = 64
+DESCRIPTORS = 64
 
 
 @dataclass(eq=False)
 class _Sighting:
     face: Face
-    look: Look
+    descriptor: Descriptor
     at: int
 
     def fit(self, new: _Sighting) -> float:
         """Higher where the new one looks the same and stands in the same place."""
-        return likeness(self.look, new.look) - PLACE_WEIGHT * min(distance(self.face, new.face), 1)
+        return similarity(self.descriptor, new.descriptor) - PLACE_WEIGHT * min(distance(self.face, new.face), 1)
 
     def is_beside(self, face: Face, now: int) -> bool:
         return now - self.at <= BRIEF_FRAMES and distance(self.face, face) < CROWDED
@@ -49,17 +49,17 @@ class _Sighting:
 class Identity:
     """Times (`now`, `at`) count the track's frames."""
 
-    def __init__(self, scan: Scan, face: Face) -> None:
-        self._last = _Sighting(face, look_of(scan.frame, face), 0)
-        self._looks = deque([self._last.look], LOOKS)
+    def __init__(self, search: FaceSearch, face: Face) -> None:
+        self._last = _Sighting(face, descriptor_of(search.frame, face), 0)
+        self._descriptors = deque([self._last.descriptor], DESCRIPTORS)
         self._bystanders: deque[_Sighting] = deque(maxlen=BYSTANDERS)
-        self._unsurveyed: tuple[Scan, Face, int] | None = scan, face, 0
+        self._unsurveyed: tuple[FaceSearch, Face, int] | None = search, face, 0
         self._surveyed_at = -SURVEY_EVERY
 
-    def pick(self, scan: Scan, faces: Sequence[Face], expected: Face, missing: int, now: int) -> Face | None:
+    def pick(self, search: FaceSearch, faces: Sequence[Face], expected: Face, missing: int, now: int) -> Face | None:
         """The person among `faces`, who was at `expected` before `missing` frames without a trace."""
-        seen = [_Sighting(face, look_of(scan.frame, face), now) for face in faces]
-        own = _Sighting(expected, self._last.look, now)
+        seen = [_Sighting(face, descriptor_of(search.frame, face), now) for face in faces]
+        own = _Sighting(expected, self._last.descriptor, now)
         if seen and not any(_is_near(s.face, expected, missing) and own.fit(s) >= RECOGNISED for s in seen):
             self._survey(now)
         mine = max((s for s in seen if self._could_be(s, own, missing, seen)), key=own.fit, default=None)
@@ -67,22 +67,22 @@ class Identity:
         self._move_bystanders(others, (mine or own).face)
         if mine is None:
             return None
-        self._last, self._unsurveyed = _Sighting(mine.face, own.look, now), (scan, mine.face, now)
+        self._last, self._unsurveyed = _Sighting(mine.face, own.descriptor, now), (search, mine.face, now)
         self._add_bystanders(others)
         # Learning from two faces that overlap would turn the person into the other, a little in each frame.
         if not self.is_crowded(mine.face, now):
-            self._last.look = mine.look
-            if max(likeness(look, mine.look) for look in self._looks) < KNOWN_LOOK:
-                self._looks.append(mine.look)
+            self._last.descriptor = mine.descriptor
+            if max(similarity(descriptor, mine.descriptor) for descriptor in self._descriptors) < KNOWN_DESCRIPTOR:
+                self._descriptors.append(mine.descriptor)
         return mine.face
 
-    def tracked(self, scan: Scan, face: Face, now: int) -> None:
+    def tracked(self, search: FaceSearch, face: Face, now: int) -> None:
         """The person was followed to `face` without the detector. Somebody may have come since it last looked."""
-        self._unsurveyed = scan, face, now
+        self._unsurveyed = search, face, now
 
-    def resembles(self, scan: Scan, face: Face) -> bool:
+    def resembles(self, search: FaceSearch, face: Face) -> bool:
         """Whether enough of the person shows there, though the detector finds no face."""
-        return likeness(self._last.look, look_of(scan.frame, face)) >= RESEMBLES
+        return similarity(self._last.descriptor, descriptor_of(search.frame, face)) >= RESEMBLES
 
     def is_crowded(self, face: Face, now: int) -> bool:
         return any(bystander.is_beside(face, now) for bystander in self._bystanders)
@@ -93,15 +93,17 @@ class Identity:
         # Where this face could as well be a bystander who has moved, its place proves nothing.
         contested = any(b.is_beside(new.face, new.at) and b.nearest(seen) is new for b in self._bystanders)
         needed = RESEMBLES if _is_near(new.face, own.face, missing) and not contested else RECOGNISED
-        return max(likeness(look, new.look) for look in (own.look, *self._looks)) >= needed
+        return (
+            max(similarity(descriptor, new.descriptor) for descriptor in (own.descriptor, *self._descriptors)) >= needed
+        )
 
     def _survey(self, now: int) -> None:
         """Search the last frame that showed the person for everybody else. A track never in doubt never does."""
         if self._unsurveyed and now - self._surveyed_at >= SURVEY_EVERY:
-            scan, own, at = self._unsurveyed
+            search, own, at = self._unsurveyed
             self._unsurveyed, self._surveyed_at = None, now
-            faces = [face for face in scan.peers(own) if not same_face(face, own)]
-            beside = [_Sighting(face, look_of(scan.frame, face), at) for face in faces]
+            faces = [face for face in search.peers(own) if not same_face(face, own)]
+            beside = [_Sighting(face, descriptor_of(search.frame, face), at) for face in faces]
             self._move_bystanders(beside, own)
             self._add_bystanders(beside)
 
@@ -111,12 +113,12 @@ class Identity:
             if new.at >= bystander.at and same_face(bystander.face, new.face, within=0.75):
                 bystander.face, bystander.at = new.face, new.at
                 if distance(new.face, own) >= CROWDED:
-                    bystander.look = new.look
+                    bystander.descriptor = new.descriptor
 
     def _add_bystanders(self, beside: Sequence[_Sighting]) -> None:
         for new in beside:
             known = any(same_face(new.face, old.face) for old in self._bystanders)
-            if not known and not new.face.confidence < SURE:  # a supplied box may have no confidence
+            if not known and not new.face.confidence < MIN_NEW_FACE_CONFIDENCE:  # a supplied box may have no confidence
                 self._bystanders.append(new)
 
 

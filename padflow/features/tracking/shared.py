@@ -3,7 +3,7 @@
 from weakref import WeakValueDictionary
 
 from padflow.features import Clip
-from padflow.features.tracking import Head, Tracker
+from padflow.features.tracking import TrackedHead, Tracker
 from padflow.media.faces import load_detector
 from padflow.media.frames import Frame
 
@@ -13,9 +13,9 @@ class MainPerson:
         self._clip, self._tracker = clip, Tracker(load_detector(detector))
         self.frame: Frame | None = None
         """the last one seen"""
-        self._heads: list[Head] = []
+        self._heads: list[TrackedHead] = []
 
-    def heads(self, frame: Frame) -> list[Head]:
+    def heads(self, frame: Frame) -> list[TrackedHead]:
         """Their head, or none. Asked again about the same frame, it answers from memory."""
         if frame is not self.frame:
             box = (self._clip.boxes or {}).get(frame.index)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from padflow.core.records import Box
 from padflow.features.tracking.geometry import same_face
-from padflow.features.tracking.scan import Scan
+from padflow.features.tracking.search import FaceSearch
 from padflow.media.faces import Face
 
 CHECK_EVERY = 15
@@ -17,26 +17,26 @@ class _Verdict(NamedTuple):
     age: int = 0
 
 
-class Vetting:
+class BoxValidator:
     """A box is checked when it appears, when it jumps, and every few frames. In between it keeps its verdict."""
 
     def __init__(self) -> None:
         self._verdicts: list[_Verdict] = []
 
-    def passed(self, scan: Scan, boxes: Sequence[Box]) -> list[Face]:
+    def passed(self, search: FaceSearch, boxes: Sequence[Box]) -> list[Face]:
         """The boxes to use, with the detector's confidence and eyes in the frames where it looked."""
-        limit = 2 * max(scan.frame.width, scan.frame.height)
-        faces = [face for box in boxes if scan.holds(face := Face(Box(*box))) and face.size <= limit]
-        self._verdicts = [self._verdict(scan, face, faces) for face in faces]
+        limit = 2 * max(search.frame.width, search.frame.height)
+        faces = [face for box in boxes if search.holds(face := Face(Box(*box))) and face.size <= limit]
+        self._verdicts = [self._verdict(search, face, faces) for face in faces]
         return [verdict.face for verdict in self._verdicts if verdict.passed]
 
-    def _verdict(self, scan: Scan, face: Face, faces: list[Face]) -> _Verdict:
+    def _verdict(self, search: FaceSearch, face: Face, faces: list[Face]) -> _Verdict:
         for earlier in self._verdicts:
             if earlier.age + 1 < CHECK_EVERY and same_face(earlier.face, face):
                 return _Verdict(face, earlier.passed, earlier.age + 1)
-        for seen in scan.around(face):
+        for seen in search.around(face):
             if same_face(seen, face):
                 return _Verdict(Face(face.box, seen.confidence, seen.eyes), True)
         # A face too hard for the detector is what supplied boxes are for. They are wrong only if they miss one.
-        missed = any(not any(same_face(seen, other) for other in faces) for seen in scan.largest(effort=2))
+        missed = any(not any(same_face(seen, other) for other in faces) for seen in search.largest(effort=2))
         return _Verdict(face, not missed)

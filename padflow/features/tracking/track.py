@@ -12,7 +12,7 @@ from padflow.features.tracking.appearance import Template
 from padflow.features.tracking.geometry import CROP_PX, HEAD_SCALE, square
 from padflow.features.tracking.identity import BRIEF_FRAMES, Identity
 from padflow.features.tracking.roll import roll_degrees
-from padflow.features.tracking.scan import WIDE, Scan, search_effort
+from padflow.features.tracking.search import WIDE, FaceSearch, search_effort
 from padflow.media.faces import Face
 
 BoxSource = Literal["detector", "tracked", "bridged", "supplied"]
@@ -27,7 +27,7 @@ LAG = 0.04
 
 
 @dataclass(frozen=True, slots=True)
-class Head:
+class TrackedHead:
     track: int
     main: bool
     square: Box
@@ -44,14 +44,14 @@ class Head:
 
 
 class Track:
-    def __init__(self, number: int, scan: Scan, face: Face, supplied: Sequence[Face], *, main: bool) -> None:
+    def __init__(self, number: int, search: FaceSearch, face: Face, supplied: Sequence[Face], *, main: bool) -> None:
         self.number, self._main = number, main
         self.missing = 0
         """frames since the face was last in view"""
         self._frames, self._frames_in_view = 0, 1
-        self._identity = Identity(scan, face)
+        self._identity = Identity(search, face)
         self._face, self._square = face, square(face.centre, HEAD_SCALE * face.size)
-        self.head = self._sighted(scan, face, "supplied" if supplied else "detector")
+        self.head = self._sighted(search, face, "supplied" if supplied else "detector")
         """of the last sighting, from which the template was cut"""
 
     @property
@@ -59,51 +59,51 @@ class Track:
         """Seen for a moment, and gone since for longer."""
         return self._frames_in_view < ESTABLISHED_FRAMES <= self.missing
 
-    def follow(self, scan: Scan, supplied: Sequence[Face]) -> Head | None:
+    def follow(self, search: FaceSearch, supplied: Sequence[Face]) -> TrackedHead | None:
         self._frames += 1
-        if face := self._pick(scan, supplied):
-            head = self.head = self._sighted(scan, face, "supplied")
-        elif matched := self._matched(scan):
+        if face := self._pick(search, supplied):
+            head = self.head = self._sighted(search, face, "supplied")
+        elif matched := self._matched(search):
             head = matched
-            self._identity.tracked(scan, head.face, self._frames)
-        elif face := self._detected(scan):
-            head = self.head = self._sighted(scan, face, "detector")
+            self._identity.tracked(search, head.face, self._frames)
+        elif face := self._detected(search):
+            head = self.head = self._sighted(search, face, "detector")
         else:
             self.missing += 1
-            return self._bridged(scan)
+            return self._bridged(search)
         self.missing = 0
         self._frames_in_view += head.face.eyes is not None  # a supplied box counts once the detector has agreed
         return head
 
-    def _pick(self, scan: Scan, faces: Sequence[Face]) -> Face | None:
-        return self._identity.pick(scan, faces, self._face, self.missing, self._frames) if faces else None
+    def _pick(self, search: FaceSearch, faces: Sequence[Face]) -> Face | None:
+        return self._identity.pick(search, faces, self._face, self.missing, self._frames) if faces else None
 
-    def _detected(self, scan: Scan) -> Face | None:
+    def _detected(self, search: FaceSearch) -> Face | None:
         effort = search_effort(self.missing)
-        if (self.missing <= BRIEF_FRAMES or effort) and (face := self._pick(scan, scan.around(self._face))):
+        if (self.missing <= BRIEF_FRAMES or effort) and (face := self._pick(search, search.around(self._face))):
             return face
-        if self.missing <= BRIDGE_FRAMES and (face := self._pick(scan, scan.around(self._face, WIDE))):
+        if self.missing <= BRIDGE_FRAMES and (face := self._pick(search, search.around(self._face, WIDE))):
             return face
         if not self.missing:  # most misses last a frame or two, and do not earn the finest search
             effort = 1
-        return self._pick(scan, [seen for face in scan.everywhere(effort) if (seen := scan.confirmed(face))])
+        return self._pick(search, [seen for face in search.everywhere(effort) if (seen := search.confirmed(face))])
 
-    def _sighted(self, scan: Scan, face: Face, source: BoxSource) -> Head:
+    def _sighted(self, search: FaceSearch, face: Face, source: BoxSource) -> TrackedHead:
         if face.eyes is None:  # a supplied box, between two checks
             face = _moved_to(self._face, face.box)
         self._face, self._sighted_at = face, self._frames
         side = _dragged(self._square.width, HEAD_SCALE * face.size, SIZE_SLACK * self._square.width)
         self._square = self._square_on(face, side)
-        pixels = self._crop(scan)
+        pixels = self._crop(search)
         self._template = Template(pixels)
-        return Head(self.number, self._main, self._square, face, roll_degrees(pixels), source, pixels)
+        return TrackedHead(self.number, self._main, self._square, face, roll_degrees(pixels), source, pixels)
 
-    def _matched(self, scan: Scan) -> Head | None:
+    def _matched(self, search: FaceSearch) -> TrackedHead | None:
         """The crop itself shows how the face has moved, so that most frames are cut once and never detected in."""
         due = self.missing or self._frames - self._sighted_at >= DETECT_EVERY
         if due or self._identity.is_crowded(self._face, self._frames):
             return None
-        shown, pixels, anchor = self._square, self._crop(scan), self.head
+        shown, pixels, anchor = self._square, self._crop(search), self.head
         if (shift := self._template.shift_in(pixels)) is None:
             return None
         x, y, side, _ = shown
@@ -111,20 +111,22 @@ class Track:
         self._face = anchor.face.mapped(1, dx, dy)
         self._square = self._square_on(self._face, side)
         if math.dist(self._square[:2], (x, y)) > LAG * side:
-            shown, pixels = self._square, self._crop(scan)
-        return Head(self.number, self._main, shown, self._face, anchor.roll_degrees, "tracked", pixels)
+            shown, pixels = self._square, self._crop(search)
+        return TrackedHead(self.number, self._main, shown, self._face, anchor.roll_degrees, "tracked", pixels)
 
-    def _bridged(self, scan: Scan) -> Head | None:
-        if self.missing > BRIDGE_FRAMES or not self._identity.resembles(scan, self._face):
+    def _bridged(self, search: FaceSearch) -> TrackedHead | None:
+        if self.missing > BRIDGE_FRAMES or not self._identity.resembles(search, self._face):
             return None
-        return Head(self.number, self._main, self._square, Face(self._face.box), math.nan, "bridged", self._crop(scan))
+        return TrackedHead(
+            self.number, self._main, self._square, Face(self._face.box), math.nan, "bridged", self._crop(search)
+        )
 
     def _square_on(self, face: Face, side: float) -> Box:
         (x, y), (to_x, to_y) = Face(self._square).centre, face.centre
         return square((_dragged(x, to_x, PLACE_SLACK * side), _dragged(y, to_y, PLACE_SLACK * side)), side)
 
-    def _crop(self, scan: Scan) -> Image:
-        return scan.frame.region(self._square, (CROP_PX, CROP_PX))
+    def _crop(self, search: FaceSearch) -> Image:
+        return search.frame.region(self._square, (CROP_PX, CROP_PX))
 
 
 def _moved_to(face: Face, box: Box) -> Face:

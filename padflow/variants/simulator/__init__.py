@@ -1,5 +1,5 @@
-"""The screen, paper and camera behind the `replay` and `print` variants.
+"""The screen, paper and camera behind the `replay` and `print` variants. Start at `clips` or `still`.
 
-`draws` turns a seed into a `Take`. A `Shot` films frames with it: `framing` places the picture, a `surface` turns it
-into light, and the `sensor` turns light back into pixels. `clips` and `still` are the two ways in.
+`draws` turns a seed into `SimulationParams`, from which a `Renderer` renders frames: `framing` places the picture,
+`surfaces` turns it into light, and `sensor` turns the light back into pixels.
 """

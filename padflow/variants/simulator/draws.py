@@ -9,15 +9,15 @@ from typing import Any
 
 from padflow.core.keys import seed_of
 from padflow.settings.simulator import CameraEffects, Device, PrintSettings, ReplaySettings
-from padflow.variants.simulator.dice import Dice
-from padflow.variants.simulator.take import DESK, FILL, HAND, Camera, Paper, Screen, Take
+from padflow.variants.simulator.params import DESK, FILL, HAND, Camera, Paper, Screen, SimulationParams
+from padflow.variants.simulator.sampler import Sampler
 
 CLOSE_UP = 1.3
 """how much nearer the camera is, and so how much larger a screen's pixels are, when the screen fills the view"""
 
 
-def draw(settings: ReplaySettings | PrintSettings, seed: int, *, sham: bool = False) -> Take:
-    fills = Dice(seed, "scene").chance(settings.scenes.fill / (settings.scenes.fill + settings.scenes.room))
+def draw(settings: ReplaySettings | PrintSettings, seed: int, *, sham: bool = False) -> SimulationParams:
+    fills = Sampler(seed, "scene").chance(settings.scenes.fill / (settings.scenes.fill + settings.scenes.room))
     medium: Screen | Paper
     if isinstance(settings, ReplaySettings):
         # Each name draws for itself, so adding a device to the list changes only the clips that it wins.
@@ -28,7 +28,7 @@ def draw(settings: ReplaySettings | PrintSettings, seed: int, *, sham: bool = Fa
         name, medium, held = "paper", Paper(**_values(_paper(seed), settings.effects)), True
     scene = FILL if fills else HAND if held else DESK
     camera = Camera(**_values(_camera(seed, steady=scene != HAND), settings.effects))
-    return Take(seed=seed, camera=camera, medium=None if sham else medium, device=name, scene=scene)
+    return SimulationParams(seed=seed, camera=camera, medium=None if sham else medium, device=name, scene=scene)
 
 
 Groups = Mapping[str, Mapping[str, Any]]
@@ -42,111 +42,121 @@ def _values(groups: Groups, effects: CameraEffects) -> dict[str, Any]:
 
 
 def _camera(seed: int, *, steady: bool) -> Groups:
-    d = Dice(seed, "camera")
-    on_tripod = d.chance(0.4) and steady
-    dim = d.chance(0.15)
+    rand = Sampler(seed, "camera")
+    on_tripod = rand.chance(0.4) and steady
+    dim = rand.chance(0.15)
     return {
         "": {
-            "shutter_seconds": d.ratio(1 / 60, 1 / 30) if dim else d.ratio(1 / 500, 1 / 30),
-            "readout_seconds": d.between(0.008, 0.03),
-            "crf": d.count(21, 27),
-            "jpeg_quality": d.count(75, 96),
+            "shutter_seconds": rand.log_uniform(1 / 60, 1 / 30) if dim else rand.log_uniform(1 / 500, 1 / 30),
+            "readout_seconds": rand.uniform(0.008, 0.03),
+            "crf": rand.integer(21, 27),
+            "jpeg_quality": rand.integer(75, 96),
         },
         "pose": {
-            "roll_degrees": d.around(30) if d.chance(0.35) else d.around(8),
-            "yaw_degrees": d.around(15),
-            "pitch_degrees": d.around(15),
+            "roll_degrees": rand.symmetric(30) if rand.chance(0.35) else rand.symmetric(8),
+            "yaw_degrees": rand.symmetric(15),
+            "pitch_degrees": rand.symmetric(15),
         },
-        "distance": {"closeness": d.between(0, 1) ** 1.5, "offset_x": d.around(0.15), "offset_y": d.around(0.08)},
-        "shake": {"drift": d.between(0.003, 0.02) * (not on_tripod), "tremor": d.ratio(2e-4, 15e-4) * (not on_tripod)},
-        "edges": {"edges": d.count(1, 2) * d.chance(0.3)},
+        "distance": {
+            "closeness": rand.uniform(0, 1) ** 1.5,
+            "offset_x": rand.symmetric(0.15),
+            "offset_y": rand.symmetric(0.08),
+        },
+        "shake": {
+            "drift": rand.uniform(0.003, 0.02) * (not on_tripod),
+            "tremor": rand.log_uniform(2e-4, 15e-4) * (not on_tripod),
+        },
+        "edges": {"edges": rand.integer(1, 2) * rand.chance(0.3)},
         "uneven_light": {
-            "side_light_ev": d.sometimes(0.5, 0, 1.2),
-            "side_light_warmth": d.sometimes(0.35, -0.3, 0.3),
-            "side_light_degrees": d.around(180),
-            "vignette": d.between(0, 0.35),
+            "side_light_ev": rand.sometimes(0.5, 0, 1.2),
+            "side_light_warmth": rand.sometimes(0.35, -0.3, 0.3),
+            "side_light_degrees": rand.symmetric(180),
+            "vignette": rand.uniform(0, 0.35),
         },
-        "backlight": {"backlight_ev": d.sometimes(0.15, 0.7, 2.5)},
-        "haze": {"haze": d.sometimes(0.25, 0.01, 0.1), "bloom": d.between(0, 0.06)},
-        "mains": {"mains_hz": 100.0 if d.chance(0.5) else 120.0, "mains_depth": d.sometimes(0.12, 0.03, 0.15)},
+        "backlight": {"backlight_ev": rand.sometimes(0.15, 0.7, 2.5)},
+        "haze": {"haze": rand.sometimes(0.25, 0.01, 0.1), "bloom": rand.uniform(0, 0.06)},
+        "mains": {"mains_hz": 100.0 if rand.chance(0.5) else 120.0, "mains_depth": rand.sometimes(0.12, 0.03, 0.15)},
         "exposure": {
-            "exposure_ev": d.between(-1.6, -0.4) if dim else d.between(-0.3, 1.2),
-            "exposure_start_ev": d.around(0.4),
-            "adapt_seconds": d.between(0.3, 1.5),
+            "exposure_ev": rand.uniform(-1.6, -0.4) if dim else rand.uniform(-0.3, 1.2),
+            "exposure_start_ev": rand.symmetric(0.4),
+            "adapt_seconds": rand.uniform(0.3, 1.5),
         },
         "colour": {
-            "warmth": d.around(0.35) if d.chance(0.25) else d.around(0.1),
-            "tint": d.around(0.06),
-            "saturation": d.between(0.82, 1.12),
-            "contrast": d.between(0.88, 1.12),
+            "warmth": rand.symmetric(0.35) if rand.chance(0.25) else rand.symmetric(0.1),
+            "tint": rand.symmetric(0.06),
+            "saturation": rand.uniform(0.82, 1.12),
+            "contrast": rand.uniform(0.88, 1.12),
         },
-        "blur": {"blur_px": d.ratio(0.3, 1.2)},
-        "sharpening": {"sharpening": d.between(0, 0.8)},
-        "low_resolution": {"downscale": d.sometimes(0.12, 1.5, 4, otherwise=1.0)},
-        "noise": {"noise_levels": d.ratio(1.5, 5) if dim else d.ratio(0.3, 1.5)},
+        "blur": {"blur_px": rand.log_uniform(0.3, 1.2)},
+        "sharpening": {"sharpening": rand.uniform(0, 0.8)},
+        "low_resolution": {"downscale": rand.sometimes(0.12, 1.5, 4, otherwise=1.0)},
+        "noise": {"noise_levels": rand.log_uniform(1.5, 5) if dim else rand.log_uniform(0.3, 1.5)},
     }
 
 
 def _screen(device: Device, seed: int, *, fills: bool) -> Groups:
-    d = Dice(seed, "screen")
-    flickers = d.chance(device.flicker_share)
+    rand = Sampler(seed, "screen")
+    flickers = rand.chance(device.flicker_share)
     return {
         "": {
             "form": device.form,
             "aspect": device.aspect,
-            "bezel": d.between(*device.bezel),
-            "pillarbox": d.chance(0.6) and device.aspect > 1 and not fills,
-            "room_light": d.ratio(0.03, 0.2) if d.chance(0.15) else d.ratio(0.5, 1.8),
+            "bezel": rand.uniform(*device.bezel),
+            "pillarbox": rand.chance(0.6) and device.aspect > 1 and not fills,
+            "room_light": rand.log_uniform(0.03, 0.2) if rand.chance(0.15) else rand.log_uniform(0.5, 1.8),
         },
         "tone": {
-            "gamma": d.between(*device.gamma),
-            "gamut": d.between(*device.gamut),
-            "white_kelvin": d.between(*device.white_kelvin),
-            "room_kelvin": d.between(4800, 6300),
-            "washout": d.between(0.3, 1.1),
-            "falloff": d.between(0.1, 0.7),
+            "gamma": rand.uniform(*device.gamma),
+            "gamut": rand.uniform(*device.gamut),
+            "white_kelvin": rand.uniform(*device.white_kelvin),
+            "room_kelvin": rand.uniform(4800, 6300),
+            "washout": rand.uniform(0.3, 1.1),
+            "falloff": rand.uniform(0.1, 0.7),
         },
-        "black_lift": {"black": d.between(*device.black)},
-        "ghosting": {"refresh_hz": device.refresh_hz, "response_seconds": d.between(*device.response_ms) / 1000},
+        "black_lift": {"black": rand.uniform(*device.black)},
+        "ghosting": {"refresh_hz": device.refresh_hz, "response_seconds": rand.uniform(*device.response_ms) / 1000},
         "moire": {
-            "pitch_px": d.between(*device.pitch_px) * (CLOSE_UP if fills else 1),
-            "lattice_strength": d.between(0.5, 1.0),
-            "lattice_ceiling": d.between(0.12, 0.28),
+            "pitch_px": rand.uniform(*device.pitch_px) * (CLOSE_UP if fills else 1),
+            "lattice_strength": rand.uniform(0.5, 1.0),
+            "lattice_ceiling": rand.uniform(0.12, 0.28),
         },
         "banding": {
-            "flicker_hz": d.ratio(*device.flicker_hz) * flickers,
-            "flicker_depth": d.between(0.15, 0.6) * flickers,
+            "flicker_hz": rand.log_uniform(*device.flicker_hz) * flickers,
+            "flicker_depth": rand.uniform(0.15, 0.6) * flickers,
         },
         "reflection": {
-            "reflection": d.between(*device.reflection),
-            "reflection_blur": d.ratio(0.002, 0.012) if device.glossy else d.ratio(0.015, 0.05),
+            "reflection": rand.uniform(*device.reflection),
+            "reflection_blur": rand.log_uniform(0.002, 0.012) if device.glossy else rand.log_uniform(0.015, 0.05),
         },
         "glass": {
-            "sparkle": d.between(0.015, 0.04) * (not device.glossy),
-            "smudges": d.between(0.2, 1) * device.glossy,
+            "sparkle": rand.uniform(0.015, 0.04) * (not device.glossy),
+            "smudges": rand.uniform(0.2, 1) * device.glossy,
         },
-        "interface": {"interface": d.chance(0.4) and not fills},
+        "interface": {"interface": rand.chance(0.4) and not fills},
     }
 
 
 def _paper(seed: int) -> Groups:
-    d = Dice(seed, "paper")
-    photo = d.chance(0.5)  # glossy photo paper, or else an office printer's
+    rand = Sampler(seed, "paper")
+    photo = rand.chance(0.5)  # glossy photo paper, or else an office printer's
     return {
         "": {
-            "aspect": math.sqrt(2) if d.chance(0.2) else d.between(0.67, 0.8),
-            "margin": d.sometimes(0.6, 0.03, 0.1),
-            "room_light": d.between(0.4, 1.1),
+            "aspect": math.sqrt(2) if rand.chance(0.2) else rand.uniform(0.67, 0.8),
+            "margin": rand.sometimes(0.6, 0.03, 0.1),
+            "room_light": rand.uniform(0.4, 1.1),
         },
         "tone": {
-            "gamma": d.between(1.9, 2.6),
-            "gamut": d.between(0.6, 1.0) if photo else d.between(0.3, 0.7),
-            "black": d.between(0.008, 0.025) if photo else d.between(0.03, 0.07),
-            "ink_warmth": d.around(0.25),
-            "ink_tint": d.around(0.12),
+            "gamma": rand.uniform(1.9, 2.6),
+            "gamut": rand.uniform(0.6, 1.0) if photo else rand.uniform(0.3, 0.7),
+            "black": rand.uniform(0.008, 0.025) if photo else rand.uniform(0.03, 0.07),
+            "ink_warmth": rand.symmetric(0.25),
+            "ink_tint": rand.symmetric(0.12),
         },
-        "halftone": {"pitch_px": d.between(1.2, 4), "lattice_strength": d.between(0.15, 0.5) * (not photo)},
-        "texture": {"grain": d.between(0.004, 0.012 if photo else 0.03), "streaks": d.between(0, 0.02) * (not photo)},
-        "gloss": {"gloss": d.between(0.05, 0.3) if photo else d.between(0.01, 0.06)},
-        "bend": {"bend": d.around(0.6)},
+        "halftone": {"pitch_px": rand.uniform(1.2, 4), "lattice_strength": rand.uniform(0.15, 0.5) * (not photo)},
+        "texture": {
+            "grain": rand.uniform(0.004, 0.012 if photo else 0.03),
+            "streaks": rand.uniform(0, 0.02) * (not photo),
+        },
+        "gloss": {"gloss": rand.uniform(0.05, 0.3) if photo else rand.uniform(0.01, 0.06)},
+        "bend": {"bend": rand.symmetric(0.6)},
     }

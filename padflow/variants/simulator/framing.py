@@ -9,10 +9,10 @@ import math
 
 import numpy as np
 
-from padflow.variants.simulator.dice import Dice
+from padflow.variants.simulator.params import FILL, SimulationParams
 from padflow.variants.simulator.planes import Array, Window, cell_of, corners, padded, project, rotation, scale, shift
+from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.simulator.subject import Subject, centre, union
-from padflow.variants.simulator.take import FILL, Take
 
 MIRRORED_SHARE = 0.6
 """of the gap between an edge and the nearest head"""
@@ -24,39 +24,39 @@ LARGEST_FACE = {True: 0.8, False: 0.5}
 
 
 class Framing:
-    def __init__(self, take: Take, subject: Subject) -> None:
+    def __init__(self, params: SimulationParams, subject: Subject) -> None:
         self.size = subject.size
         self.cell = cell_of(self.size)
         self.luma_size = padded(self.size)
         self.colour_size = (self.luma_size[0] // self.cell, self.luma_size[1] // self.cell)
         self.subject = subject
-        self._camera = take.camera
+        self._camera = params.camera
         self._view = corners(0, 0, *self.size)
-        self.world = _world(subject)
+        self.bounds = _mirrored_bounds(subject)
         """(top left, bottom right) of the source with its mirrored margins"""
         # A close-up cannot be rolled far without cutting the face or showing a corner, so the pose is eased.
-        for self.ease in (1.0, 0.8, 0.6, 0.45, 0.3, 0.15, 0.0):
-            self.zoom, self.rest = self._aim(take)
+        for self.pose_scale in (1.0, 0.8, 0.6, 0.45, 0.3, 0.15, 0.0):
+            self.zoom, self.rest = self._aim(params)
             if self._keeps_face():
                 break
         else:
             self.zoom, self.rest = 1.0, np.eye(3)
-        rng = Dice(take.seed, "shake").rng
+        rng = Sampler(params.seed, "shake").rng
         # For each of x, y, roll and scale: three slow sways, and three tremors at a hand's frequencies.
         self._hertz = np.hstack([rng.uniform(0.08, 0.6, (4, 3)), rng.uniform(3, 10, (4, 3))])
         self._phases = rng.uniform(0, 2 * np.pi, (4, 6))
-        self._reach = np.repeat([take.camera.drift, take.camera.tremor], 3) / 2
+        self._reach = np.repeat([params.camera.drift, params.camera.tremor], 3) / 2
         self.on_tripod = not self._reach.any()
-        """then `sway` never changes, and what depends only on it is worked out once"""
+        """then `shake` never changes, and what depends only on it is worked out once"""
 
     def drawn(self) -> dict[str, float]:
         """The pose as rendered."""
         angles = {name: getattr(self._camera, name) for name in ("roll_degrees", "yaw_degrees", "pitch_degrees")}
-        made = {name: angle * self.ease for name, angle in angles.items()}
+        made = {name: angle * self.pose_scale for name, angle in angles.items()}
         made |= {"zoom": self.zoom, "face_px": self.zoom * max(self.subject.face[2:])}
         return {name: round(float(value), 3) for name, value in made.items()}
 
-    def sway(self, seconds: float) -> Array:
+    def shake(self, seconds: float) -> Array:
         """The shake at that time, as a similarity of the view."""
         x, y, roll, growth = np.sin(2 * np.pi * self._hertz * seconds + self._phases) @ self._reach
         (width, height), side = self.size, min(self.size)
@@ -83,13 +83,13 @@ class Framing:
         first = np.floor(low / self.cell)
         return Window(*(int(side) * self.cell for side in (*first, *np.maximum(np.ceil(high / self.cell), first + 1))))
 
-    def _aim(self, take: Take) -> tuple[float, Array]:
-        camera, face = take.camera, self.subject.face
-        angles = np.radians([camera.roll_degrees, camera.yaw_degrees, camera.pitch_degrees]) * self.ease
+    def _aim(self, params: SimulationParams) -> tuple[float, Array]:
+        camera, face = params.camera, self.subject.face
+        angles = np.radians([camera.roll_degrees, camera.yaw_degrees, camera.pitch_degrees]) * self.pose_scale
         tilt = shift(self.size[0] / 2, self.size[1] / 2) @ _tilt(*angles, focal_px=1.3 * max(self.luma_size))
         footprint = project(np.linalg.inv(tilt), self._view)
         low, high = footprint.min(axis=0), footprint.max(axis=0)
-        covering = float(np.max((high - low) / (self.world[1] - self.world[0])))
+        covering = float(np.max((high - low) / (self.bounds[1] - self.bounds[0])))
         if camera.closeness is None:
             zoom = max(1.0, covering)
             target = np.divide(self.size, 2)
@@ -97,11 +97,11 @@ class Framing:
             face_px = max(face.width, face.height)
             findable = max(SMALLEST_FACE_PX, SMALLEST_FACE * max(self.size)) / face_px
             least = max(covering, float(np.clip(findable, *ZOOM_LIMITS)))
-            most = max(least, min(ZOOM_LIMITS[1], LARGEST_FACE[take.scene == FILL] * min(self.size) / face_px))
-            zoom = least * (most / least) ** (camera.closeness * self.ease)
-            offset = np.multiply((camera.offset_x, camera.offset_y + 0.04), self.size) * self.ease
+            most = max(least, min(ZOOM_LIMITS[1], LARGEST_FACE[params.scene == FILL] * min(self.size) / face_px))
+            zoom = least * (most / least) ** (camera.closeness * self.pose_scale)
+            offset = np.multiply((camera.offset_x, camera.offset_y + 0.04), self.size) * self.pose_scale
             target = centre(self.subject.extent) + offset / zoom
-        target = np.clip(target, self.world[0] - low / zoom, self.world[1] - high / zoom)
+        target = np.clip(target, self.bounds[0] - low / zoom, self.bounds[1] - high / zoom)
         return zoom, tilt @ scale(zoom) @ shift(*-target)
 
     def _keeps_face(self) -> bool:
@@ -114,7 +114,7 @@ class Framing:
         return bool(np.all(placed >= -slack) and np.all(placed <= np.add(self.size, slack)))
 
 
-def _world(subject: Subject) -> Array:
+def _mirrored_bounds(subject: Subject) -> Array:
     width, height = subject.size
     x, y, across, down = union(subject.faces)
     hair, face = 0.4 * subject.face.width, subject.face.height

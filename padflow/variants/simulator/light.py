@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator.framing import Framing
-from padflow.variants.simulator.planes import FOOT, LUMA, SPAN, Array, project, scale, soften
+from padflow.variants.simulator.params import Camera
+from padflow.variants.simulator.planes import BLACK_LEVEL, LUMA, LUMA_RANGE, Array, project, scale, soften
 from padflow.variants.simulator.subject import centre, silhouette
-from padflow.variants.simulator.take import Camera
 
 LEVELS = np.arange(256) / 255
 _SQUARES = (LEVELS**2).astype(np.float32)
-LUMA_LEVELS = np.clip((np.arange(256) - FOOT) / SPAN, 0, 1)
+LUMA_LEVELS = np.clip((np.arange(256) - BLACK_LEVEL) / LUMA_RANGE, 0, 1)
 CLOCK_ERROR = 1.001
 """another clock's rate over the camera's: bands and ghosts drift because the two are never locked"""
 WHITE_ROOT = 1.45

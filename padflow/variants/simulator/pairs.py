@@ -13,7 +13,7 @@ from padflow.settings.simulator import PrintSettings, ReplaySettings
 from padflow.variants import Planned, Rendered
 
 
-class Pairs:
+class AttackShamPairs:
     def __init__(
         self, kind: str, settings: ReplaySettings | PrintSettings, seed: int, detector: str, *, sham_tag: str
     ) -> None:
@@ -42,8 +42,10 @@ class Pairs:
         return plans
 
     def render(self, source: Source, outputs: Sequence[tuple[Planned, Path]]) -> Sequence[Rendered]:
-        from padflow.variants.simulator.clips import film
+        from padflow.variants.simulator.clips import simulate_clips
         from padflow.variants.simulator.draws import draw
 
-        takes = [(draw(self._settings, plan.recipe["seed"], sham=plan.recipe["sham"]), path) for plan, path in outputs]
-        return [Rendered(drawn) for drawn in film(source, takes, self._detector)]
+        planned = [
+            (draw(self._settings, plan.recipe["seed"], sham=plan.recipe["sham"]), path) for plan, path in outputs
+        ]
+        return [Rendered(drawn) for drawn in simulate_clips(source, planned, self._detector)]

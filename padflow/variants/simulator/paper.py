@@ -6,33 +6,33 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light, props
-from padflow.variants.simulator.dice import Dice
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import HALFTONE
+from padflow.variants.simulator.params import FILL, Paper, SimulationParams
 from padflow.variants.simulator.planes import Array, Planes, project
-from padflow.variants.simulator.rooms import mottle
+from padflow.variants.simulator.rooms import smooth_noise
+from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.simulator.subject import centre
-from padflow.variants.simulator.surfaces import Flat
-from padflow.variants.simulator.take import FILL, Paper, Take
+from padflow.variants.simulator.surfaces import FlatSurface
 
 
-class Sheet(Flat):
-    def __init__(self, take: Take, framing: Framing, paper: Paper) -> None:
+class PaperSurface(FlatSurface):
+    def __init__(self, params: SimulationParams, framing: Framing, paper: Paper) -> None:
         panel = None
-        if take.scene != FILL:  # trimmed to the picture
-            panel = np.clip(props.place_panel(Dice(take.seed, "panel"), framing, paper.aspect), *framing.world)
-        super().__init__(take, framing, panel, panel)
+        if params.scene != FILL:  # trimmed to the picture
+            panel = np.clip(props.place_panel(Sampler(params.seed, "panel"), framing, paper.aspect), *framing.bounds)
+        super().__init__(params, framing, panel, panel)
         self._paper = paper
         self.emission = light.LEVELS**paper.gamma
         self.primaries = light.cast(paper.ink_warmth, paper.ink_tint)[:, None] * light.saturate(math.sqrt(paper.gamut))
-        self.rule(HALFTONE, paper)
+        self.add_gratings(HALFTONE, paper)
         across = self._across(*light.grid(framing))
         shading = np.exp(0.6 * paper.bend * np.clip(across, -1.5, 1.5)).astype(np.float32)
         self.gains *= cv2.resize(shading, framing.colour_size)[..., None]
         self.sheen = cv2.merge([self._gloss(across) + np.float32(paper.black)] * 3)
         self._printed = self._print(super().show(Planes.of(framing.subject.portrait), 0))
         if panel is not None:
-            self.furnish(paper.room_light, self._draw_sheet)
+            self.add_room(paper.room_light, self._draw_sheet)
 
     def show(self, frame: Planes, seconds: float) -> Planes:
         return self._printed
@@ -47,15 +47,15 @@ class Sheet(Flat):
 
     def _gloss(self, across: Array) -> Array:
         """A lamp mirrored in a curved sheet is a band along its axis."""
-        dice = Dice(self.take.seed, "gloss")
-        band = np.exp(-(((across - dice.between(0.3, 1.2) * dice.rng.choice([-1, 1])) / dice.between(0.15, 0.6)) ** 2))
-        band = cv2.resize(band.astype(np.float32), self.roomy_size) * np.exp(0.5 * mottle(dice, self.roomy_size, 4))
+        rand = Sampler(self.params.seed, "gloss")
+        band = np.exp(-(((across - rand.uniform(0.3, 1.2) * rand.rng.choice([-1, 1])) / rand.uniform(0.15, 0.6)) ** 2))
+        band = cv2.resize(band.astype(np.float32), self.oversize) * np.exp(0.5 * smooth_noise(rand, self.oversize, 4))
         return band * np.float32(self._paper.gloss)
 
     def _print(self, picture: Planes) -> Planes:
-        paper, dice, size = self._paper, Dice(self.take.seed, "texture"), self.window.size
-        fibres = paper.grain * mottle(dice, size, max(size) * self.framing.zoom / 2)
-        passes = paper.streaks * cv2.resize(dice.rng.standard_normal((90, 1), np.float32), (1, size[1]))
+        paper, rand, size = self._paper, Sampler(self.params.seed, "texture"), self.window.size
+        fibres = paper.grain * smooth_noise(rand, size, max(size) * self.framing.zoom / 2)
+        passes = paper.streaks * cv2.resize(rand.rng.standard_normal((90, 1), np.float32), (1, size[1]))
         luma = cv2.multiply(picture.luma, 1 + fibres + passes, dtype=cv2.CV_8U)
         return Planes(self._bent(luma), self._bent(picture.colour))
 
@@ -69,12 +69,12 @@ class Sheet(Flat):
         maps = (columns + 1) * ((width - 1) / 2), (rows + 1) * ((height - 1) / 2)
         return cv2.remap(plane, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
-    def _draw_sheet(self, canvas: props.Canvas, dice: Dice) -> None:
+    def _draw_sheet(self, canvas: props.Canvas, rand: Sampler) -> None:
         assert self.panel is not None
         paper, skin = self._paper, self.framing.subject.skin()
         margin = paper.margin * float(np.min(self.panel[1] - self.panel[0]))
         sheet = np.reshape(props.grown(self.panel, margin), (2, 2))
-        props.draw_holder(canvas, dice, sheet, skin, small=False)
+        props.draw_holder(canvas, rand, sheet, skin, small=False)
         (left, top), (right, bottom) = sheet
         x = np.linspace(-1, 1, 17)
         bow = 0.6 * margin * paper.bend * (1 - x**2)
@@ -82,4 +82,4 @@ class Sheet(Flat):
         outline = np.vstack([np.column_stack([xs, top + bow]), np.column_stack([xs, bottom + bow])[::-1]])
         canvas.shape(outline, props.WHITE * min(1, 0.92 / paper.room_light ** (1 / 2.2)))
         canvas.box(self.window, props.DARK)
-        props.draw_fingertips(canvas, dice, sheet, skin, reach=margin)
+        props.draw_fingertips(canvas, rand, sheet, skin, reach=margin)

@@ -25,9 +25,9 @@ Size: TypeAlias = tuple[int, int]
 VIDEO = Colour()
 """BT.709 with limited range, as the encoder takes it"""
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
-FOOT, SPAN = 16, 219
+BLACK_LEVEL, LUMA_RANGE = 16, 219
 """the luma of black, and from there to white"""
-BLACK = (FOOT, 128, 128)
+BLACK = (BLACK_LEVEL, 128, 128)
 
 
 class Window(NamedTuple):
@@ -135,7 +135,7 @@ class Planes:
         colour = cv2.merge([base, *(shrink(plane, cell // 2) for plane in chroma)])
         if form.colour != VIDEO:  # another matrix or range moves the luma by a smooth amount
             colour = VIDEO.from_rgb(form.colour.to_rgb(colour))
-            gain = SPAN / 255 if form.colour.full_range else 1
+            gain = LUMA_RANGE / 255 if form.colour.full_range else 1
             change = cv2.addWeighted(cv2.extractChannel(colour, 0), 1, base, -gain, 128)
             luma = cv2.addWeighted(luma, gain, cv2.resize(change, size), 1, -128)
         return Planes(luma, colour)

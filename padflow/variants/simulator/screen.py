@@ -6,37 +6,39 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light, props
-from padflow.variants.simulator.dice import Dice
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import RGB_STRIPES, UNITY
+from padflow.variants.simulator.params import FILL, Screen, SimulationParams
 from padflow.variants.simulator.planes import Array, Overlay, Planes
 from padflow.variants.simulator.rooms import mirrored_room
+from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.simulator.subject import centre
-from padflow.variants.simulator.surfaces import Flat
-from padflow.variants.simulator.take import FILL, Screen, Take
+from padflow.variants.simulator.surfaces import FlatSurface
 
 LEAK_WARMTH = -0.35
 """crossed polarisers leak blue most"""
 
 
-class Display(Flat):
-    def __init__(self, take: Take, framing: Framing, screen: Screen) -> None:
-        panel = None if take.scene == FILL else props.place_panel(Dice(take.seed, "panel"), framing, screen.aspect)
+class ScreenSurface(FlatSurface):
+    def __init__(self, params: SimulationParams, framing: Framing, screen: Screen) -> None:
+        panel = (
+            None if params.scene == FILL else props.place_panel(Sampler(params.seed, "panel"), framing, screen.aspect)
+        )
         picture = _pillarboxed(panel, framing) if screen.pillarbox and panel is not None else panel
-        super().__init__(take, framing, panel, picture)
+        super().__init__(params, framing, panel, picture)
         self._screen = screen
-        self._start_seconds = Dice(take.seed, "clock").between(0, 1)
+        self._start_seconds = Sampler(params.seed, "clock").uniform(0, 1)
         self._previous: tuple[Planes, float] | None = None
         white = light.kelvin_cast(screen.white_kelvin, screen.room_kelvin)
         # Vivid modes, and any LCD seen off its axis, lift the upper tones together: skin turns pale and flat.
         self.emission = (1 - (1 - light.LEVELS) ** (1 + screen.washout)) ** screen.gamma
         self.primaries = white[:, None] * light.saturate(math.sqrt(screen.gamut))
         self.gains *= self._viewing_angle()
-        self.rule(RGB_STRIPES, screen)
+        self.add_gratings(RGB_STRIPES, screen)
         self.sheen = self._reflection() + (screen.black * white * light.cast(LEAK_WARMTH)).astype(np.float32)
         if panel is not None:
             skin = framing.subject.skin()
-            self.furnish(screen.room_light, lambda canvas, dice: props.draw_device(canvas, dice, panel, screen, skin))
+            self.add_room(screen.room_light, lambda canvas, rand: props.draw_device(canvas, rand, panel, screen, skin))
             self._decorate(panel)
         if screen.smudges:
             self._smudge()
@@ -58,7 +60,7 @@ class Display(Flat):
         if screen.flicker_depth:
             now = self._screen_time(seconds)
             rows = self.framing.colour_size[1]
-            bands = light.flicker(screen.flicker_hz, screen.flicker_depth, self.take.camera, now, rows)
+            bands = light.flicker(screen.flicker_hz, screen.flicker_depth, self.params.camera, now, rows)
             emitted.reshape(len(emitted), -1)[:] *= bands[self.area.slices(self.framing.cell)[0]]
 
     def _screen_time(self, seconds: float) -> float:
@@ -66,7 +68,7 @@ class Display(Flat):
 
     def _ghost(self, seconds: float, interval: float) -> float:
         """The share of this exposure that the frame before contributes."""
-        screen, shutter = self._screen, self.take.camera.shutter_seconds
+        screen, shutter = self._screen, self.params.camera.shutter_seconds
         # The new frame waits for the next refresh, and the pixels then settle, 10% to 90% in 2.2 time constants.
         late = -self._screen_time(seconds) % (1 / screen.refresh_hz)
         since_change = np.linspace(0, shutter, 16) + interval / 4 - late
@@ -75,33 +77,33 @@ class Display(Flat):
 
     def _viewing_angle(self) -> Array:
         """A panel dims and shifts in colour away from the point that faces the lens."""
-        camera, (x, y), (width, height) = self.take.camera, light.grid(self.framing), self.framing.size
+        camera, (x, y), (width, height) = self.params.camera, light.grid(self.framing), self.framing.size
         across = (x - width / 2) / max(width, height) + math.radians(camera.yaw_degrees)
         down = (y - height / 2) / max(width, height) + math.radians(camera.pitch_degrees)
         off_axis = self._screen.falloff * (across**2 + 2 * down**2)
         return cv2.resize(np.exp(-off_axis[..., None] * (2.3, 2.0, 1.7)).astype(np.float32), self.framing.colour_size)
 
     def _reflection(self) -> Array:
-        screen, dice = self._screen, Dice(self.take.seed, "reflection")
-        coating = light.cast(dice.between(-0.7, 0.1), dice.around(0.1))  # anti-reflective layers mirror blue best
-        mirrored = mirrored_room(dice, self.roomy_size, blur=screen.reflection_blur)
+        screen, rand = self._screen, Sampler(self.params.seed, "reflection")
+        coating = light.cast(rand.uniform(-0.7, 0.1), rand.symmetric(0.1))  # anti-reflective layers mirror blue best
+        mirrored = mirrored_room(rand, self.oversize, blur=screen.reflection_blur)
         return mirrored * (screen.reflection * coating).astype(np.float32)
 
     def _coating(self) -> Array:
         """An anti-glare layer's bumps are small lenses, which pass more of some subpixels than of others."""
-        bumps = Dice(self.take.seed, "glass").rng.integers(-128, 128, self.window.size[::-1], np.int8)
+        bumps = Sampler(self.params.seed, "glass").rng.integers(-128, 128, self.window.size[::-1], np.int8)
         return cv2.convertScaleAbs(bumps, alpha=UNITY * self._screen.sparkle * math.sqrt(12) / 256, beta=UNITY)
 
     def _smudge(self) -> None:
         """Fingerprints and dust scatter the room's light."""
-        dice, canvas = Dice(self.take.seed, "glass"), props.Canvas(self.window)
-        props.draw_smudges(canvas, dice, self.framing.subject.face, self._screen.smudges)
+        rand, canvas = Sampler(self.params.seed, "glass"), props.Canvas(self.window)
+        props.draw_smudges(canvas, rand, self.framing.subject.face, self._screen.smudges)
         self.overlays.append(Overlay(canvas.pixels, self.framing.cell))
 
     def _decorate(self, panel: Array) -> None:
         screen, canvas = self._screen, props.Canvas(self.window)
         if screen.interface:
-            props.draw_interface(canvas, Dice(self.take.seed, "interface"), panel)
+            props.draw_interface(canvas, Sampler(self.params.seed, "interface"), panel)
         if radius := props.corner_radius(panel, screen):
             outer, inner = props.rounded(props.grown(panel, radius), 0), props.rounded(props.grown(panel, 0), radius)
             canvas.shape(np.vstack([outer, outer[:1], inner, inner[:1]]), props.DARK)

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light
-from padflow.variants.simulator.dice import Dice
 from padflow.variants.simulator.framing import Framing
-from padflow.variants.simulator.planes import FOOT, LUMA, SPAN, VIDEO, Array, Planes, Window, shrink
-from padflow.variants.simulator.take import Take
+from padflow.variants.simulator.params import SimulationParams
+from padflow.variants.simulator.planes import BLACK_LEVEL, LUMA, LUMA_RANGE, VIDEO, Array, Planes, Window, shrink
+from padflow.variants.simulator.sampler import Sampler
 
 SLOPE_UNITY = 48
 """a slope of 1, as a signed byte"""
@@ -23,10 +23,10 @@ _LIVE_ROOT = np.sqrt(light.scene_light(light.LUMA_LEVELS)).astype(np.float32)
 
 
 class Sensor:
-    def __init__(self, take: Take, framing: Framing) -> None:
-        self._camera = camera = take.camera
+    def __init__(self, params: SimulationParams, framing: Framing) -> None:
+        self._camera = camera = params.camera
         self._framing = framing
-        self._rng = Dice(take.seed, "noise").rng
+        self._rng = Sampler(params.seed, "noise").rng
         self._balance = light.saturate(camera.saturation) * light.cast(camera.warmth, camera.tint)
         levels = light.camera_curve(light.LEVELS, camera.contrast)
         self._curve = np.rint(255 * levels).astype(np.uint8)
@@ -36,7 +36,7 @@ class Sensor:
         # Shot noise is the root of the light and read noise is constant; the curve's slope scales both.
         linear = (np.interp(light.LUMA_LEVELS, levels, light.LEVELS) * light.WHITE_ROOT) ** 2 + 1e-3
         sigma = self._response * np.sqrt(linear + 0.01) / linear
-        sigma *= camera.noise_levels * SPAN / 255 / sigma[FOOT + SPAN // 2]
+        sigma *= camera.noise_levels * LUMA_RANGE / 255 / sigma[BLACK_LEVEL + LUMA_RANGE // 2]
         self._sigma = np.clip(np.rint(SIGMA_UNITY * sigma), 0, 127).astype(np.uint8)
         self._grain = self._noise_field()
         self._kernel = _lens_kernel(camera.blur_px, camera.sharpening)
@@ -47,7 +47,7 @@ class Sensor:
 
     def focus(self, luma: Array) -> Array:
         """The lens's blur and the camera's sharpening, in one pass. Black becomes 0, so that gains can follow."""
-        return cv2.sepFilter2D(luma, -1, self._kernel, self._kernel, delta=-FOOT)
+        return cv2.sepFilter2D(luma, -1, self._kernel, self._kernel, delta=-BLACK_LEVEL)
 
     def meter(self, scene: Array, live: Array, face: Array, seconds: float) -> float:
         """The gain that makes the face as bright as in the source, so that brightness does not give the class away.

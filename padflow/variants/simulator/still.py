@@ -6,7 +6,7 @@ from padflow.core.records import Box, Image
 from padflow.settings.simulator import PrintSettings, ReplaySettings
 from padflow.variants.simulator.draws import draw
 from padflow.variants.simulator.planes import Planes, project, scaled
-from padflow.variants.simulator.shot import Shot
+from padflow.variants.simulator.renderer import Renderer
 from padflow.variants.simulator.subject import Subject, centre
 
 
@@ -34,8 +34,8 @@ def simulate_still(
     factor = min(1.0, (longest_px or max(image.shape)) / max(image.shape[:2]))
     image = scaled(image, factor)
     subject = Subject.at(image, Box(*(factor * value for value in face)) if face else None)
-    shot = Shot(draw(settings, seed, sham=sham), subject)
-    filmed = shot.film(Planes.of(image), 0.0).rgb(subject.size)
-    x, y = project(shot.framing.sway(0.0) @ shot.framing.rest, [centre(subject.face)])[0].tolist()
-    width, height = (shot.framing.zoom * side for side in subject.face[2:])
-    return Still(filmed, Box(x - width / 2, y - height / 2, width, height), shot.drawn())
+    renderer = Renderer(draw(settings, seed, sham=sham), subject)
+    filmed = renderer.render(Planes.of(image), 0.0).rgb(subject.size)
+    x, y = project(renderer.framing.shake(0.0) @ renderer.framing.rest, [centre(subject.face)])[0].tolist()
+    width, height = (renderer.framing.zoom * side for side in subject.face[2:])
+    return Still(filmed, Box(x - width / 2, y - height / 2, width, height), renderer.drawn())

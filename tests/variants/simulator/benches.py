@@ -5,10 +5,10 @@ import numpy as np
 from skimage import data
 
 from padflow.core.records import Box
+from padflow.variants.simulator.params import Camera, SimulationParams
 from padflow.variants.simulator.planes import Planes
-from padflow.variants.simulator.shot import Shot
+from padflow.variants.simulator.renderer import Renderer
 from padflow.variants.simulator.subject import Subject
-from padflow.variants.simulator.take import Camera, Take
 
 FACE = Box(88, 36, 48, 56)
 
@@ -22,12 +22,14 @@ def grey(width=256, height=256, level=128):
     return np.full((height, width, 3), level, np.uint8)
 
 
-def shot(image, medium=None, *, seed=0, scene="fill", face=None, **camera):
-    return Shot(Take(seed=seed, camera=Camera(**camera), medium=medium, scene=scene), Subject.at(image, face))
+def renderer(image, medium=None, *, seed=0, scene="fill", face=None, **camera):
+    return Renderer(
+        SimulationParams(seed=seed, camera=Camera(**camera), medium=medium, scene=scene), Subject.at(image, face)
+    )
 
 
 def photo(image, medium=None, *, seconds=0.0, **options):
-    return shot(image, medium, **options).film(Planes.of(image), seconds).rgb(image.shape[1::-1])
+    return renderer(image, medium, **options).render(Planes.of(image), seconds).rgb(image.shape[1::-1])
 
 
 def luma(image):

@@ -4,9 +4,9 @@ import pytest
 
 from padflow.variants.simulator import lattice
 from padflow.variants.simulator.lattice import RGB_STRIPES, Grating, Optics
+from padflow.variants.simulator.params import Paper, Screen
 from padflow.variants.simulator.planes import LUMA, Window, shift
-from padflow.variants.simulator.take import Paper, Screen
-from tests.variants.simulator.benches import grey, luma, peak, photo, shot
+from tests.variants.simulator.benches import grey, luma, peak, photo, renderer
 
 STILL = np.zeros(2)
 
@@ -37,7 +37,7 @@ def test_moire_fades_as_the_lens_transfer_function_says():
 @pytest.mark.parametrize("roll_degrees", [4, 12])
 def test_moire_moves_with_roll(roll_degrees):
     camera = {"blur_px": 0.3, "roll_degrees": roll_degrees}
-    roll = np.radians(shot(grey(), **camera).drawn()["roll_degrees"])
+    roll = np.radians(renderer(grey(), **camera).drawn()["roll_degrees"])
     wave = np.array([np.cos(roll), np.sin(roll)]) / 1.3
     frequency, _ = peak(luma(photo(grey(), screen(1.3), **camera)))
     assert roll > 0.06

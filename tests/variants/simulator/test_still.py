@@ -11,7 +11,7 @@ from padflow.media.faces import load_detector
 from padflow.settings.simulator import CameraEffects, PrintEffects, PrintSettings, ReplayEffects, ReplaySettings
 from padflow.variants.simulator.draws import draw
 from padflow.variants.simulator.planes import Planes
-from padflow.variants.simulator.shot import Shot
+from padflow.variants.simulator.renderer import Renderer
 from padflow.variants.simulator.still import simulate_still
 from padflow.variants.simulator.subject import Subject
 from tests.clips import scene
@@ -88,8 +88,8 @@ def test_a_sham_never_mirrors_a_second_face(face):
 @pytest.mark.parametrize(("kind", "effect"), SWITCHES)
 def test_an_effect_switched_off_changes_the_picture_and_no_other_draw(kind, effect):
     def values(settings, seed):
-        take = draw(settings, seed)
-        return {"device": take.device, "scene": take.scene, **asdict(take.camera), **asdict(take.medium)}
+        params = draw(settings, seed)
+        return {"device": params.device, "scene": params.scene, **asdict(params.camera), **asdict(params.medium)}
 
     def changed(settings, seed):
         return {key for key, value in values(kind(), seed).items() if values(settings, seed)[key] != value}
@@ -101,8 +101,8 @@ def test_an_effect_switched_off_changes_the_picture_and_no_other_draw(kind, effe
 
     def filmed(settings, seed):
         frames = (Planes.of(scene(128, 96, index)) for index in range(2))
-        camera = Shot(draw(settings, seed), Subject.at(scene(128, 96), Box(40, 20, 50, 56)))
-        return [camera.film(frame, index / 30).luma for index, frame in enumerate(frames)]
+        camera = Renderer(draw(settings, seed), Subject.at(scene(128, 96), Box(40, 20, 50, 56)))
+        return [camera.render(frame, index / 30).luma for index, frame in enumerate(frames)]
 
     assert any(not np.array_equal(filmed(kind(), seed), filmed(off, seed)) for seed in range(40))
 
@@ -123,9 +123,9 @@ def test_a_large_picture_is_shrunk_first_with_its_face():
 
 def test_another_device_in_the_list_changes_only_the_clips_that_it_takes():
     more = ReplaySettings(own_devices={"kiosk": {"gamma": [1.5, 1.5]}}, devices=[*KINDS[0].devices, "kiosk"])
-    takes = [(draw(KINDS[0], seed), draw(more, seed)) for seed in range(40)]
-    assert all(new.medium.gamma == 1.5 if new.device == "kiosk" else new == old for old, new in takes)
-    assert any(new.device == "kiosk" for _, new in takes)
+    draws = [(draw(KINDS[0], seed), draw(more, seed)) for seed in range(40)]
+    assert all(new.medium.gamma == 1.5 if new.device == "kiosk" else new == old for old, new in draws)
+    assert any(new.device == "kiosk" for _, new in draws)
 
 
 PINNED = {

@@ -13,18 +13,18 @@ FIRST_LOOKS_PX = (128, 256)
 SECOND_LOOK_PX, SECOND_LOOK_FRAMES = 768, 5
 
 
-class Glance(NamedTuple):
+class Preview(NamedTuple):
     thumbnail: Image
     has_face: bool
 
 
-def glance(source: Source, first: Frame, detector: Detector) -> Glance:
+def preview(source: Source, first: Frame, detector: Detector) -> Preview:
     if not any(detector.detect(_within(first, side_px)) for side_px in FIRST_LOOKS_PX):
         for frame in map(Frame.from_rgb, sample_frames(source, SECOND_LOOK_FRAMES)):
             if detector.detect(_within(frame, SECOND_LOOK_PX)):
-                return Glance(_within(frame, THUMBNAIL_PX), has_face=True)
-        return Glance(_within(first, THUMBNAIL_PX), has_face=False)
-    return Glance(_within(first, THUMBNAIL_PX), has_face=True)
+                return Preview(_within(frame, THUMBNAIL_PX), has_face=True)
+        return Preview(_within(first, THUMBNAIL_PX), has_face=False)
+    return Preview(_within(first, THUMBNAIL_PX), has_face=True)
 
 
 def _within(frame: Frame, side_px: int) -> Image:

@@ -5,19 +5,19 @@ import numpy as np
 from padflow.core.keys import seed_of
 
 
-class Dice:
+class Sampler:
     """The random stream that a seed gives to one purpose."""
 
     def __init__(self, seed: int, purpose: str) -> None:
         self.rng = np.random.default_rng(seed_of(seed, purpose))
 
-    def between(self, low: float, high: float) -> float:
+    def uniform(self, low: float, high: float) -> float:
         return low + (high - low) * self.rng.random()
 
-    def around(self, reach: float) -> float:
-        return self.between(-reach, reach)
+    def symmetric(self, reach: float) -> float:
+        return self.uniform(-reach, reach)
 
-    def ratio(self, low: float, high: float) -> float:
+    def log_uniform(self, low: float, high: float) -> float:
         """Uniform in the logarithm."""
         return low * (high / low) ** self.rng.random()
 
@@ -25,8 +25,8 @@ class Dice:
         return self.rng.random() < share
 
     def sometimes(self, share: float, low: float, high: float, otherwise: float = 0.0) -> float:
-        value = self.between(low, high)
+        value = self.uniform(low, high)
         return value if self.chance(share) else otherwise
 
-    def count(self, least: int, most: int) -> int:
+    def integer(self, least: int, most: int) -> int:
         return int(self.rng.integers(least, most + 1))

@@ -13,9 +13,9 @@ SEARCH_PX = (256, 512, 1024)
 """The frame's longer side at each level of a search."""
 SMALLEST_PX = 24
 """of a face that YuNet finds reliably"""
-SURE = 0.75
+MIN_NEW_FACE_CONFIDENCE = 0.75
 """The confidence that makes a face a person. A face that is already followed needs only the detector's minimum."""
-PLAIN = 0.8
+MIN_UNCONFIRMED_CONFIDENCE = 0.8
 """The confidence in the whole frame that does without a close look."""
 
 
@@ -24,7 +24,7 @@ def search_effort(frames_waited: int, every: int = 5) -> int:
     return sum(frames_waited % (every * rarity) == 0 for rarity in (1, 6, 24))
 
 
-class Scan:
+class FaceSearch:
     """The detector's answers about one frame. Tracks share them, but get the same answer whoever asked first."""
 
     def __init__(self, frame: Frame, detector: Detector) -> None:
@@ -39,7 +39,7 @@ class Scan:
         """The face as a close look measures it, if the detector is then sure of it."""
         for _ in range(2):  # a coarse box can be so far off that the first look only finds where to look
             seen = next((seen for seen in self.around(face) if same_face(seen, face)), None)
-            if seen is None or seen.confidence >= SURE:
+            if seen is None or seen.confidence >= MIN_NEW_FACE_CONFIDENCE:
                 return seen
             face = seen
         return None
@@ -59,7 +59,7 @@ class Scan:
         if not effort:
             return []
         # A close look can fail a plain face: it sees smeared edges around one that fills the frame.
-        return self._filling() or [face for face in self._level(0) if face.confidence >= PLAIN]
+        return self._filling() or [face for face in self._level(0) if face.confidence >= MIN_UNCONFIRMED_CONFIDENCE]
 
     def peers(self, face: Face) -> list[Face]:
         """The faces of the coarsest level that shows one of this size."""

@@ -1,8 +1,8 @@
 import pytest
 
 from padflow.core.records import Source
-from padflow.media.glance import glance
-from padflow.media.probe import probe_with_frame
+from padflow.media.preview import preview
+from padflow.media.video_info import probe_with_frame
 from tests.clips import write_clip
 from tests.features.scenes import scene
 
@@ -15,5 +15,5 @@ SIZE = (640, 360)
 def test_a_face_is_seen_though_small_or_late(detector, tmp_path, face_px, from_frame, found):
     images = [scene(*[("collins", 320, 180, face_px)] * (index >= from_frame), size=SIZE) for index in range(6)]
     source = Source(write_clip(tmp_path / "clip.mp4", images))
-    thumbnail, has_face = glance(source, probe_with_frame(source)[1], detector)
+    thumbnail, has_face = preview(source, probe_with_frame(source)[1], detector)
     assert (thumbnail.shape, has_face, thumbnail.std() > 2) == ((90, 160, 3), found, found)

@@ -20,7 +20,7 @@ from padflow.evaluation.scores import Array, Scores
 SHUFFLES = 999
 SIGNIFICANT = 0.01
 SUGGESTIVE = 0.05
-TELLING_AUC = 0.7  # with thousands of videos, effects far too small to matter are significant too
+FLAG_AUC = 0.7  # with thousands of videos, effects far too small to matter are significant too
 SUGGESTIVE_AUC = 0.8  # too high to call a pass, whatever its p
 MAX_CHANCE_STRENGTH = 0.8  # if shuffled labels fit this well, even a blatant shortcut could not stand out
 MIN_SUBJECTS = 5
@@ -31,7 +31,7 @@ View = tuple[str, Array]
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ShortcutResult:
     videos: int
     subjects: int
     auc: float = np.nan
@@ -39,17 +39,17 @@ class Outcome:
     strongest: str = ""
     strengths: tuple[float, ...] = ()
     """of each view"""
-    could_tell: bool = False
+    enough_data: bool = False
     """whether there is enough data for a blatant shortcut to be found"""
 
     @property
     def found(self) -> bool:
-        return self.p_value <= SIGNIFICANT and self.auc >= TELLING_AUC
+        return self.p_value <= SIGNIFICANT and self.auc >= FLAG_AUC
 
     @property
     def verdict_if_not_found(self) -> Verdict:
-        suggestive = self.auc >= (TELLING_AUC if self.p_value <= SUGGESTIVE else SUGGESTIVE_AUC)
-        return PASSED if self.could_tell and not suggestive else TOO_LITTLE_DATA
+        suggestive = self.auc >= (FLAG_AUC if self.p_value <= SUGGESTIVE else SUGGESTIVE_AUC)
+        return PASSED if self.enough_data and not suggestive else TOO_LITTLE_DATA
 
     @property
     def figures(self) -> dict[str, float]:
@@ -60,14 +60,14 @@ class Outcome:
         return f"AUC {self.auc:.2f}, p = {self.p_value:.3f}"
 
     @property
-    def if_faint(self) -> str:
+    def weak_cue_note(self) -> str:
         """A sentence for a pass that is not quite chance."""
         faint = self.p_value <= SIGNIFICANT and self.auc > 0.5
         return faint * " There is a faint cue, too weak for a flag; a stronger model may make more of it."
 
     @property
-    def too_little(self) -> str:
-        hint = f" There is a hint ({self.evidence}), which chance could explain." if self.auc >= TELLING_AUC else ""
+    def too_little_data_text(self) -> str:
+        hint = f" There is a hint ({self.evidence}), which chance could explain." if self.auc >= FLAG_AUC else ""
         return f"{self.videos} videos of {self.subjects} subjects are too few to tell.{hint} Add subjects."
 
 
@@ -80,11 +80,11 @@ def sample(rows: pd.DataFrame, per_class: int, by: str = "label") -> pd.DataFram
     return rows.groupby(by).head(per_class).drop(columns="_turn")
 
 
-def probe(views: Sequence[View], positive: Array, persons: pd.Series, seed: int) -> Outcome:
+def find_shortcut(views: Sequence[View], positive: Array, persons: pd.Series, seed: int) -> ShortcutResult:
     subject = pd.factorize(persons, sort=True)[0]
     subjects = len(set(subject))
     if subjects < 2 or len(positive) < VIDEOS_PER_COLUMN or positive.all() or not positive.any():
-        return Outcome(len(positive), subjects)
+        return ShortcutResult(len(positive), subjects)
     shuffled = shuffles(positive, subject, SHUFFLES, np.random.default_rng(seed))
     # A shuffle that gives the labels back, or their opposite, fits exactly as well as they do.
     repeats = ((shuffled == positive).all(1) | (shuffled != positive).all(1)).mean()
@@ -95,14 +95,14 @@ def probe(views: Sequence[View], positive: Array, persons: pd.Series, seed: int)
     strengths = np.stack([_adjusted(((labels @ basis) ** 2).sum(1), *basis.shape) for basis in bases])
     observed, by_chance = strengths[:, 0], strengths[:, 1:].max(0)
     ceiling = np.quantile(by_chance, 1 - SIGNIFICANT)
-    return Outcome(
+    return ShortcutResult(
         len(positive),
         subjects,
         auc=_held_out_auc(bases, positive, subject),
         p_value=float((1 + (by_chance >= observed.max() - 1e-9).sum()) / (1 + SHUFFLES)),
         strongest=views[int(observed.round(9).argmax())][0],
         strengths=tuple(observed.tolist()),
-        could_tell=subjects >= MIN_SUBJECTS and bool(repeats < SIGNIFICANT and ceiling < MAX_CHANCE_STRENGTH),
+        enough_data=subjects >= MIN_SUBJECTS and bool(repeats < SIGNIFICANT and ceiling < MAX_CHANCE_STRENGTH),
     )
 
 

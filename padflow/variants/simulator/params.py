@@ -96,7 +96,7 @@ class Paper:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Take:
+class SimulationParams:
     seed: int
     """also lays out what is too long to list: the room, the hands, the path of the shake, the noise"""
     camera: Camera

@@ -6,16 +6,16 @@ import pytest
 from padflow.core.records import Box
 from padflow.media.faces import load_detector
 from padflow.settings.simulator import PrintSettings, ReplaySettings
-from padflow.variants.staging import Portrait, Stage
+from padflow.variants.synthetic_stills import PairGenerator, Portrait
 from tests.features.scenes import face_box, scene
 
 PORTRAIT = Portrait(scene(("collins", 150, 80, 70), size=(300, 220)), face_box(150, 80, 70))
-STAGE = Stage(ReplaySettings(), PrintSettings())
+GENERATOR = PairGenerator(ReplaySettings(), PrintSettings())
 
 
 @pytest.fixture(scope="module")
 def pairs():
-    return [STAGE.pair(PORTRAIT, seed) for seed in range(40)]
+    return [GENERATOR.pair(PORTRAIT, seed) for seed in range(40)]
 
 
 def test_size_and_place_say_nothing_of_the_class(pairs):
@@ -44,8 +44,8 @@ def test_against_a_window_the_live_face_is_the_darker(monkeypatch):
         return image[max(y, 0) : y + height, max(x, 0) : x + width].mean()
 
     for name, share in {"BACKLIT_SHARE": 1, "PLAIN_SHARE": 0, "PRINT_SHARE": 0}.items():
-        monkeypatch.setattr(f"padflow.variants.staging.{name}", share)
-    darker = [level(*live) < level(*attack) for live, attack, *_ in (STAGE.pair(PORTRAIT, s) for s in range(15))]
+        monkeypatch.setattr(f"padflow.variants.synthetic_stills.{name}", share)
+    darker = [level(*live) < level(*attack) for live, attack, *_ in (GENERATOR.pair(PORTRAIT, s) for s in range(15))]
     assert sum(darker) >= 11
 
 
@@ -54,7 +54,7 @@ def test_against_a_window_the_live_face_is_the_darker(monkeypatch):
 )
 def test_a_face_that_fills_or_leaves_a_small_frame_is_no_error(size, face):
     portrait = Portrait(np.zeros((*size[::-1], 3), np.uint8), Box(*face))
-    assert all(STAGE.pair(portrait, seed).attack.image.size for seed in range(12))
+    assert all(GENERATOR.pair(portrait, seed).attack.image.size for seed in range(12))
 
 
 def test_pairs_are_pinned_to_the_staging_version(pairs):

@@ -3,12 +3,12 @@ import numpy as np
 import pytest
 
 from padflow.media.colour import BT601, Colour
-from padflow.media.frames import Frame, Layout
+from padflow.media.frames import Frame, FrameLayout
 from padflow.media.yuv import YuvFormat
+from padflow.variants.simulator.params import Paper, Screen
 from padflow.variants.simulator.planes import Planes
-from padflow.variants.simulator.take import Paper, Screen
 from tests.clips import psnr, scene
-from tests.variants.simulator.benches import FACE, grey, luma, peak, photo, portrait, shot
+from tests.variants.simulator.benches import FACE, grey, luma, peak, photo, portrait, renderer
 
 
 def test_a_sham_with_every_effect_off_gives_the_source_back():
@@ -24,7 +24,7 @@ def test_fine_detail_survives_at_full_hd():
 @pytest.mark.parametrize("colour", [Colour(), Colour(BT601), Colour(BT601, full_range=True)])
 def test_a_decoders_planes_give_the_colours_of_its_rgb(colour):
     planes = YuvFormat(96, 64, colour).from_rgb(scene())
-    frame = Frame(planes, Layout(96, 64, colour=colour, chroma_cell=(2, 2)))
+    frame = Frame(planes, FrameLayout(96, 64, colour=colour, chroma_cell=(2, 2)))
     assert psnr(Planes.of_frame(frame).rgb((96, 64)), scene()) > 40
 
 
@@ -53,9 +53,9 @@ def test_bands_roll_from_frame_to_frame():
 
 
 def levels_after_a_cut(medium, before, after, frames=2, **camera):
-    camera_on = shot(grey(32, 32), medium, **camera)
+    camera_on = renderer(grey(32, 32), medium, **camera)
     pictures = [grey(32, 32, before)] + [grey(32, 32, after)] * frames
-    return [camera_on.film(Planes.of(picture), index / 30).luma.mean() for index, picture in enumerate(pictures)]
+    return [camera_on.render(Planes.of(picture), index / 30).luma.mean() for index, picture in enumerate(pictures)]
 
 
 def test_a_slow_screen_shows_a_ghost_of_the_frame_before():
@@ -81,8 +81,8 @@ def test_a_reflection_adds_in_linear_light_and_moves_by_itself():
 
 
 def test_noise_has_the_drawn_size_and_is_new_in_each_frame():
-    camera = shot(grey(), noise_levels=4.0)
-    first, second = (luma(camera.film(Planes.of(grey()), seconds).rgb((256, 256))) for seconds in (0, 0.04))
+    camera = renderer(grey(), noise_levels=4.0)
+    first, second = (luma(camera.render(Planes.of(grey()), seconds).rgb((256, 256))) for seconds in (0, 0.04))
     assert first.std() == pytest.approx(4, rel=0.1)
     assert first.mean() == pytest.approx(128, abs=1.5)
     assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.05
@@ -90,22 +90,22 @@ def test_noise_has_the_drawn_size_and_is_new_in_each_frame():
 
 def test_on_a_tripod_what_is_worked_out_once_is_what_each_frame_would_give():
     screen = Screen(pitch_px=2.5, lattice_strength=1, reflection=0.03)
-    fixed, nearly = (shot(portrait(), screen, scene="desk", face=FACE, drift=drift) for drift in (0, 1e-12))
+    fixed, nearly = (renderer(portrait(), screen, scene="desk", face=FACE, drift=drift) for drift in (0, 1e-12))
     assert (fixed.framing.on_tripod, nearly.framing.on_tripod) == (True, False)
     for index in range(3):
         frame = Planes.of(np.roll(portrait(), 5 * index, axis=1))
-        assert psnr(*(camera.film(frame, index).rgb((256, 192)) for camera in (fixed, nearly))) > 50
+        assert psnr(*(camera.render(frame, index).rgb((256, 192)) for camera in (fixed, nearly))) > 50
 
 
 def test_a_print_holds_still_while_the_source_moves():
-    camera = shot(scene(seed=0), Paper(bend=0.5, grain=0.02))
-    first, second = (camera.film(Planes.of(scene(seed=seed)), seed / 30).luma for seed in (0, 1))
+    camera = renderer(scene(seed=0), Paper(bend=0.5, grain=0.02))
+    first, second = (camera.render(Planes.of(scene(seed=seed)), seed / 30).luma for seed in (0, 1))
     assert np.array_equal(first, second)
 
 
 def test_filming_leaves_the_frame_for_other_shots():
     planes = Planes.of(portrait())
     before = planes.luma.copy(), planes.colour.copy()
-    shot(portrait(), Screen(sparkle=0.03, smudges=1, interface=True), scene="desk", edges=2).film(planes, 0)
+    renderer(portrait(), Screen(sparkle=0.03, smudges=1, interface=True), scene="desk", edges=2).render(planes, 0)
     assert np.array_equal(planes.luma, before[0])
     assert np.array_equal(planes.colour, before[1])

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from padflow.core.records import OK, TRUNCATED, Source
-from padflow.media import stills
+from padflow.media import still_files
 from padflow.media.container import VideoFile
 from padflow.media.decode import Decoding
 from padflow.media.frames import Frame
-from padflow.media.timeline import STAMP_ROUNDING_SECONDS, Survey, mean_rate
+from padflow.media.timeline import STAMP_ROUNDING_SECONDS, PacketIndex, mean_rate
 from padflow.media.video import VideoDecoder
 
 
 @dataclass(frozen=True, kw_only=True)
-class Probe:
+class VideoInfo:
     """Fields of `Video`. All but `size_bytes` describe only the part used."""
 
     width: int
@@ -31,42 +31,42 @@ class Probe:
     reason: str = ""
 
 
-def probe(source: Source) -> Probe:
+def probe(source: Source) -> VideoInfo:
     """Raises VideoError if no frame decodes."""
     return probe_with_frame(source)[0]
 
 
-def probe_with_frame(source: Source) -> tuple[Probe, Frame]:
+def probe_with_frame(source: Source) -> tuple[VideoInfo, Frame]:
     """Also the first frame, which had to be decoded anyway."""
-    return _probe_stills(source) if stills.is_stills(source.path) else _probe_video(source)
+    return _probe_stills(source) if still_files.is_stills(source.path) else _probe_video(source)
 
 
 def has_variable_rate(source: Source) -> bool:
-    if stills.is_stills(source.path):
+    if still_files.is_stills(source.path):
         return False
     with VideoFile(source.path) as file:
-        survey = Survey(file, source.max_seconds)
-        survey.finish()
-    times = np.sort(survey.used()[1])
+        index = PacketIndex(file, source.max_seconds)
+        index.finish()
+    times = np.sort(index.used()[1])
     return not np.allclose(times, np.arange(len(times)) / file.fps, rtol=0, atol=STAMP_ROUNDING_SECONDS)
 
 
-def _probe_stills(source: Source) -> tuple[Probe, Frame]:
+def _probe_stills(source: Source) -> tuple[VideoInfo, Frame]:
     decoding = Decoding(source)
-    first, used = next(iter(decoding)), stills.files_of(source)
-    sizes = {file: file.stat().st_size for file in stills.files_of(Source(source.path))}
+    first, used = next(iter(decoding)), still_files.files_of(source)
+    sizes = {file: file.stat().st_size for file in still_files.files_of(Source(source.path))}
     used_bytes = sum(sizes[file] for file in used)
-    return _facts(first, decoding.codec, len(used), stills.FPS, used_bytes, sum(sizes.values())), first
+    return _facts(first, decoding.codec, len(used), still_files.FPS, used_bytes, sum(sizes.values())), first
 
 
-def _probe_video(source: Source) -> tuple[Probe, Frame]:
+def _probe_video(source: Source) -> tuple[VideoInfo, Frame]:
     with VideoFile(source.path) as file:
-        survey, decoder = Survey(file, source.max_seconds), VideoDecoder(file, source)
-        first = next(decoder.frames(file.opening(survey.packets)), None)
-        survey.finish()
-    rows, times = survey.used(decoder.first_stamp)
+        index, decoder = PacketIndex(file, source.max_seconds), VideoDecoder(file, source)
+        first = next(decoder.frames(file.opening(index.packets)), None)
+        index.finish()
+    rows, times = index.used(decoder.first_stamp)
     # A packet may be half of an interlaced frame, or in VP8 a frame that is never shown.
-    one_for_one = survey.regular and not decoder.interlaced and file.codec != "vp8"
+    one_for_one = index.regular and not decoder.interlaced and file.codec != "vp8"
     if first and one_for_one and not (file.damage or decoder.damage) and len(times):
         frames, last_seconds, damage = len(times), float(times.max()), ""
     else:
@@ -75,13 +75,13 @@ def _probe_video(source: Source) -> tuple[Probe, Frame]:
         first = next(decoded)
         last_seconds = max((frame.time_seconds for frame in decoded), default=0.0)
         frames, damage = decoding.frames, decoding.damage
-    fps, used_bytes = mean_rate(frames, last_seconds, file.fps), int(np.array(survey.sizes)[rows].sum())
+    fps, used_bytes = mean_rate(frames, last_seconds, file.fps), int(np.array(index.sizes)[rows].sum())
     facts = _facts(first, file.codec, frames, fps, used_bytes, source.path.stat().st_size)
     return replace(facts, status=TRUNCATED, reason=damage) if damage else facts, first
 
 
-def _facts(first: Frame, codec: str, frames: int, fps: float, used_bytes: int, size_bytes: int) -> Probe:
-    return Probe(
+def _facts(first: Frame, codec: str, frames: int, fps: float, used_bytes: int, size_bytes: int) -> VideoInfo:
+    return VideoInfo(
         width=first.width,
         height=first.height,
         frames=frames,
