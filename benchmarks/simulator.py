@@ -9,6 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
+
 from benchmarks.projects import PADFLOW, call, ffmpeg
 from benchmarks.timing import SHARED, Comparison, Timing, timed
 from padflow.core.records import Source
@@ -53,6 +55,7 @@ FOOTAGE = (
 
 
 def run() -> list[Comparison]:
+    cv2.setNumThreads(1)  # as in a worker
     load_detector("auto")
     with tempfile.TemporaryDirectory() as scratch:
         return [comparison for footage in FOOTAGE for comparison in compare(footage, Path(scratch))]

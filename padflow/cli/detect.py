@@ -147,6 +147,9 @@ class _Chosen:
     """that no output may replace"""
 
     def __call__(self) -> "Scorer":
+        import cv2
+
+        cv2.setNumThreads(1)  # this runs in the command's own process and in each of its workers
         return replace(self.load(), max_seconds=self.max_seconds)
 
 

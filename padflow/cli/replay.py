@@ -28,6 +28,8 @@ def replay(
     """Simulate a replay attack on one video, and print the values drawn as JSON."""
     import json
 
+    import cv2
+
     from padflow.core.files import atomic
     from padflow.core.outputs import is_signed, require_replaceable, signature
     from padflow.core.records import Source
@@ -42,6 +44,7 @@ def replay(
     if out.is_dir() or out.suffix.lower() not in CLIP_SUFFIXES + PICTURE_SUFFIXES:
         raise PadflowError(f"{out} should name a file that ends in {', '.join(CLIP_SUFFIXES + PICTURE_SUFFIXES)}.")
     require_replaceable(out, [source], is_signed("replay"))
+    cv2.setNumThreads(1)
     params = draw(ReplaySettings(devices=(device.lower(),)) if device else ReplaySettings(), seed, sham=sham)
     try:
         with atomic(out) as draft:

@@ -53,7 +53,6 @@ class Summary:
         return {**vars(self), "seed": clip.seed if self.noise_sigma else None, "version": ALGORITHMS["summary"]}
 
     def start(self, clip: Clip, emit: Emit) -> _Extractor:
-        cv2.setNumThreads(1)  # videos run side by side
         return _Extractor(self, clip.seed, emit)
 
     def picture(self, span: Span, seed: int) -> Image:

@@ -64,9 +64,10 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
 @contextmanager
 def _quietly() -> Iterator[None]:
     """coremltools draws progress bars, and lists the Apple libraries that other systems lack."""
-    logging.disable(logging.WARNING)
+    before = logging.root.manager.disable
+    logging.disable(max(before, logging.WARNING))
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             yield
     finally:
-        logging.disable(logging.NOTSET)
+        logging.disable(before)

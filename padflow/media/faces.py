@@ -82,12 +82,9 @@ def detector_id(choice: str, project_root: Path | None = None) -> str:
 
 @cache
 def load_detector(choice: str, project_root: Path | None = None) -> Detector:
-    """The detector, on one thread: videos run side by side. Threads that share it take turns."""
-    import cv2
-
+    """Load the detector once per process. Threads may share it, and their calls then run one at a time."""
     from padflow.media.yunet import OnnxFile, Yuface
 
-    cv2.setNumThreads(1)
     choice = _available(anchor_detector(choice, project_root))
     if choice == YUFACE:
         return Yuface()

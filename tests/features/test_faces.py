@@ -85,10 +85,11 @@ def test_a_hub_without_the_file_gives_the_way_out(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
 def test_tracking_starts_no_thread_and_imports_nothing_heavy(detector_choice):
     code = f"""
-import os, sys, numpy as np
+import os, sys, cv2, numpy as np
 from padflow.features.tracking import Tracker
 from padflow.media.faces import load_detector
 from padflow.media.frames import Frame
+cv2.setNumThreads(1)  # OpenCV's own threads are the host's choice
 tracker = Tracker(load_detector({detector_choice!r}))
 before = len(os.listdir("/proc/self/task"))
 tracker.update(Frame.from_rgb(np.zeros((400, 400, 3), np.uint8)))

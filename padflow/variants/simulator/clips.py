@@ -5,8 +5,6 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-import cv2
-
 from padflow.core.records import Source
 from padflow.media.decode import Decoding
 from padflow.media.encode import Writer, av_frame, open_output, x264_options
@@ -32,7 +30,6 @@ def encoder_options(params: SimulationParams) -> dict[str, str]:
 
 def simulate_clips(source: Source, outputs: Sequence[Output], detector: str, comment: str = "") -> list[dict[str, Any]]:
     """Write each take to its path, as a still if that is its suffix, and return the values behind each."""
-    cv2.setNumThreads(1)
     subject = find_subject(source, load_detector(detector))
     drawn = {
         path: _write_still(subject, params, path, comment)
