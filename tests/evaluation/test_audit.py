@@ -13,6 +13,7 @@ from padflow.evaluation.audit.permuted import TRIES, check_permuted
 from padflow.evaluation.audit.shams import check_shams
 from padflow.evaluation.audit.shortcuts import find_shortcut, sample
 from tests.evaluation.trials import split_of, video_table
+from tests.pins import assert_pinned
 from tests.stages import run_stages
 from tests.stores import make_store
 
@@ -36,11 +37,11 @@ def test_traits_of_subjects_who_each_have_one_class_are_rarely_taken_for_a_short
     assert 0.35 < np.mean(chances) < 0.65
 
 
-def test_the_probe_is_pinned():
+def test_the_shortcut_search_is_pinned():
     positive = np.arange(60) % 2 == 0
     views = [(str(n), 0.3 * n * positive + np.random.default_rng(n).normal(size=60)) for n in range(3)]
     result = find_shortcut(views, positive, pd.Series(np.arange(60) // 4), 0)
-    assert (result.auc, result.p_value) == pytest.approx((0.669, 0.025), abs=2e-3)
+    assert_pinned("evaluation", (result.auc, result.p_value), {2: (0.669, 0.025)}, abs=2e-3)
 
 
 def test_a_significant_but_tiny_effect_is_not_flagged():

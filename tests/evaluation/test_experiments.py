@@ -11,6 +11,7 @@ from padflow.evaluation.runs import runs_of
 from padflow.evaluation.scores import Scores
 from padflow.store.split import Split
 from tests.evaluation.trials import evaluated, noisy_scores, split_of, video_table
+from tests.pins import assert_pinned
 
 VIDEOS = video_table(40, per_class=4)
 SPLIT = split_of(VIDEOS, dev=range(10), test=range(10, 40))
@@ -24,7 +25,7 @@ def result_of(scores, videos=VIDEOS, split=SPLIT):
 def test_results_are_pinned():
     metrics = result_of(noisy_scores(VIDEOS, 0)).metrics
     found = [metrics["acer"].mean, metrics["acer"].low, metrics["acer"].high, metrics["auc"].mean, metrics["auc"].low]
-    assert found == pytest.approx([0.20417, 0.14055, 0.26362, 0.90576, 0.85715], abs=1e-5)
+    assert_pinned("evaluation", found, {2: [0.20417, 0.14055, 0.26362, 0.90576, 0.85715]}, abs=1e-5)
 
 
 def test_scrambling_test_labels_changes_neither_thresholds_nor_the_headline_model():

@@ -10,6 +10,7 @@ from padflow.media.faces import HUB_FILE
 from padflow.media.frames import Frame
 from padflow.settings import Settings
 from tests.features.scenes import face_box, frames_of, rows_of, scene
+from tests.pins import assert_pinned
 
 STILL = scene(("collins", 140, 135, 100))
 RIGHT = face_box(140, 135, 100)
@@ -88,12 +89,11 @@ def test_the_recipe_covers_the_boxes_but_not_the_seed():
 
 
 def test_pinned_output(crops, detector_choice):
-    """If this changes on purpose, raise ALGORITHMS["crops"]."""
     rows = crops(scene(("collins", 140 + 2 * i, 135, 100)) for i in range(30))
-    assert [row["frame"] for row in rows if row["box_source"] == "detector"] == [0, 12, 24]
+    assert_pinned("crops", [row["frame"] for row in rows if row["box_source"] == "detector"], {1: [0, 12, 24]})
     last = rows[-1]
-    pinned = [121.8, 63.2, 143.6, 128.7] if detector_choice == "yuface" else [116.9, 60.5, 150.2, 128.6]
-    assert [last["x"], last["y"], last["size"], last["pixels"].mean()] == pytest.approx(pinned, abs=2)
+    pins = {1: [121.8, 63.2, 143.6, 128.7] if detector_choice == "yuface" else [116.9, 60.5, 150.2, 128.6]}
+    assert_pinned("crops", [last["x"], last["y"], last["size"], last["pixels"].mean()], pins, abs=2)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from padflow.features import Clip, load_feature
 from padflow.media.frames import FrameMean
 from padflow.settings import Settings
 from tests.features.scenes import frames_of, rows_of, scene
+from tests.pins import assert_pinned
 
 MOVING = [scene(("collins", 100 + 4 * i, 90, 80), size=(240, 180)) for i in range(10)]
 
@@ -80,12 +81,10 @@ def test_an_unknown_option_gets_the_nearest():
 
 
 def test_pinned_output():
-    """If this changes on purpose, raise ALGORITHMS["summary"]."""
     pixels = rows_of("summary", frames_of(MOVING), summary={"noise_sigma": 0.071})[0]["pixels"]
     detail = np.abs(np.diff(pixels.astype(int), axis=1)).mean()
-    assert [*pixels.mean((0, 1)), pixels.std(), detail] == pytest.approx(
-        [130.907, 124.457, 118.968, 37.301, 2.922], abs=0.01
-    )
+    found = [*pixels.mean((0, 1)), pixels.std(), detail]
+    assert_pinned("summary", found, {1: [130.907, 124.457, 118.968, 37.301, 2.922]}, abs=0.01)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # SciPy's, on flat areas

@@ -12,6 +12,7 @@ from padflow.media.pictures import picture_of
 from padflow.models.probe import parts
 from padflow.settings import Settings
 from tests.features.scenes import face_box, frames_of, portrait, rows_of, scene
+from tests.pins import assert_pinned
 
 IMAGE = scene(("collins", 70, 60, 56), size=(320, 240))
 
@@ -60,8 +61,6 @@ def test_crops_and_views_share_one_tracker_in_a_pass_and_none_between_passes(mon
 
 
 def test_views_are_pinned_to_their_version():
-    """If this fails on purpose, raise "views" in core/versions.py."""
     views = views_of(Frame.from_rgb(IMAGE), face_box(70, 60, 56))
-    assert [round(float(part.mean()), 1) for part in np.hsplit(views, 4)] == pytest.approx(
-        [127.2, 134.7, 114.6, 115.0], abs=0.5
-    )
+    means = [round(float(part.mean()), 1) for part in np.hsplit(views, 4)]
+    assert_pinned("views", means, {1: [127.2, 134.7, 114.6, 115.0]}, abs=0.5)

@@ -13,6 +13,7 @@ from padflow.media.decode import Decoding, sample_frames
 from padflow.media.frames import FrameMean
 from padflow.media.video_info import probe
 from tests.clips import av_frames, decoded, moving, psnr, scene, write_clip, write_stream
+from tests.pins import assert_pinned
 
 
 def test_every_awkward_format_gives_its_size_and_count(shared):
@@ -122,7 +123,6 @@ def test_no_frame_is_kept_while_a_clip_is_read(tmp_path):
 
 
 def test_decoded_pixels_are_pinned(tmp_path):
-    """If this changes, raise ALGORITHMS["decode"]."""
     samples = (np.arange(24 * 16).reshape(24, 16) * 7 % 150 + 50).astype(np.uint8)
     clip = write_stream(tmp_path / "pin.mkv", [av.VideoFrame.from_ndarray(samples, format="yuv420p")], codec="ffv1")
-    assert decoded(clip)[0].mean(axis=(0, 1)) == pytest.approx([120.84, 129.29, 119.65], abs=0.05)
+    assert_pinned("decode", decoded(clip)[0].mean(axis=(0, 1)).tolist(), {1: [120.84, 129.29, 119.65]}, abs=0.05)

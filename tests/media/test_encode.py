@@ -11,6 +11,7 @@ from padflow.media.decode import Decoding
 from padflow.media.encode import MUXERS, Encoder
 from padflow.media.video_info import has_variable_rate, probe
 from tests.clips import decoded, moving, psnr, scene, write_clip
+from tests.pins import assert_pinned
 
 
 @pytest.mark.parametrize("suffix", MUXERS)
@@ -60,6 +61,7 @@ def test_a_wrong_suffix_or_size_is_named(tmp_path):
 
 
 def test_the_encoding_is_pinned(tmp_path):
-    """If this changes with the same PyAV, raise ALGORITHMS["encode"]."""
+    """A new PyAV may also move these figures. Its version is already part of the keys."""
     clip = write_clip(tmp_path / "clip.mp4", frames=30)
-    assert (probe(Source(clip)).bitrate_kbps, psnr(decoded(clip), moving(30))) == pytest.approx((18.09, 36.4), rel=0.02)
+    found = (probe(Source(clip)).bitrate_kbps, psnr(decoded(clip), moving(30)))
+    assert_pinned("encode", found, {1: (18.09, 36.4)}, rel=0.02)

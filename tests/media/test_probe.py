@@ -7,6 +7,7 @@ from padflow.core.records import Source
 from padflow.media.decode import Decoding
 from padflow.media.video_info import has_variable_rate, probe
 from tests.clips import av_frames, moving, write_clip, write_stream
+from tests.pins import assert_pinned
 
 KINDS = [
     ("clip.mp4", "libx264", {}),
@@ -48,9 +49,8 @@ def test_no_healthy_real_clip_is_flagged(shared):
 
 
 def test_facts_are_pinned(tmp_path):
-    """If this changes, raise ALGORITHMS["probe"]."""
     clip = write_stream(tmp_path / "clip.avi", av_frames(moving()), codec="rawvideo")
-    assert asdict(probe(Source(clip))) == {
+    pin = {
         "width": 96,
         "height": 64,
         "frames": 10,
@@ -62,3 +62,4 @@ def test_facts_are_pinned(tmp_path):
         "status": "ok",
         "reason": "",
     }
+    assert_pinned("probe", asdict(probe(Source(clip))), {1: pin})

@@ -19,6 +19,7 @@ from padflow.settings import Settings
 from padflow.settings.file import load_settings
 from padflow.store.reader import Store
 from tests.models.running import contents, folders, score
+from tests.pins import assert_pinned
 from tests.stages import make_project, run_stages
 from tests.stores import make_store, raw_video, synthetic_videos, write_store
 
@@ -204,9 +205,9 @@ PINNED = {  # the scores of an attack and of a bona fide video
 
 
 def test_scores_are_pinned_to_the_models_version(quick, tmp_path):
-    """If this fails on purpose, raise "models" in core/versions.py. Few steps keep rounding from adding up."""
+    """Few steps keep rounding from adding up."""
     project = make_store(tmp_path, ALL, *quick, "training.max_steps=3", subjects=(2, 1, 1), frames=21)
     run_stages(project, "train")
     rows = score(project)[0].videos.merge(Store(project).videos.query("split == 'test'"), on="video_id")
     got = rows.sort_values("label").groupby("model")["score"].agg(list).to_dict()
-    assert got == {name: pytest.approx(scores, abs=2e-3) for name, scores in PINNED.items()}
+    assert_pinned("models", got, {1: PINNED}, abs=2e-3)

@@ -22,6 +22,7 @@ from padflow.tasks.trained import find_trained
 from tests.clips import write_clip
 from tests.features.scenes import scene
 from tests.models.running import contents
+from tests.pins import assert_pinned
 from tests.stages import make_project, run_stages
 from tests.stores import tiny_backbone
 
@@ -177,6 +178,5 @@ def test_a_backbone_that_is_no_transformer_is_refused(simulated, tmp_path):
 
 
 def test_scores_are_pinned_to_the_robust_version(real):
-    """If this fails on purpose, raise "robust" in core/versions.py."""
     rows = scores_of(real, "robust@real").query("variant == 'raw' and split == 'test'").sort_values("path")
-    assert rows["score"].round(3).tolist() == pytest.approx([0.022, 0.979, 0.026, 0.981, 0.977], abs=0.003)
+    assert_pinned("robust", rows["score"].round(3).tolist(), {1: [0.022, 0.979, 0.026, 0.981, 0.977]}, abs=0.003)

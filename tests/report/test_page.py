@@ -12,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from padflow.core.errors import PadflowError
 from padflow.core.project import GALLERY_PAGE, REPORT, REPORT_PAGE, TABLES, Project
 from padflow.core.records import SAMPLE_SUBJECT_PREFIX, Fold
+from tests.pins import assert_pinned
 from tests.report.projects import FORMULA, MARKUP, SCRIPT, SUM, downloads, finished_project
 from tests.stages import make_project, run_stages
 from tests.stores import make_store, synthetic_videos, tiny_backbone, write_store
@@ -95,13 +96,8 @@ def test_every_plot_is_there(project):
 def test_the_main_table_is_pinned(project):
     row = (project / TABLES / "main-real-models.tex").read_text().splitlines()[8]
     row = re.sub(r"\\begin\S+@\{\}\}(\S+) \\\\ \\scriptsize (.+?)\\end\{tabular\}", r"\1 (\2)", row)
-    assert row.split(" & ")[:5] == [
-        "sbp",
-        "3.8 (0.0 to 56.8)",
-        "0.0 (0.0 to 77.6)",
-        "7.7 (0.0 to 36.0)",
-        "3.8 (0.0 to 31.0)",
-    ]
+    pin = ["sbp", "3.8 (0.0 to 56.8)", "0.0 (0.0 to 77.6)", "7.7 (0.0 to 36.0)", "3.8 (0.0 to 31.0)"]
+    assert_pinned("report", row.split(" & ")[:5], {3: pin})
 
 
 def test_the_report_shows_no_picture_but_plots_and_no_path_of_this_machine(project):

@@ -14,6 +14,7 @@ from padflow.media.video_info import probe
 from padflow.settings.bitrate import BitrateSettings
 from padflow.variants.bitrate import BitrateLadder
 from tests.clips import av_frames, decoded, moving, psnr, scene, write_clip, write_stream
+from tests.pins import assert_pinned
 
 PARENT = Video(video_id="v", path="v.mp4", dataset="d", subject="s", label="attack", attack_type="print", frames=40)
 TIMES = np.cumsum([0, *[0.02, 0.05, 0.033, 0.2] * 5])
@@ -142,5 +143,6 @@ def test_what_ffmpeg_refuses_is_quoted(tmp_path, program):
 
 
 def test_a_copy_is_pinned(clip, tmp_path):
-    """If this changes with the same PyAV, raise ALGORITHMS["bitrate"]."""
-    assert luma_psnr(clip, render(clip, tmp_path, kbps=(300,))[300][0]) == pytest.approx(34.12, abs=0.1)
+    """A new PyAV may also move this figure. Its version is already part of the keys."""
+    psnr_db = luma_psnr(clip, render(clip, tmp_path, kbps=(300,))[300][0])
+    assert_pinned("bitrate", psnr_db, {1: 34.12}, abs=0.1)

@@ -8,6 +8,7 @@ from padflow.media.faces import load_detector
 from padflow.settings.simulator import PrintSettings, ReplaySettings
 from padflow.variants.synthetic_stills import PairGenerator, Portrait
 from tests.features.scenes import face_box, scene
+from tests.pins import assert_pinned
 
 PORTRAIT = Portrait(scene(("collins", 150, 80, 70), size=(300, 220)), face_box(150, 80, 70))
 GENERATOR = PairGenerator(ReplaySettings(), PrintSettings())
@@ -58,6 +59,5 @@ def test_a_face_that_fills_or_leaves_a_small_frame_is_no_error(size, face):
 
 
 def test_pairs_are_pinned_to_the_staging_version(pairs):
-    """If this fails on purpose, raise "staging" in core/versions.py."""
     means = [round(float(photo.image.mean()), 1) for pair in pairs[:5] for photo in pair[:2]]
-    assert means == pytest.approx([134.6, 86.5, 127.1, 151.1, 131.2, 147.5, 125.8, 84.6, 201.1, 118.4], abs=1)
+    assert_pinned("staging", means, {1: [134.6, 86.5, 127.1, 151.1, 131.2, 147.5, 125.8, 84.6, 201.1, 118.4]}, abs=1)

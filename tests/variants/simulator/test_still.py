@@ -15,6 +15,7 @@ from padflow.variants.simulator.renderer import Renderer
 from padflow.variants.simulator.still import simulate_still
 from padflow.variants.simulator.subject import Subject
 from tests.clips import scene
+from tests.pins import assert_pinned
 from tests.variants.simulator.benches import FACE, grey, luma, portrait
 
 KINDS = [ReplaySettings(), PrintSettings()]
@@ -139,9 +140,8 @@ PINNED = {
 
 @pytest.mark.parametrize(("kind", "seed", "sham"), PINNED)
 def test_pinned_output(kind, seed, sham):
-    """If this fails on purpose, raise ALGORITHMS["simulator"] and pin the new figures."""
     image = simulate_still(portrait(), seed, KINDS[kind], sham=sham, face=FACE).image
-    assert fingerprint(image) == pytest.approx(PINNED[kind, seed, sham], abs=0.3)
+    assert_pinned("simulator", list(fingerprint(image)), {1: PINNED[kind, seed, sham]}, abs=0.3)
 
 
 def fingerprint(image):
