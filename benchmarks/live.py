@@ -35,6 +35,7 @@ FRAMES = 150
 
 
 def run() -> list[Comparison]:
+    cv2.setNumThreads(1)  # as `padflow watch` does
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         # The network has its full size. How well it has learned does not change its cost.
