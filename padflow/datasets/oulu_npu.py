@@ -37,7 +37,7 @@ class OuluNpu(Corpus):
         return boxes.numbered(text, boxes.from_eyes)
 
     def takes_part(self, video: Video, protocol: str, fold: str) -> bool:
-        """What a protocol holds out is all that test has, and train and dev have none of it."""
+        """Test has only the condition that the protocol holds out, and train and dev have only the others."""
         tested = video.split == "test"
         session = (video.extra["session"] == "3") == tested
         instrument = video.label == BONA_FIDE or (video.extra["access"] in ("3", "5")) == tested

@@ -1,4 +1,4 @@
-"""What to tell someone whose scores cannot give a sound result."""
+"""Warnings about scores that cannot give a sound result."""
 
 from padflow.evaluation.metrics import auc
 from padflow.evaluation.scores import Scores

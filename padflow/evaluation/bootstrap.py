@@ -1,7 +1,7 @@
 """95% intervals from resampling subjects, since one person's videos are not independent of each other.
 
-The threshold stays where dev put it. Every model, fold and seed of an experiment sees the same resamples, which
-makes differences paired and lets a subject who is tested in several folds count as one person.
+The threshold is fixed on dev and is not resampled. Every model, fold and seed of an experiment uses the same resamples,
+so differences are paired, and a subject who is tested in several folds counts as one person.
 """
 
 import math
@@ -18,8 +18,8 @@ from padflow.evaluation.runs import Run
 from padflow.evaluation.scores import Array
 
 TAIL = 0.025
-FEW_SUBJECTS = 10  # under this many, resamples are too much alike to be trusted alone
-MIN_SUBJECTS = 6  # under this many, even a model that wins on every subject does so by chance more than 5% of the time
+FEW_SUBJECTS = 10  # with fewer, the bootstrap is too narrow and is widened to the exact interval
+MIN_SUBJECTS = 6  # with fewer, even winning on every subject happens by chance more than 5% of the time
 RESAMPLES_AT_ONCE = 125  # bounds memory at about 25 MB per 25,000 videos
 
 Interval = tuple[float, float]
@@ -36,7 +36,7 @@ class Resamples:
         self.weights = np.ascontiguousarray(drawn.T, np.float32)
 
     def interval(self, for_low: Array, for_high: Array) -> Interval:
-        """Percentiles, widened as a t interval widens a normal one, since plain ones are too narrow on few subjects."""
+        """An expanded percentile interval. A plain percentile interval is too narrow when there are few subjects."""
         size = len(self.people)
         if size < 2 or np.isnan(for_low).all():
             return NO_INTERVAL
@@ -45,7 +45,7 @@ class Resamples:
 
 
 def exact_interval(errors: float, videos: int) -> Interval:
-    """Clopper-Pearson. With no errors, or nothing else, the whole 5% lies on the one open side."""
+    """The Clopper-Pearson interval. It is one-sided when no video, or every video, is an error."""
     if errors == 0:
         return 0.0, 1 - (2 * TAIL) ** (1 / videos)
     if errors == videos:
@@ -62,8 +62,8 @@ class Bootstrap:
     resamples: Resamples
 
     def intervals(self) -> dict[str, Interval]:
-        """For apcer, bpcer, acer, hter and auc."""
-        # A rate without errors is zero in every resample, so its exact binomial interval stands in.
+        """The intervals of apcer, bpcer, acer, hter and auc."""
+        # A rate without errors is zero in every resample, so use its exact binomial interval instead.
         lows, highs = self._rates.copy(), self._rates.copy()
         for group, errors in enumerate(self._errors_by_group):
             if len(errors) and (errors.mean() in (0, 1) or len(self.resamples.people) < FEW_SUBJECTS):
@@ -75,7 +75,7 @@ class Bootstrap:
         return intervals | {"auc": (low, high) if low < high and self._enough_subjects else NO_INTERVAL}
 
     def difference(self, other: "Bootstrap", metric: str) -> Interval:
-        """Of this model's metric minus the other's, on the same resamples."""
+        """The interval of this model's metric minus the other's, on the same resamples."""
         gaps = self.draws[metric] - other.draws[metric]
         return self.resamples.interval(gaps, gaps) if self._enough_subjects else NO_INTERVAL
 
@@ -104,7 +104,7 @@ class Bootstrap:
 
     @cached_property
     def _errors_by_group(self) -> list[Array]:
-        """Each video once, however many folds and seeds tested it."""
+        """Each group's errors, with one mean per video however many folds and seeds tested it."""
         rows = pd.concat(self._rows).dropna(subset="error")
         videos = rows.groupby("video_id").agg({"label": "first", "attack_type": "first", "error": "mean"})
         return [videos["error"].to_numpy()[members] for members in self._groups(videos)]

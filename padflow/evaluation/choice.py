@@ -1,7 +1,7 @@
-"""The headline's model, chosen without a look at the videos that it is tested on.
+"""Chooses the model for the report's headline, without using the videos that it is tested on.
 
 One fold's dev subjects are another's test subjects, so the best mean over all folds would be chosen on test data. Each
-fold therefore chooses for itself, and where they disagree the headline is the result of that way of choosing.
+fold therefore chooses its own model. If the folds disagree, the headline averages their chosen models' results.
 """
 
 from collections.abc import Mapping, Sequence
@@ -33,7 +33,7 @@ def headline_model(chosen: Mapping[str, str]) -> str | None:
 
 
 def with_best_of_each_fold(runs: Mapping[str, list[Run]], chosen: Mapping[str, str]) -> dict[str, list[Run]]:
-    """Where the folds chose different models, their choices together are measured as one more."""
+    """If the folds chose different models, add their chosen runs as one more model."""
     if headline_model(chosen) != BEST_OF_EACH_FOLD:
         return dict(runs)
     best = [run for fold, model in chosen.items() for run in runs[model] if run.fold == fold]

@@ -122,7 +122,7 @@ def _run_result(run: Run, test: metrics.Metrics, decisions: pd.DataFrame | None)
 
 
 def _bitrate_study(runs: Sequence[Run]) -> list[BitratePoint]:
-    """Each rung at the threshold that the uncompressed dev videos set."""
+    """Evaluate each bitrate at the threshold that was set on the uncompressed dev videos."""
     rungs: dict[int | None, list[tuple[Run, pd.DataFrame]]] = {}
     for run in runs:
         for target, rows in run.bitrate_copies.groupby("target_kbps"):

@@ -18,10 +18,10 @@ VIDEOS_AT_ONCE = 500
 
 
 def head_table(store: Store) -> pd.DataFrame:
-    """A row per video that has a head, bitrate copies apart.
+    """One row for each video that has a head, except for bitrate copies.
 
-    `MEDIANS` are over its frames, roll without its sign. `EXTENT` is all that the head ever covers, as fractions of
-    the frame.
+    `MEDIANS` are taken over the video's frames, using the absolute roll. `EXTENT` is the bounding box of the head over
+    all frames, in fractions of the frame.
     """
     videos = store.videos[(store.videos["head_frames"] > 0) & (store.videos["variant"] != BITRATE)]
     parts = [np.empty((0, len(MEDIANS) + len(EXTENT)))]
@@ -34,7 +34,7 @@ def head_table(store: Store) -> pd.DataFrame:
 
 
 def with_extents(rows: pd.DataFrame, heads: pd.DataFrame) -> pd.DataFrame:
-    """`rows` with `EXTENT`, NaN for a video with no head. The user's own columns go, as one may be called `left`."""
+    """Add `EXTENT` to `rows`, NaN without a head. The user's columns are dropped, as one may be called `left`."""
     return rows[list(VIDEO_COLUMNS)].merge(heads[["video_id", *EXTENT]], on="video_id", how="left")
 
 

@@ -16,7 +16,7 @@ APCER_LIMITS_PERCENT = (10, 5, 1)
 @dataclass(frozen=True)
 class Metrics:
     apcer: float
-    """of the worst attack type"""
+    """the APCER of the worst attack type"""
     apcer_by_type: dict[str, float]
     bpcer: float
     acer: float
@@ -48,14 +48,14 @@ def hter(scores: Scores, threshold: float) -> float:
 def eer_threshold(scores: Scores) -> float:
     """The midpoint between neighbouring scores where pooled acceptance and BPCER are closest.
 
-    Of two that are equally close, the one with the lower HTER, and then the higher one.
+    Ties go to the threshold with the lower HTER, and then to the higher threshold.
     """
     if not scores.has_both_classes:
         return math.nan
     levels, false_accepts, false_rejects = _error_counts(scores)
     if len(levels) == 1:
         return float(levels[0])
-    # Both rates over one denominator, as integers, so that a tie is exactly a tie.
+    # Compare the rates as integers over a common denominator, so that ties are exact.
     accepts, rejects = false_accepts[1:] * len(scores.bona_fide), false_rejects[1:] * len(scores.attacks)
     best = np.lexsort((-levels[1:], accepts + rejects, np.abs(accepts - rejects)))[0]
     below, above = levels[best], levels[best + 1]
@@ -79,12 +79,12 @@ def bpcer_at_apcer(scores: Scores, percent: int) -> float:
 
 
 def too_few_attacks(scores: Scores, percent: int) -> bool:
-    """Whether one accepted attack would put some type over `percent`, so that it cannot be told from zero."""
+    """Whether some type has so few attacks that accepting a single one would exceed `percent`."""
     return min(map(len, scores.by_type.values()), default=0) * percent < 100
 
 
 def error_curve(scores: Scores) -> tuple[Array, Array]:
-    """Pooled acceptance, rising from 0 to 1, and the BPCER that goes with it."""
+    """The share of all attacks accepted, rising from 0 to 1, and the BPCER at each point."""
     _, false_accepts, false_rejects = _error_counts(scores)
     return (
         np.append(0, false_accepts[::-1] / len(scores.attacks)),
@@ -93,7 +93,7 @@ def error_curve(scores: Scores) -> tuple[Array, Array]:
 
 
 def _error_counts(scores: Scores) -> tuple[Array, Array, Array]:
-    """Each distinct score, and with it as the threshold, the attacks accepted and the bona fide rejected."""
+    """Every distinct score, with the counts of false accepts and false rejects when it is the threshold."""
     levels = np.unique(scores.values[scores.scored])
     return (
         levels,

@@ -1,6 +1,6 @@
 """`reports/metrics.json`. It goes into git, so it names no subject and no file.
 
-DVC shows nested numbers and strings and skips lists, so there are none.
+It contains no lists, because DVC shows only nested numbers and strings.
 """
 
 import json
@@ -46,6 +46,6 @@ def _model(result: ModelResult) -> dict[str, Any]:
 
 def _rounded(value: Any) -> Any:
     if isinstance(value, dict):
-        # A confident network's scores crowd against 0 and 1, where a rounded threshold gives other verdicts.
+        # Scores can lie very close to 0 and 1, where rounding the threshold would change verdicts.
         return {key: item if key == "threshold" else _rounded(item) for key, item in value.items()}
     return round(value, DIGITS) if isinstance(value, float) else value

@@ -18,7 +18,7 @@ _NAMES = ["series", "protocol", "attacks", "model"]
 
 
 def mean_curve(runs: Sequence[Run]) -> tuple[Array, Array]:
-    """Pooled acceptance and BPCER on test. Several runs are averaged at equal acceptance; their scores never mix."""
+    """The test error curve. Several runs' curves are averaged vertically; their scores are never pooled."""
     curves = [error_curve(run.test_scores) for run in runs if run.test_scores.has_both_classes]
     if not curves:
         return np.empty(0), np.empty(0)

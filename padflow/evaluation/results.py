@@ -1,4 +1,4 @@
-"""What the evaluate stage finds, as it is kept in `store/scores/results.json`. None stands for "cannot be told"."""
+"""The evaluate stage's results, as stored in `store/scores/results.json`. None means that a value is undefined."""
 
 import math
 from collections.abc import Mapping
@@ -50,7 +50,7 @@ class RunResult(Record):
 
 class BitratePoint(Record):
     target_kbps: int | None
-    """None for the videos as they were"""
+    """None for the original videos"""
     achieved_kbps: Number
     auc: Estimate
     hter: Estimate
@@ -60,7 +60,7 @@ class ModelResult(Record):
     metrics: dict[str, Estimate]
     apcer_by_type: dict[str, Estimate]
     too_few_attacks: list[int]
-    """the APCER limits, in percent, that some type has too few attacks to tell from zero"""
+    """the APCER limits, in percent, that a single accepted attack of some type would exceed"""
     unscored: dict[str, int]
     """test videos without a score, by class"""
     runs: list[RunResult]
@@ -74,7 +74,7 @@ class Difference(Record):
 
 
 class Counts(Record):
-    """Of the rows that count. A subject or video that is in this split in several folds counts once."""
+    """The size of a split. A subject or video that is in this split in several folds counts once."""
 
     subjects: int
     bona_fide: int
@@ -95,7 +95,7 @@ class Experiment(Record):
     chosen: dict[str, str]
     """the model that each fold's dev split chose"""
     best_on_dev: str | None
-    """the headline's key in `models`"""
+    """the key in `models` of the model that the headline reports"""
     differences: list[Difference]
     messages: list[str]
 

@@ -23,12 +23,12 @@ def attack_kind(split: Split, name: str) -> str:
 
 
 def people(rows: pd.DataFrame) -> pd.Series:
-    """Tells subjects apart across datasets, where the same name need not be the same person."""
+    """A subject id that includes the dataset, since the same name in two datasets need not be the same person."""
     return rows["dataset"] + "/" + rows["subject"]
 
 
 def people_by_content(rows: pd.DataFrame) -> list[str]:
-    """In an order that their names have no part in, so that a collaborator who has pseudonyms draws the same ones."""
+    """Subjects ordered by their videos' digests, so that resampling is the same when names become pseudonyms."""
     return rows["digest"].groupby(people(rows).array).max().sort_values(kind="stable").index.tolist()
 
 
@@ -46,11 +46,11 @@ class Run:
     dev_attacks: str
     test_attacks: str
     dev: pd.DataFrame
-    """the rows that count, with their `score`"""
+    """the evaluated rows, with their `score`"""
     test: pd.DataFrame
     raw_test: pd.DataFrame
     bitrate_copies: pd.DataFrame
-    """of the rows in `test`"""
+    """the bitrate copies of the rows in `test`"""
 
     @cached_property
     def dev_scores(self) -> Scores:
@@ -62,7 +62,7 @@ class Run:
 
     @cached_property
     def threshold(self) -> float:
-        """From dev alone. NaN if dev lacks a class."""
+        """The EER threshold on dev. NaN if dev lacks a class."""
         return eer_threshold(self.dev_scores)
 
     @property

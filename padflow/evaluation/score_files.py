@@ -1,4 +1,4 @@
-"""Score files: Bob's CSV in and out, and lines of `label score` in."""
+"""Reads and writes Bob's CSV score files, and reads files with lines of `label score`."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ def read_score_file(path: Path) -> ScoreFile:
 
 
 def bob_bytes(rows: pd.DataFrame) -> bytes:
-    """From a run's dev or test rows. Scores keep every digit."""
+    """A run's dev or test rows as Bob's CSV. Scores keep every digit."""
     table = rows.assign(
         claimed_id=rows["person"],
         test_label=rows["path"].mask(rows["variant"] == RAW, rows["dataset"] + "/" + rows["path"]),
@@ -80,7 +80,7 @@ def _bob_rows(content: bytes, origin: str) -> _Columns:
 
 
 def _label_score_lines(content: bytes, origin: str) -> _Columns | None:
-    """None unless the file is of this kind. Comments, and a title or header before the first score, are skipped."""
+    """Parse lines of `label score`, skipping comments and a header. Return None for a file in another format."""
     found = _Columns([], [], [])
     for number, line in enumerate(map(str.strip, decode_text(content, origin).removeprefix("\ufeff").splitlines()), 1):
         if not found.lines and "bona" in line.lower() and "score" in line.lower() and not line.startswith("#"):
@@ -128,7 +128,7 @@ def _numbers(found: _Columns, origin: str) -> Array:
 
 
 def _number(text: str) -> float:
-    """Infinite for text that is no number."""
+    """Parse a score. Return infinity for text that is not a number."""
     try:
         return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:

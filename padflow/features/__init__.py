@@ -1,4 +1,4 @@
-"""What is cached of each video. Each module here is a plug-in with `create(settings, option) -> Feature`."""
+"""Features extracted from each video. Each module here is a plug-in with `create(settings, option) -> Feature`."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ Emit = Callable[[Mapping[str, Any]], None]
 
 @dataclass(frozen=True)
 class Clip:
-    """What a feature may know of a video besides its frames. Never its label."""
+    """What a feature may know about a video besides its frames. The label is deliberately left out."""
 
     seed: int
     """from the project's seed and the video's digest"""
@@ -42,7 +42,7 @@ class Feature(Protocol):
         """Each column's kind: `image` for uint8 RGB, or an Arrow type name such as `int32`."""
 
     def recipe(self, clip: Clip) -> Mapping[str, Any]:
-        """As JSON values, all that decides the rows besides the video: settings, seed and versions."""
+        """Everything besides the video that determines the rows, as JSON values: settings, seed and versions."""
 
     def start(self, clip: Clip, emit: Emit) -> Extractor: ...
 
@@ -55,7 +55,7 @@ def load_feature(name: str, settings: Settings, project_root: Path | None = None
 
 
 def anchored(settings: Settings, project_root: Path | None) -> Settings:
-    """With the detector's path made absolute, since a plug-in's `create` is not told where the project is."""
+    """Make the detector's path absolute, since a plug-in's `create` is not told where the project is."""
     return with_detector(settings, anchor_detector(settings.features.detector, project_root))
 
 

@@ -30,7 +30,7 @@ def create(settings: Settings, option: str) -> Crops:
 @dataclass(frozen=True)
 class Crops:
     detector: str
-    every = 1  # with `picture`, what live video needs to follow everyone
+    every = 1  # `every` and `picture` make this a `HeadFeature`, which live video can compute for each person
 
     @property
     def columns(self) -> Mapping[str, str]:

@@ -56,7 +56,7 @@ class Summary:
         return _Extractor(self, clip.seed, emit)
 
     def picture(self, span: Span, seed: int) -> Image:
-        """At full size."""
+        """The summary of the span, at the video's full size."""
         match self.method:
             case "first":
                 return span.first.rgb()

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 VIEW_PX = 168
 SCALES = (1.5, 3.5)
-"""the side of each view, in faces"""
+"""the side of each view, in face sizes"""
 MOST_SQUEEZE = 1.5
 SCENE_SCALE, SCENE_PX = 6.0, 704
 FACE_COLUMNS = tuple(f"face_{part}" for part in Box._fields)
@@ -41,7 +41,7 @@ def views_of(frame: Frame, face: Box) -> Image:
 
 
 def _around(frame: Frame, face: Box, scale: float, squeeze: float) -> Box:
-    """A square about the face, moved and cut to lie inside the frame: padding would look like a screen's edge."""
+    """A square around the face, shifted and clipped to the frame, since padding would look like a screen's edge."""
     side = scale * max(face.width, face.height)
     width, height = min(side, frame.width), min(side, frame.height)
     width, height = min(width, squeeze * height), min(height, squeeze * width)

@@ -1,5 +1,5 @@
-"""A trained model at work: scoring files, watching live video, and the bundle that carries it elsewhere.
+"""Inference: scoring files, watching live video, and exporting a model as a bundle.
 
-Nothing here prepares a pixel. Pictures come from the feature plug-ins and decisions from the models' schemes, as in
-the evaluation. Serving a bundle imports only what decoding and ONNX Runtime need.
+This package does no preprocessing of its own. It uses the same feature plug-ins and decision schemes as the evaluation.
+Serving a bundle imports only what decoding and ONNX Runtime need.
 """

@@ -1,4 +1,4 @@
-"""What may be said of an address that can hold a password or a token."""
+"""Redacts addresses, which can hold a password or a token."""
 
 import os
 import re
@@ -11,12 +11,12 @@ def is_url(text: str) -> bool:
 
 
 def row_name(name: str) -> str:
-    """A file's name is kept whole, however much it looks like an address."""
+    """Redact a URL, but keep a file's name whole even if it looks like an address."""
     return shown(name) if is_url(name) else name
 
 
 def shown(text: str) -> str:
-    """A path as it is, and of a URL only its scheme and host: tokens are put in paths as well as in queries."""
+    """Return a path unchanged, and only the scheme and host of a URL, whose path or query may hold a token."""
     if not is_url(text) and (not re.search(r"[@?]|\w\w:/", text) or os.path.exists(text)):  # noqa: PTH110 (it never raises)
         return text
     url = _URL.match(text.strip())

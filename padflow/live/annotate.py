@@ -21,7 +21,7 @@ COLOURS = {BONA_FIDE: (0, 158, 115), ATTACK: (230, 50, 20), "": (200, 200, 200)}
 
 
 class Annotation(ExitStack):
-    """The file appears when the block ends, however it ends: a recording of live video cannot be made again."""
+    """The file is kept even if the block ends in an error, since live video cannot be recorded again."""
 
     def __init__(self, path: Path, source: Path | None) -> None:
         super().__init__()

@@ -30,7 +30,7 @@ def check_convertible(name: str, model: Model) -> None:
 
 
 def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> None:
-    """One window at a time, in float32: half precision would move scores by more than a bundle may."""
+    """Convert with batch size 1 and float32, since half precision would move scores beyond a bundle's tolerance."""
     import torch
 
     from padflow.models.networks.trained import Probability
@@ -44,7 +44,7 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
         try:
             program = torch.export.export(Probability(model.trained(folder)), (example,))
             converted = coremltools.convert(
-                program.run_decompositions({torch.ops.aten.alias.default: torch.clone}),  # it knows no alias
+                program.run_decompositions({torch.ops.aten.alias.default: torch.clone}),  # coremltools has no alias op
                 inputs=[coremltools.TensorType(ONNX_INPUT, example.shape, np.float32)],
                 outputs=[coremltools.TensorType(ONNX_OUTPUT, dtype=np.float32)],
                 convert_to="mlprogram",
@@ -52,7 +52,7 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
                 minimum_deployment_target=coremltools.target.iOS16,
                 skip_model_load=True,
             )
-        except Exception as error:  # it raises whatever the failing converter of an operation does
+        except Exception as error:  # each operation's converter raises its own kind of error
             versions = f"coremltools {coremltools.__version__} with torch {torch.__version__}"
             raise PadflowError(f'{versions} cannot convert "{manifest.model}": {error}') from error
     converted.short_description = "The probability that a window of head crops is bona fide. See the model card."

@@ -1,4 +1,4 @@
-"""Frames of a live source, read on a thread of their own: late ones are dropped, and a break is mended."""
+"""Reads a live source on a background thread. It drops late frames, and reconnects when the connection is lost."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from padflow.media.frames import Frame
 
 WAITING_FRAMES = 8
 PAUSE_SECONDS = 0.25
-"""A source that was silent for longer sends in bursts, as HLS does."""
+"""A source that pauses for longer than this is taken to send in bursts, as HLS does."""
 FIRST_CONNECTION_SECONDS = 3.0
 RETRY_SECONDS = (0.25, 2.0)
-"""the first wait, and the longest that doubling takes it to"""
+"""the first and the longest wait; it doubles in between"""
 
 
 class Feed:
-    """Iterate once, for frames and a None at each break. Indices and times run on over drops and breaks."""
+    """Iterate once. It yields frames, and None at each disconnection. Indices and times continue across gaps."""
 
     def __init__(self, source: str, say: Callable[[str], None], give_up_seconds: float | None = None) -> None:
         self.fps = 0.0
@@ -102,7 +102,7 @@ class Feed:
             if self._frames and not frame.index:
                 self._say(f"Reconnected to {shown(self._source)}.")
             now = time.monotonic()
-            # What gathered during a pause may take as long to work off. An outage is no such pause.
+            # After a pause, allow as long again to process the burst. After a reconnection, allow at most a second.
             if (pause := min(now - self._last_frame_at, math.inf if frame.index else 1.0)) > PAUSE_SECONDS:
                 self._patient_until = now + pause
             frame.index, frame.time_seconds = self._frames, offset + frame.time_seconds
@@ -114,7 +114,7 @@ class Feed:
         with self._changed:
             has_room = self._changed.wait_for(lambda: len(self._waiting) < WAITING_FRAMES or self._closed, patience)
             if not has_room and (oldest := next((waiting for waiting in self._waiting if waiting), None)):
-                self._waiting.remove(oldest)  # never a break, which the watcher must hear of
+                self._waiting.remove(oldest)  # never a None, since the watcher must learn of each disconnection
                 self.dropped += 1
             self._waiting.append(frame)
             self._changed.notify_all()

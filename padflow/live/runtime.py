@@ -7,7 +7,7 @@ from padflow.models import ONNX_INPUT, ONNX_OUTPUT, Network
 
 
 def onnx_network(content: bytes) -> Network:
-    """From bytes, so that the graph can name no other file."""
+    """Load the network from bytes, so that the graph cannot refer to another file."""
     # Its official builds report to Microsoft on every system. Only this, set before the import, stops all of it.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

@@ -46,6 +46,6 @@ def _opened(out: Path, inputs: Sequence[str]) -> Iterator[TextIO]:
 
 
 def _is_score_table(path: Path) -> bool:
-    """One to which the user has added a column is theirs."""
+    """Whether padflow wrote this table. One to which the user has added a column must not be replaced."""
     with path.open("rb") as file:
         return file.readline(1000).rstrip() == ",".join(COLUMNS).encode()

@@ -23,18 +23,18 @@ if TYPE_CHECKING:
 
 @runtime_checkable
 class HeadFeature(Protocol):
-    """A feature that can be cut around anybody's head, so that each person gets decisions of their own."""
+    """A feature that can be computed for any tracked head, so that each person gets their own decisions."""
 
     @property
     def every(self) -> int:
-        """Of the frames that have the head, the first gives a picture, and then every so many."""
+        """The stride between pictures, counted in frames that have the head. The first such frame gives one."""
 
     def picture(self, frame: Frame, head: TrackedHead) -> Image: ...
 
 
 class Scored(NamedTuple):
     score: float
-    """NaN for none"""
+    """NaN if there is no score"""
     verdict: str
     remark: str = ""
     """why there is no score, or what is wrong with a file that has one"""
@@ -47,9 +47,9 @@ class Scorer:
     predict: Predict
     threshold: float
     detector: str
-    """as `load_detector` takes it, in any working folder"""
+    """an argument for `load_detector` that does not depend on the working folder"""
     seed: int
-    """the project's"""
+    """the project's seed"""
     max_seconds: float | None
 
     def verdict(self, score: float) -> str:
@@ -58,18 +58,18 @@ class Scorer:
         return BONA_FIDE if score >= self.threshold else ATTACK
 
     def checked(self, window: Image) -> float:
-        """`predict`, which must not pass a broken network's NaN off as a video without a face."""
+        """Call `predict`, and raise if the score is invalid. A NaN would otherwise be reported as "no face"."""
         if not 0 <= (score := self.predict(window)) <= 1:
             raise PadflowError(f"The model gave the score {score}, which is no probability. Train it again.")
         return score
 
     def clip(self, path: Path | None) -> Clip:
-        """As in the features stage. The file is hashed only for a feature that draws on the seed."""
+        """Build the same `Clip` as the features stage. The file is hashed only if the feature uses the seed."""
         seeded = path and self.feature.recipe(Clip(0)) != self.feature.recipe(Clip(1))
         return Clip(seed_of(self.seed, digest_of(path) if path and seeded else ""))
 
     def score(self, path: Path) -> Scored:
-        """The main person in a video, a still or a folder of frames. Raises VideoError if nothing decodes."""
+        """Score the main person in a video, a still or a folder of frames. Raises VideoError if nothing decodes."""
         decoding, scores, clip_scorer = Decoding(Source(path, self.max_seconds)), [], None
         # The evaluation scores no video without a face, even with a feature that needs none.
         tracker = None if isinstance(self.feature, HeadFeature) else Tracker(load_detector(self.detector))
@@ -87,14 +87,14 @@ class Scorer:
 
 
 class ClipScorer:
-    """One clip's way from frames, through the feature's own extractor, to decisions."""
+    """Passes one clip's frames through the feature's extractor and the model, and reports each decision."""
 
     def __init__(self, scorer: Scorer, clip: Clip, decided: Callable[[Decision], None]) -> None:
         decider = self._decider = scorer.scheme.start(scorer.checked)
         self._decided = decided
         rows = 0
 
-        def emit(row: Mapping[str, Any]) -> None:  # no method: a cycle would keep each clip's frames in memory
+        def emit(row: Mapping[str, Any]) -> None:  # a method would make a cycle that keeps the frames alive
             nonlocal rows
             rows += 1
             if decision := decider.push(row["pixels"], frames_seen_by(row, rows)):

@@ -1,4 +1,4 @@
-"""Opening a camera or a stream URL. No error from here holds more of the address than `shown` gives."""
+"""Opens a camera or a stream URL. Errors never include more of the address than `shown` returns."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Stream(VideoInput):
 
     def __init__(self, source: str) -> None:
         super().__init__(_connect(source))
-        self.stream.codec_context.thread_type = "SLICE"  # threads by frame would each hold one back
+        self.stream.codec_context.thread_type = "SLICE"  # frame threading would add a frame of latency per thread
         rate = float(self.stream.average_rate or self.stream.guessed_rate or 0)
         self.fps = rate if 0 < rate <= 240 else DEFAULT_FPS
         self.is_recording = self.container.duration is not None and (
@@ -86,7 +86,7 @@ def _connect(source: str) -> av.container.InputContainer:
         return av.open(source, format=camera, options=options, timeout=timeout, **ANY_METADATA)
     except (av.FFmpegError, OSError, ValueError) as error:
         reason = _reason(error)
-    raise VideoError(reason)  # out here, so that PyAV's error, which has the address, is not even its context
+    raise VideoError(reason)  # outside `except`, so that PyAV's error, which has the address, is not chained
 
 
 def _reason(error: Exception) -> str:

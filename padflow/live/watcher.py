@@ -22,7 +22,7 @@ from padflow.models.serving import decisions
 from padflow.models.serving.decisions import Decider, WholeVideo
 
 CLEAR_AFTER = 3
-"""Bona fide decisions in a row that end an alarm. One attack starts it: a decision is already a mean over time."""
+"""An alarm ends after this many bona fide decisions in a row. A single attack decision starts one."""
 LIVE_CLIP_SECONDS = 5.0
 MAIN = -1
 
@@ -34,9 +34,9 @@ class TrackDecision:
     track: int
     score: float
     verdict: str
-    """of this score alone"""
+    """the verdict for this score alone"""
     state: str
-    """the track's steadied verdict"""
+    """the track's verdict after debouncing"""
     alert: bool
     """whether `state` has just turned to attack"""
     main: bool
@@ -52,7 +52,7 @@ class _Person:
     box: Box
     decider: Decider
     frames: int = 0
-    """that had the head"""
+    """how many frames had the head"""
     absent: int = 0
     bona_fide_streak: int = CLEAR_AFTER
     """bona fide decisions since the last attack"""
@@ -61,7 +61,7 @@ class _Person:
 
 @dataclass
 class _Segment:
-    """Part of the video, as a clip of its own, for a feature of whole frames."""
+    """A part of the video that is scored as a separate clip, for features that use whole frames."""
 
     clip_scorer: ClipScorer
     first: Frame
@@ -72,8 +72,8 @@ class _Segment:
 class Watcher:
     """Follows everyone in a video, and judges each on the model's schedule. Push to it from one thread at a time.
 
-    `model` is the folder of a bundle. `file` is for frames that are all those of one file: the main person's decisions
-    are then exactly the evaluation's. `clip_seconds` is how much video a summary model takes for each decision.
+    `model` is a bundle's folder. Give `file` when the frames are all those of one file: the main person's decisions
+    then match the evaluation's exactly. `clip_seconds` is how much video a summary model uses for each decision.
     """
 
     def __init__(
@@ -151,7 +151,7 @@ class Watcher:
 
     def _begin(self) -> None:
         self._tracker = Tracker(load_detector(self._scorer.detector), everyone=self._head_feature is not None)
-        # The main person has one key, since the store's crops run on when the tracker hands that role over.
+        # The main person keeps one key even when their track changes, because the stored crops also continue.
         self._people: dict[int, _Person] = {}
         self._segment: _Segment | None = None
         self._size = None
@@ -163,7 +163,7 @@ class Watcher:
             person.absent += 1
         for key, head in heads.items():
             known = self._people.get(key)
-            # Live, votes from before a long absence must not vouch for whoever comes back.
+            # In live video, start afresh after a long absence, since someone else may have come back.
             if known is None or (known.absent > FORGET_AFTER and not self._file):
                 decider = self._scorer.scheme.start(self._scorer.checked)
                 known = self._people[key] = _Person(next(self._numbers), head.main, head.square, decider)
@@ -173,7 +173,7 @@ class Watcher:
         made = []
         if self._segment and frame.time_seconds - self._segment.first.time_seconds >= self._clip_limit:
             made = self._end_segment()
-            if not has_face:  # or a main person who has left for good would keep everyone else from being judged
+            if not has_face:  # otherwise a main person who has left would block everyone else
                 self._begin()
         if self._segment is None:
             decided: list[decisions.Decision] = []
@@ -194,7 +194,7 @@ class Watcher:
 
     def _drained(self, segment: _Segment) -> list[TrackDecision]:
         made, person = [], self._people.get(MAIN)
-        # A feature of whole frames goes on deciding when nobody is there.
+        # A whole-frame feature also produces decisions when nobody is there. Those are dropped.
         if person and segment.has_face and (self._segment is None or person.absent <= FORGET_AFTER):
             for seen, score in segment.decided:
                 made += self._record(person, decisions.Decision(segment.first.index + seen, score))

@@ -1,4 +1,4 @@
-"""`padflow watch`: a source's frames through a watcher, to JSON lines."""
+"""`padflow watch`: passes a source's frames to a watcher and writes its decisions as JSON lines."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def watch(
     clip_seconds: float | None = None,
     give_up_seconds: float | None = None,
 ) -> None:
-    """Until the source ends. `write` takes the JSON lines, and `say` the sentences for the operator."""
+    """Watch until the source ends. `write` receives the JSON lines, and `say` the messages for the operator."""
     file = None if is_live(source) else Path(source)
     if file and not os.path.exists(file):  # noqa: PTH110 (Path.exists may raise, and quote it)
         raise PadflowError(f"{shown(source)}: there is no such file. A stream's URL starts with rtsp:// or the like.")

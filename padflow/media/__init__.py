@@ -1,1 +1,1 @@
-"""Pixels in and out: upright uint8 RGB from any ordinary video or picture, and back."""
+"""Decodes videos and pictures to upright uint8 RGB, and encodes them again."""

@@ -38,7 +38,7 @@ class VideoInput:
     def __init__(self, container: av.container.InputContainer) -> None:
         self.container = container
         self.damage = ""
-        """what was wrong with the packets given out so far"""
+        """what was wrong with the packets read so far"""
         try:
             self.stream = _first_video_stream(container)
         except VideoError:
@@ -67,7 +67,7 @@ class VideoFile(VideoInput):
         self.fps = self._frame_rate()
 
     def packets(self) -> Iterator[Packet]:
-        """Those not yet given out, in decoding order."""
+        """Yield the remaining packets, in decoding order."""
         while (packet := self._ahead.popleft() if self._ahead else next(self._unread, None)) is not None:
             # MPEG-TS also marks the joins of a recording that was saved in parts; its decoder notices real losses.
             if packet.is_corrupt and self.container.format.name != "mpegts":
@@ -79,7 +79,7 @@ class VideoFile(VideoInput):
             self.damage = _CUT_SHORT
 
     def opening(self, packets: Iterable[Packet]) -> Iterable[Packet]:
-        """Enough of `packets`, not yet begun, for the first frame. Fed more, a decoder works some frames ahead."""
+        """Limit `packets` to the first one if that gives the first frame. Given more, a decoder would work ahead."""
         stamps = [packet.pts for packet in self._ahead if packet.pts is not None and not packet.is_discard]
         alone = (
             self.container.format.name.startswith(("mov", "matroska"))
@@ -96,7 +96,7 @@ class VideoFile(VideoInput):
             self._read_error = str(error.strerror)
 
     def _frame_rate(self) -> float:
-        """The header's rate if the first packets bear it out, else theirs: headers say 1000, or 57600."""
+        """The header's rate if the first packets confirm it, else their measured rate. Some headers claim 1000 fps."""
         declared = [float(rate) for rate in (self.stream.guessed_rate, self.stream.average_rate) if rate]
         stamps = sorted({packet.pts for packet in self._ahead if packet.pts is not None})
         if len(self._ahead) == _RATE_PACKETS:
@@ -113,7 +113,7 @@ def _open(path: Path) -> av.container.InputContainer:
     with ExitStack() as stack:
         container = stack.enter_context(_open_with(path, codec_whitelist="none"))
         codec = _first_video_stream(container).codec_context.name
-        if container.format.name.startswith("mov") and codec in ("h264", "hevc"):  # their header tells enough
+        if container.format.name.startswith("mov") and codec in ("h264", "hevc"):  # their header has all that is needed
             stack.pop_all()
             return container
     return _open_with(path)

@@ -70,7 +70,7 @@ def sample_frames(source: Source, count: int) -> list[Image]:
     Only the frames just after a keyframe are decoded, so those of a large video with few keyframes lie close together.
     """
     pictures = list((_sample_stills if still_files.is_stills(source.path) else _sample_video)(source, count))
-    pictures = pictures or [frame.rgb() for frame in islice(Decoding(source), count)]  # or it says what is wrong
+    pictures = pictures or [frame.rgb() for frame in islice(Decoding(source), count)]  # raises if nothing decodes
     return [resized(picture, pictures[0].shape[1::-1]) for picture in pictures]
 
 

@@ -22,7 +22,7 @@ MUXERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi
 
 
 def encoder_id() -> str:
-    """For keys: PyAV's wheel fixes the build of x264."""
+    """The encoder's identity for cache keys. PyAV's version determines the build of x264."""
     return f"{ALGORITHMS['encode']}/av-{av.__version__}/ffmpeg-{av.ffmpeg_version_info}"
 
 
@@ -39,7 +39,7 @@ def _range_tag(colour: Colour) -> ColorRange:
 
 
 class Writer:
-    """One video stream into a container that is already open, which it closes."""
+    """Writes one video stream into an open container, and closes the container at the end."""
 
     def __init__(
         self,
@@ -100,7 +100,7 @@ class Writer:
 
 @contextmanager
 def _writing() -> Iterator[None]:
-    """A full disk stays an OSError, which stops the run; what the encoder refuses is this video's error."""
+    """Keep a full disk as an OSError, which stops the run. Turn an encoder error into this video's VideoError."""
     try:
         yield
     except av.FFmpegError as error:
@@ -112,7 +112,7 @@ def _writing() -> Iterator[None]:
 
 
 def open_output(path: Path | None, comment: str = "") -> av.container.OutputContainer:
-    """The container that the suffix names. None discards what is written."""
+    """Open the container format that the suffix names. With None, the output is discarded."""
     if path is None:
         return av.open("-", "w", format="null")
     if path.suffix.lower() not in MUXERS:

@@ -66,14 +66,14 @@ def resolve_detector(choice: str) -> str:
 
 
 def anchor_detector(choice: str, project_root: Path | None) -> str:
-    """The same choice in a form that holds in any working folder."""
+    """Resolve the choice to a form that does not depend on the working folder."""
     if choice in (AUTO, YUFACE, HUB):
         return resolve_detector(choice)
     return str(((project_root or Path()) / Path(choice).expanduser()).absolute())
 
 
 def detector_id(choice: str, project_root: Path | None = None) -> str:
-    """What names the detector in a key: a version or a file's digest. It loads and downloads nothing."""
+    """The detector's identity for cache keys: a version or a file's digest. It loads and downloads nothing."""
     choice = _available(anchor_detector(choice, project_root))
     if choice == YUFACE:
         return f"yuface {version(YUFACE)}"

@@ -1,4 +1,4 @@
-"""A frame that converts only the pixels asked of it, and the mean of many."""
+"""A frame that converts to RGB only the pixels that are requested, and the mean of many frames."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -25,10 +25,10 @@ class FrameLayout:
 
     width: int
     height: int
-    """both as displayed"""
+    """width and height are as displayed"""
     orientation: Orientation = field(default_factory=Orientation)
     colour: Colour | None = None
-    """of three Y'CbCr planes; None for one plane of packed RGB"""
+    """the colour space of three Y'CbCr planes; None for one plane of packed RGB"""
     chroma_cell: tuple[int, int] = (1, 1)
     """the pixels, across and down, that share a chroma sample"""
 
@@ -86,11 +86,11 @@ class Frame:
         return layout.orientation.apply(part)
 
 
-@lru_cache(64)  # a head's square mostly stays put, and planning a small cut costs as much as making it
+@lru_cache(64)  # a head's square rarely moves, and planning a small crop costs as much as making it
 def _resamplers(
     layout: FrameLayout, shape: Shape, chroma_shape: Shape, box: Box, size: tuple[int, int]
 ) -> tuple[Resampler, Resampler]:
-    """For a displayed box: the cut of the first stored plane, and that of a chroma plane."""
+    """The resamplers that take a displayed box from the first stored plane and from a chroma plane."""
     if min(box.width, box.height, *size) <= 0:
         raise ValueError(f"cannot cut {box} to {size}: both must have an area")
     x, y, width, height = layout.orientation.undo(box, layout.width, layout.height)
@@ -123,7 +123,7 @@ class FrameMean:
 
 
 class _PlaneSums:
-    """16-bit running sums, which cost half the memory traffic of 32-bit ones, carried over before they overflow."""
+    """Running sums in 16 bits, to halve the memory traffic. They move to wider integers before they overflow."""
 
     def __init__(self, frame: Frame) -> None:
         bits = frame.layout.colour.bits if frame.layout.colour else 8

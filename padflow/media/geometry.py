@@ -15,7 +15,7 @@ Shape = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Orientation:
-    """One of the eight ways to lay a picture down: first mirror the stored one, then swap its axes."""
+    """One of the eight rotations and reflections: first flip the stored picture, then swap its axes."""
 
     flip_x: bool = False
     flip_y: bool = False
@@ -45,7 +45,7 @@ class Orientation:
         return cv2.transpose(pixels) if self.swap else pixels
 
     def undo(self, box: Box, width: int, height: int) -> Box:
-        """Where a box of the turned picture, which is `width` by `height`, lay before the turn."""
+        """Map a box in the displayed picture, which is `width` by `height`, back to the stored picture."""
         x, y, box_width, box_height = (box.y, box.x, box.height, box.width) if self.swap else box
         width, height = self.size(width, height)
         return Box(

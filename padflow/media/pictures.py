@@ -17,7 +17,7 @@ def jpeg_bytes(rgb: Image, quality: int = 85) -> bytes:
 
 
 def save_picture(rgb: Image, path: Path, *, comment: str = "", quality: int = 85) -> None:
-    """As the PNG or JPEG that the suffix names."""
+    """Save as PNG or JPEG, according to the suffix."""
     from PIL import Image as Picture
     from PIL.PngImagePlugin import PngInfo
 
@@ -28,7 +28,7 @@ def save_picture(rgb: Image, path: Path, *, comment: str = "", quality: int = 85
 
 
 def picture_of(content: bytes) -> Image:
-    """From a file that padflow or a dependency wrote. `still_reader` is for users' files."""
+    """Decode a picture that padflow or a dependency wrote. Use `still_reader` for users' files."""
     bgr = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
     if bgr is None:
         raise ValueError("these bytes are not a picture")

@@ -1,4 +1,4 @@
-"""A quick look at a video for the inventory: a thumbnail, and whether a face shows."""
+"""A video's preview for the inventory: a thumbnail, and whether a face was found."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from padflow.media.faces import Detector
 from padflow.media.frames import Frame
 
 THUMBNAIL_PX = 160
-# Most videos are settled by a small look at the first frame. The others get a closer one, at more frames.
+# A small copy of the first frame usually shows a face. If not, more frames are searched at a larger size.
 FIRST_LOOKS_PX = (128, 256)
 SECOND_LOOK_PX, SECOND_LOOK_FRAMES = 768, 5
 

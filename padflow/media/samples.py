@@ -26,7 +26,7 @@ class SamplePhoto(NamedTuple):
     file: str
     face_centre: tuple[int, int]
     view_widths: tuple[int, int]
-    """the least and most of the portrait's pixels across a frame, such that the view stays inside it"""
+    """the smallest and largest width of the view, in the photo's pixels, that stay inside the photo"""
 
 
 PHOTOS = (
@@ -36,7 +36,7 @@ PHOTOS = (
 
 
 def write_samples(folder: Path) -> list[Path]:
-    """Write `bona_fide/<subject>/clip.mp4` under `folder`, with the same bytes every time. None is replaced."""
+    """Write `bona_fide/<subject>/clip.mp4` under `folder`, with the same bytes every time. Existing files stay."""
     paths = [folder / BONA_FIDE / f"{SAMPLE_SUBJECT_PREFIX}{n + 1:02d}" / "clip.mp4" for n in range(CLIPS)]
     for number, path in enumerate(paths):
         if not os.path.lexists(path):

@@ -18,7 +18,7 @@ def is_stills(path: Path) -> bool:
 
 
 def files_of(source: Source) -> list[Path]:
-    """The still itself, or the part used of a folder's frames, with frame2 before frame10."""
+    """The still itself, or a folder's frames up to `max_seconds`, in natural order (frame2 before frame10)."""
     if not source.path.is_dir():
         return [source.path]
     try:

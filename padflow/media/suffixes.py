@@ -6,4 +6,4 @@ VIDEO_SUFFIXES = frozenset(
 )
 STILL_SUFFIXES = frozenset({".avif", ".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"})
 HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
-"""Known only to be refused. FFmpeg would open one as a video, and give one tile of a phone's photo for the whole."""
+"""These are recognised in order to be refused: FFmpeg would return only one tile of a phone's photo."""

@@ -1,4 +1,4 @@
-"""When each frame is shown: from decoded frames, or cheaply from packets alone. The two agree."""
+"""Frame times, computed from decoded frames or, more cheaply, from packets alone. Both give the same times."""
 
 from array import array
 from collections import deque
@@ -14,7 +14,7 @@ from padflow.media.container import Packet, VideoFile, VideoInput
 
 STAMP_ROUNDING_SECONDS = 0.001  # Matroska keeps milliseconds
 _REORDER_FRAMES = 16
-_SPLICE_SECONDS = 10  # where a format allows splices, a longer jump is one and not a pause, as it is to FFmpeg
+_SPLICE_SECONDS = 10  # in formats that allow splices, a longer jump is a splice and not a pause, as in FFmpeg
 
 
 def time_limit(max_seconds: float | None) -> float:
@@ -27,7 +27,7 @@ def stamp_of(file: VideoInput, item: "av.VideoFrame | Packet") -> int | None:
 
 
 class Clock:
-    """Turns time stamps into seconds from the first frame. A stamp that is missing or goes back takes one frame."""
+    """Turns time stamps into seconds from the first frame. A missing or backward stamp advances by one frame."""
 
     def __init__(self, file: VideoInput) -> None:
         self._tick_seconds = file.tick_seconds
@@ -105,6 +105,6 @@ class PacketIndex:
 
 
 def mean_rate(frames: int, last_seconds: float, nominal_fps: float) -> float:
-    """The nominal rate where it fits."""
+    """The nominal rate if it matches the last frame's time, or else the measured mean rate."""
     fits = abs((frames - 1) / nominal_fps - last_seconds) <= STAMP_ROUNDING_SECONDS
     return nominal_fps if fits else (frames - 1) / last_seconds

@@ -29,7 +29,7 @@ _KEY = "variants.bitrate"
 
 
 def ffmpeg_id(settings: FfmpegSettings) -> str:
-    """Its version, for keys. Raises PadflowError if the program or the codec is missing."""
+    """FFmpeg's version, for cache keys. Raises PadflowError if the program or the codec is missing."""
     if not re.search(rf"^ V\S+ {re.escape(settings.codec)} ", _ask(settings.binary, "-encoders"), re.MULTILINE):
         raise PadflowError(
             f'{_KEY}.ffmpeg.codec: your FFmpeg has no video encoder "{settings.codec}". '

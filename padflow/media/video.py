@@ -1,4 +1,4 @@
-"""From a video's packets to frames of one size, progressive, each with its time and its way to the display."""
+"""Decodes a video's packets into progressive frames of one size, each with its time and display layout."""
 
 import re
 from collections import deque
@@ -30,12 +30,12 @@ Timed = tuple[av.VideoFrame, float]
 
 
 class VideoDecoder:
-    """The first frame sets the size and the turn of all."""
+    """The first frame sets the size and the orientation of all frames."""
 
     def __init__(self, file: VideoInput, source: Source) -> None:
         self.first_stamp: int | None = None
         self.interlaced = False
-        """of the first frame"""
+        """whether the first frame is interlaced"""
         self._corrupt = 0
         self._reached_limit = False
         self._file = file
@@ -47,7 +47,7 @@ class VideoDecoder:
 
     @property
     def damage(self) -> str:
-        """Why frames of the part used are missing or spoilt, if any are."""
+        """Why frames within `max_seconds` are missing or corrupt. Empty if none is."""
         if self._file.damage and not self._reached_limit:
             return self._file.damage
         return f"{self._corrupt} of its frames failed to decode cleanly" if self._corrupt else ""
@@ -129,7 +129,7 @@ def _layout(
 
 
 def plane_array(plane: av.video.plane.VideoPlane, bits: int = 8) -> NDArray[Any]:
-    """A view, which keeps the frame's buffer from being used again."""
+    """A NumPy view of the plane. While it exists, the decoder cannot reuse the frame's buffer."""
     samples = np.frombuffer(memoryview(plane), np.uint8 if bits == 8 else "<u2")
     return samples.reshape(plane.height, -1)[:, : plane.width]
 
@@ -140,7 +140,7 @@ def _kind(timed: Timed) -> tuple[bool, int, int, str]:
 
 
 def _deinterlaced(run: Iterator[Timed]) -> Iterator[Timed]:
-    """One frame for each frame, not for each field, so that counts and box files still fit."""
+    """Deinterlace to one frame per frame, not per field, so that frame counts and box files still match."""
     first = next(run)
     graph = av.filter.Graph()
     graph.threads = 1

@@ -1,4 +1,4 @@
-"""The facts of a video, from its packets and one frame."""
+"""A video's size, length, rate and codec, read from its packets and its first frame."""
 
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ from padflow.media.video import VideoDecoder
 
 @dataclass(frozen=True, kw_only=True)
 class VideoInfo:
-    """Fields of `Video`. All but `size_bytes` describe only the part used."""
+    """Fields of `Video`. All except `size_bytes` describe only the part within `max_seconds`."""
 
     width: int
     height: int
@@ -37,7 +37,7 @@ def probe(source: Source) -> VideoInfo:
 
 
 def probe_with_frame(source: Source) -> tuple[VideoInfo, Frame]:
-    """Also the first frame, which had to be decoded anyway."""
+    """Like `probe`, but also return the first frame, which had to be decoded anyway."""
     return _probe_stills(source) if still_files.is_stills(source.path) else _probe_video(source)
 
 

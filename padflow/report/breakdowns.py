@@ -41,7 +41,7 @@ def video_errors(runs: Mapping[str, Sequence[Run]]) -> pd.DataFrame:
 def breakdowns(
     errors: pd.DataFrame, videos: pd.DataFrame, heads: pd.DataFrame, labels: Labels, names: PrivateNames
 ) -> list[Breakdown]:
-    """For the report: with no name, and no rare value of the user's."""
+    """The report's breakdowns, which show no name and no rare value from the user's columns."""
     rows, head = (table.set_index("video_id").reindex(errors.index) for table in (videos, heads))
     devices = rows["drawn"].map(lambda drawn: json.loads(drawn).get("device") if drawn else None)
     groupings = {
@@ -59,7 +59,7 @@ def breakdowns(
 
 
 def named_breakdowns(errors: pd.DataFrame, videos: pd.DataFrame, labels: Labels) -> list[Breakdown]:
-    """For the gallery: by each subject's name, and by every value of the user's columns as it was written."""
+    """The gallery's breakdowns: by each subject's name, and by every value in the user's columns."""
     rows = videos.set_index("video_id").reindex(errors.index)
     subjects = rows["subject"] + ", " + labels.subject[rows.index].astype(str)
     own = {f"“{name}”": values for name, values in own_columns(rows).items()}

@@ -40,7 +40,7 @@ def videos_table(videos: pd.DataFrame) -> Table:
     return Table(
         name="videos",
         title="Videos, and those that failed, by class",
-        caption="One with no face, or that failed, has no score. Of one cut short, the frames that decode are used.",
+        caption="Videos with no face, and failed ones, have no score. A video cut short uses the frames that decode.",
         head=["Dataset", "Variant", "Class", "Subjects", "Videos", "No face", "Failed", "Cut short"],
         text_columns=3,
         rows=rows,
@@ -49,7 +49,7 @@ def videos_table(videos: pd.DataFrame) -> Table:
 
 
 def lost_videos(videos: pd.DataFrame, labels: Labels) -> pd.DataFrame:
-    """The rows with no score, with `subject_label` and `video_label`, in an order that no name has a part in."""
+    """The rows with no score, with `subject_label` and `video_label`, in an order that does not depend on names."""
     rows = videos.set_index("video_id")
     rows = rows.assign(subject_label=labels.subject, video_label=labels.video, derived=rows["variant"] != RAW)
     return rows[rows["status"].isin(PROBLEMS)].sort_values(["derived", "label", "dataset", "video_label", "video_id"])
@@ -113,7 +113,7 @@ def provenance(videos: pd.DataFrame, trained: pd.DataFrame, shown: Mapping[str, 
     facts = {"Made by": f"padflow {PACKAGE}, with seed {shown['seed']}"}
     for name, rows in videos[videos["variant"] == RAW].groupby("dataset"):
         kind = f" of kind {shown['datasets'][name]['kind']}" if name in shown["datasets"] else ""
-        # It covers which videos share a subject but not the name, so that it cannot confirm a guess at the names.
+        # Hash subject numbers and not names, so that the fingerprint cannot confirm a guess at the names.
         subjects = labels.subject[rows["video_id"]].cat.remove_unused_categories().cat.codes.tolist()
         fingerprint = key_of(sorted(zip(rows["digest"], rows["label"], subjects, strict=True)))[:16]
         facts[f"Dataset “{name}”"] = f"{words.count(len(rows), 'raw video')}{kind}, content and labels {fingerprint}"

@@ -52,7 +52,7 @@ _STYLE = {
 
 
 def line_style(number: int) -> dict[str, Any]:
-    """Of the nth model, the same in every plot."""
+    """The line style of the nth model, the same in every plot."""
     return {
         "color": PALETTE[number % len(PALETTE)],
         "linestyle": ("solid", "dashed", "dotted")[number // len(PALETTE) % 3],
@@ -113,7 +113,7 @@ def score_histogram(axes: Axes, scores: Scores, threshold: float) -> None:
 
 @_plot(LARGE_INCHES)
 def against_bitrate(axes: Axes, studies: Sequence[Sequence[BitratePoint]], metric: str) -> None:
-    """A line through the copies, and a ring for the videos as they were."""
+    """Draw a line through the bitrate copies, and a ring for the original videos."""
     scale, rates = 100 if metric == "hter" else 1, []
     for number, points in enumerate(studies):
         table = np.array([(p.achieved_kbps, getattr(p, metric).mean) for p in points], float).reshape(-1, 2)

@@ -47,7 +47,7 @@ class Card:
 
 
 def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source]) -> bytes:
-    """`sources` has those videos of `showcase.families` that can be read."""
+    """`sources` has the readable videos among `gallery_selection.families`."""
     results = kept.read_results(store.project / kept.RESULTS)
     scores = read_table(store.project / kept.VIDEO_SCORES).to_pandas()
     runs = runs_of(store.splits, scores, list(scores["model"].unique()))
@@ -142,7 +142,7 @@ def _kind(row: Any) -> str:
 
 
 def _summary(store: Store, row: Any) -> Image:
-    """In the video's own shape; the store keeps it square."""
+    """The summary at the video's aspect ratio. The store keeps it square."""
     summary = store.summary(row.video_id)
     scale = len(summary) / min(row.width, row.height)
     return cv2.resize(summary, (round(row.width * scale), round(row.height * scale)))

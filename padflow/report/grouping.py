@@ -49,7 +49,7 @@ def binned(values: pd.Series, edges: Sequence[float], unit: str) -> pd.Series:
 
 
 def _edges(numbers: pd.Series, owners: pd.Series, names: PrivateNames) -> list[float]:
-    """The round numbers that are no rare value themselves, and leave enough people in every range."""
+    """Bin edges at round numbers. None is a rare value itself, and every bin has enough people."""
     edges: list[float] = []
     for edge in _round_numbers(numbers.dropna()):
         below = numbers.between(edges[-1] if edges else -np.inf, edge, inclusive="left")

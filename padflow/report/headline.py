@@ -45,19 +45,19 @@ def headline(experiment: Experiment) -> Headline:
     who = "The model that each fold chose on dev" if model == BEST_OF_EACH_FOLD else model
     sentence = f"{who} accepts {accepted}{',' * simulated} and rejects {rejected}."
     tiles = [
-        _tile(metrics["acer"], "ACER, the mean of the next two"),
-        _tile(metrics["apcer"], "APCER, attacks accepted"),
-        _tile(metrics["bpcer"], f"BPCER, {'shams' if simulated else 'bona fide'} rejected"),
+        _tile(metrics["acer"], "ACER (mean of APCER and BPCER)"),
+        _tile(metrics["apcer"], "APCER (attacks accepted)"),
+        _tile(metrics["bpcer"], f"BPCER ({'shams' if simulated else 'bona fide'} rejected)"),
     ]
     if simulated:
         tiles.append(Tile(words.percent(metrics["raw_bpcer"].mean), "BPCER on raw videos", "at the same threshold"))
     else:
-        tiles.append(_tile(metrics["hter"], "HTER, all attacks pooled"))
+        tiles.append(_tile(metrics["hter"], "HTER (all attacks pooled)"))
     return Headline(sentence, tiles)
 
 
 def experiment_facts(experiment: Experiment) -> dict[str, str]:
-    """What the numbers of one experiment stand on."""
+    """The facts behind one experiment's numbers: its attacks, threshold, test set and choice of model."""
     train, dev, test = (experiment.splits[name] for name in ("train", "dev", "test"))
     attacks = (
         "Real, from the dataset."

@@ -43,7 +43,7 @@ def main_table(experiment: Experiment, stem: str) -> Table:
         name=f"{stem}-models",
         title="Models",
         caption=f"On {experiment.attacks} attacks. Rates are in percent, with 95% intervals.{spread} "
-        "Videos with no score (bona fide / attack) are in no rate.",
+        "Videos with no score (bona fide / attack) are left out of every rate.",
         groups=[("", 1), ("At the threshold set on dev", len(at_threshold)), ("On the test curve", 2), ("", 1)],
         head=["Model", *columns.values(), "No score"],
         rows=rows,
@@ -95,7 +95,7 @@ def differences(experiment: Experiment, stem: str) -> Table | None:
         name=f"{stem}-differences",
         title=f"Paired differences from {experiment.best_on_dev}",
         caption=f"On {experiment.attacks} attacks, in percentage points. Both models are measured on the same "
-        f"resamples of subjects, which takes at least {MIN_SUBJECTS}. The CSV has every pair.",
+        f"resamples, which needs at least {MIN_SUBJECTS} subjects. The CSV has every pair.",
         head=["Model", "By ACER", *(metric.upper() for metric in COMPARED)],
         text_columns=2,
         rows=rows,
@@ -115,7 +115,7 @@ def ablations(experiment: Experiment, stem: str) -> Table | None:
 
 
 def training_attacks(experiment: Experiment, stem: str) -> Table | None:
-    """What the simulator is worth, which only real attacks in both train and test can say."""
+    """Compare training on real and on simulated attacks. This needs real attacks in both train and test."""
     if SIMULATED in experiment.attacks or SIMULATED in experiment.splits["train"].attacks:
         return None
     kinds = {name: kind for name, kind in TRAINING_ATTACKS.items() if name in experiment.models}
@@ -146,7 +146,7 @@ def _beside_default(
         name=name,
         title=title,
         caption=f"{caption} The last column is paired.",
-        head=["Model", heading, *(metric.upper() for metric in COMPARED), "ACER less the default's"],
+        head=["Model", heading, *(metric.upper() for metric in COMPARED), "ACER minus the default's"],
         text_columns=2,
         rows=rows,
         data=pd.DataFrame(data),
@@ -186,7 +186,7 @@ def bitrate_table(experiment: Experiment, stem: str) -> Table | None:
     rows = [
         [
             Cell(name),
-            Cell(f"{point.target_kbps:,}" if point.target_kbps else "as it was"),
+            Cell(f"{point.target_kbps:,}" if point.target_kbps else "original"),
             Cell(words.NOTHING if point.achieved_kbps is None else f"{point.achieved_kbps:,.0f}"),
             Cell.of(point.auc, "auc"),
             Cell.of(point.hter, "hter"),

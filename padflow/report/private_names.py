@@ -1,4 +1,4 @@
-"""Recognises a subject's or a file's name in the little of the user's own text that the report would show."""
+"""Detects subject and file names in user-written text that the report would otherwise show."""
 
 import re
 import unicodedata
@@ -46,7 +46,7 @@ class PrivateNames:
         self._lengths = set(map(len, self._keys))
 
     def occur_in(self, text: str) -> bool:
-        """Whatever the case, accents and punctuation. Anything shaped like a file's name or a path counts too."""
+        """Whether `text` holds a name, ignoring case, accents and punctuation, or anything like a file name or path."""
         if text in self._keys or _FILE_NAME.search(text) or _PATH.search(text):
             return True
         words = _words(text)

@@ -23,7 +23,7 @@ class ExperimentSection:
 
     experiment: Experiment
     stem: str
-    """starts the names of its files, and is its anchor"""
+    """the prefix of its files' names, and its HTML anchor"""
     comparisons: list[Table] = field(default_factory=list)
     details: list[Table] = field(default_factory=list)
     breakdowns: list[Table] = field(default_factory=list)
@@ -67,7 +67,7 @@ def build_section(
     studies = [result.bitrate for result in experiment.models.values()]
     found = breakdowns(video_errors(runs), videos, heads, labels, names)
     history = history[(history["protocol"] == experiment.protocol) & history["fold"].isin(experiment.folds)]
-    losses = history[history.duplicated(RUN_KEY, keep=False)]  # one check, such as an SVM's, is no curve
+    losses = history[history.duplicated(RUN_KEY, keep=False)]  # a single point, such as an SVM's, is not a curve
     return ExperimentSection(
         experiment,
         stem,

@@ -30,7 +30,7 @@ _SHOWN = {
     "models",
 }
 _SHOWN_UNLESS_A_NAME = {"variants.replay.devices", "variants.replay.own_devices"}
-# These are otherwise paths.
+# Any other value of these settings is a path.
 _SHOWN_IF_MATCHING = {
     "features.detector": f"{AUTO}|{YUFACE}|{HUB}",
     "training.summary_gru.backbone": r"timm/[\w.-]+",
@@ -39,7 +39,7 @@ _SHOWN_IF_MATCHING = {
 
 
 def shown_settings(settings: Settings, names: PrivateNames) -> dict[str, Any]:
-    """As JSON values, and without `execution`, which changes no result."""
+    """The settings as JSON values, without `execution`, which changes no result."""
     return {key: value for key, value in _section(settings, "", names).items() if key != "execution"}
 
 

@@ -35,7 +35,7 @@ _LATEX = {
 class Cell:
     text: str
     note: str = ""
-    """smaller, under the text"""
+    """shown in smaller type under the text"""
     heat: float = 0.0
     """from 0 to 1, how strongly an error rate is tinted"""
 
@@ -49,7 +49,7 @@ class Cell:
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Table:
     name: str
-    """of its files, without a suffix"""
+    """the name of its files, without a suffix"""
     title: str
     caption: str = ""
     head: Sequence[str]
@@ -69,7 +69,7 @@ class Table:
     def _latex(self) -> str:
         spans = [rf"\multicolumn{{{span}}}{{c}}{{{latex_text(name)}}}" for name, span in self.groups]
         body = ([_latex_cell(cell) for cell in row] for row in self.rows)
-        # The caption is only a comment, and these must be printed wherever the numbers are.
+        # The caption is only a LaTeX comment, so these notes are printed in the table itself.
         notes = {
             "On simulated attacks.": set(self.data.get("attacks", ())) == {SIMULATED},
             TOO_FEW_ATTACKS: TOO_FEW_ATTACKS in self.caption,
@@ -115,7 +115,7 @@ def file_stems(experiments: Sequence[Experiment]) -> list[str]:
 
 
 def file_names(names: Sequence[str]) -> list[str]:
-    """Users' names as distinct file names, also where letter case is not told apart."""
+    """Turn user-chosen names into file names that are distinct even on a case-insensitive file system."""
     taken: list[str] = []
     for name in names:
         plain = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60] or "unnamed"

@@ -10,7 +10,7 @@ CLASS_NAMES = {"bona_fide": "bona fide", "attack": "attack"}
 
 
 def number(value: float | None, metric: str = "", *, signed: bool = False) -> str:
-    """An AUC to three places. Anything else is a rate, in percent without the sign."""
+    """Format an AUC to three decimals, and any other metric as a percentage without the % sign."""
     if value is None or value != value:
         return NOTHING
     scaled, places = (value, 3) if metric.endswith("auc") else (100 * value, 1)

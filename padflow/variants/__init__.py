@@ -18,7 +18,7 @@ class Planned:
     label: str
     attack_type: str = ""
     recipe: Mapping[str, Any]
-    """as JSON values, all that decides its bytes besides the parent: settings, seed, algorithm and encoder versions"""
+    """everything besides the parent that determines its bytes, as JSON values: settings, seed and versions"""
     suffix: str = ".mp4"
     target_kbps: int | None = None
 
@@ -35,7 +35,7 @@ class Rendered:
 
 class Variant(Protocol):
     def plan(self, parent: Video) -> Sequence[Planned]:
-        """What to make of this video. It is called for every video on every run, so it reads no file."""
+        """List the variants to make from this video. It is called for every video on every run, so it reads no file."""
 
     def render(self, source: Source, outputs: Sequence[tuple[Planned, Path]]) -> Sequence[Rendered]:
         """Write some of the planned videos. Each one's bytes are the same whichever others are asked for."""

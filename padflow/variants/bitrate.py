@@ -61,7 +61,7 @@ class BitrateLadder:
                 encode = UserFfmpeg(source, Path(scratch), self._settings.preset, self._settings.ffmpeg).encode
             else:
                 encode = TwoPass(source, Path(scratch), self._settings.preset).encode
-            # Tries lie beside the outputs, so that a run that is killed leaves no face outside the project.
+            # Attempts are written beside the outputs, so that a killed run leaves no face outside the project.
             tries = [Copy(path.with_stem(f"{path.stem}-try"), kbps, kbps) for kbps, path in paths.items()]
             try:
                 achieved = _hit_targets(encode, tries, paths)
@@ -74,7 +74,7 @@ class BitrateLadder:
 def _hit_targets(
     encode: Callable[[Sequence[Copy]], None], copies: Sequence[Copy], paths: Mapping[int, Path]
 ) -> dict[int, float]:
-    """Encode every rate, aim again at those that miss while that helps, and keep the nearest try of each."""
+    """Encode every rate, retry those that miss for as long as they improve, and keep the closest attempt of each."""
     achieved: dict[int, float] = {}
     for _ in range(_TRIES):
         encode(copies)

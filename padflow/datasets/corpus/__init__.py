@@ -19,10 +19,10 @@ SCREEN_PHOTO = "screen-photo"
 
 
 class Corpus(ABC):
-    """A set whose file names say everything. Its files may sit anywhere under the root, in any video format."""
+    """A dataset whose file names give all its metadata. Files may be anywhere under the root, in any video format."""
 
     pattern: ClassVar[str]
-    """matches the end of a video's path, in lower case and without its suffix. Its groups identify the video."""
+    """Matches the end of a video's path, in lower case and without its suffix. Its groups identify the video."""
     example: ClassVar[str]
     counts: ClassVar[Mapping[str, tuple[int, int]]]
     """the official numbers of bona fide and attack videos in each split"""

@@ -5,19 +5,19 @@ from collections.abc import Callable
 
 from padflow.core.records import Box
 
-# The detector's face box, in units of the distance between the eyes, and the eyes' depth in it as a share.
+# The face box's size in eye distances, and how far down the box the eyes are, as a share of its height.
 FACE_WIDTH = 2.15
 FACE_HEIGHT = 2.9
 EYE_DEPTH = 0.39
 
 
 def numbered(text: str, to_box: Callable[[float, float, float, float], Box] = Box) -> dict[int, Box]:
-    """Lines that start with the frame's index. `to_box` takes the next four numbers."""
+    """Parse lines that start with the frame's index. `to_box` takes the next four numbers."""
     return _plausible({int(row[0]): to_box(*row[1:5]) for row in _rows(text) if len(row) >= 5 and row[0] >= 0})
 
 
 def numbered_or_not(text: str) -> dict[int, Box]:
-    """Lines of `x y w h`. The file as a whole decides if an index leads, so that a cut line is never misread."""
+    """Parse lines of `x y w h`. An index column is detected per file, so that a truncated line is never misread."""
     rows = _rows(text)
     if any(len(row) > 4 for row in rows):
         return numbered(text)

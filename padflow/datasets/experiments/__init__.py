@@ -11,13 +11,13 @@ _LEAVE_ONE_OUT = ("oci-m", "omi-c", "ocm-i", "icm-o")
 _LIMITED_SOURCES = ("mi-c", "mi-o")
 _FOLDER_DATASETS = ("smfmvd", "own")
 
-# The sets have real attacks, and the first paper has no bitrate study.
+# These datasets have real attacks, and the first paper has no bitrate study, so no variants are made.
 _FIRST_PAPER = {"models": ["summary-gru"], "variants.replay.per_video": 0, "variants.bitrate.kbps": []}
 _SECOND_PAPER = {"models": ["em", "sf", "cf", "df", "lbp", "lbp-top", "sbp", "sbp-top"]}
 
 
 def _cross(name: str) -> dict[str, Any]:
-    """`oci-m` trains on all of O, C and I but their dev subjects, and tests on all of M."""
+    """For example, `oci-m` trains on O, C and I, except for their dev subjects, and tests on all of M."""
     sources, target = name.split("-")
     datasets = [_SETS[letter] for letter in sources]
     return {"kind": "cross", "datasets": datasets, "targets": [_SETS.get(target, target)], "source_test": "train"}

@@ -1,4 +1,4 @@
-"""A folder dataset that its folders describe: `[<split>/]<label>/<subject>/.../<file>`."""
+"""A folder dataset whose labels and subjects come from its paths: `[<split>/]<label>/<subject>/.../<file>`."""
 
 import re
 from collections import defaultdict
@@ -52,7 +52,7 @@ def _place(path: str, labels: Mapping[str, str], default_label: str | None) -> _
     split = SPLIT_WORDS[word(folders.pop(0))] if folders and word(folders[0]) in SPLIT_WORDS else ""
     if folders and word(folders[0]) in labels:
         return _Place(split, labels[word(folders[0])], [*folders[1:], name])
-    # A label word further down means another layout, in which the default could call an attack bona fide.
+    # A label in a deeper folder means another layout, where the default label could mark an attack as bona fide.
     if default_label and all(labels.get(word(folder), default_label) == default_label for folder in folders):
         return _Place(split, default_label, [*folders, name])
     return None
@@ -107,13 +107,13 @@ def _require_subjects(places: Mapping[str, _Place], tree: Tree) -> None:
         )
     live = {name_key(place.below[0]) for place in places.values() if place.label == BONA_FIDE}
     for path, (_, _, (subject, *rest)) in places.items():
-        # Short words and bare numbers in a file's name are more likely takes than people.
+        # Short words and bare numbers in a file's name more likely identify a recording than a person.
         in_name = re.findall(r"[^\W\d_][^\W_]{2,}", rest[-1].rpartition(".")[0])
         holds_a_person = any(name_key(name) in live for name in (*rest[:-1], *in_name))
         if _NOT_A_PERSON.fullmatch(word(subject)) or (
             holds_a_person and name_key(subject) not in live and not subject.isdigit()
         ):
-            raise tree.error(f'in {path}, "{subject}" stands where the subject should, but seems no person. {remedy}')
+            raise tree.error(f'in {path}, "{subject}" is where the subject should be, but is not a person. {remedy}')
 
 
 def _how_to_describe(tree: Tree, media: Sequence[str]) -> str:

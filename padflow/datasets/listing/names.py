@@ -20,12 +20,12 @@ NO_SUBJECT = frozenset({"", "-", "?", "n/a", "#n/a", "#ref!", "#value!", "#name?
 
 
 def composed(text: str) -> str:
-    """With accents in one form: macOS stores them apart from their letters, and Windows does not."""
+    """Normalise accents to NFC: macOS stores them apart from their letters, and Windows does not."""
     return unicodedata.normalize("NFC", text)
 
 
 def folded(name: str) -> str:
-    """Without the differences of case and spacing."""
+    """Normalise a name so that case and spacing do not matter."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 

@@ -1,4 +1,4 @@
-"""One walk over a dataset's folder."""
+"""The list of files under a dataset's folder."""
 
 import os
 from collections.abc import Sequence

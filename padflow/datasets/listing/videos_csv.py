@@ -33,7 +33,7 @@ ALIASES = {
     "class": "label",
     **dict.fromkeys(["attacktype", "spoof_type"], "attack_type"),
 }
-# What spreadsheets and data tools write for no value. `NA` and `None` can be a subject's name, so not there.
+# What spreadsheets write for a missing value. It is not applied to subjects, who may be named `NA` or `None`.
 _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
 _NO_ATTACK = frozenset({"", "0", *(text for text, label in LABEL_WORDS.items() if label == BONA_FIDE)})
 
@@ -63,10 +63,10 @@ def entries_by_table(tree: Tree, table: str, settings: DatasetSettings) -> list[
         if line != row.line:
             repeated.append(entry.path)
     if repeated:
-        tree.notify(f"listed more than once in {table}, and used once: {some(repeated)}.")
+        tree.notify(f"these videos are listed more than once in {table}, and are used once: {some(repeated)}.")
     entries = [entry for _, entry in listed.values()]
     if typed := [e.path for e in entries if e.label == BONA_FIDE and word(e.attack_type) not in _NO_ATTACK]:
-        tree.notify(f"bona fide, yet given an attack type in {table}: {some(typed)}. Check their labels.")
+        tree.notify(f"{table} gives an attack type to these bona fide videos: {some(typed)}. Check their labels.")
     return entries
 
 

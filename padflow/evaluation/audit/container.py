@@ -1,4 +1,4 @@
-"""Do the files give the class away before anyone looks at a pixel?"""
+"""Checks whether container metadata alone (codec, size, rate, bitrate) predicts the class."""
 
 from collections.abc import Mapping
 
@@ -66,7 +66,7 @@ def check_container(rows: pd.DataFrame, attacks: str, seed: int) -> Finding:
 
 
 def _views(facts: Mapping[str, pd.Series]) -> list[View]:
-    """Each fact as an order, and as levels for a class that lies between two values of the other. Then all at once."""
+    """Encode each fact as ranks and as one-hot bins, which catch non-monotonic cues. The last view has all facts."""
     ranks = {name: values.rank(pct=True).fillna(0).to_numpy() for name, values in facts.items()}
     views = list(ranks.items())
     for name, rank in ranks.items():

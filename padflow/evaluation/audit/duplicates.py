@@ -1,8 +1,8 @@
-"""Is the same video, or nearly the same, on both sides of a split?
+"""Checks whether the same video, or nearly the same, is in two splits.
 
-Two videos are nearly the same when both the whole frame and the detail of the face agree in their summaries. The
-frame alone would match any two people filmed before one backdrop. Small prints of all pairs pick a few candidates
-for each video, and those are compared at the same pixels, since the head's box shifts a little with each encoding.
+Two videos are near-duplicates when their summaries agree both in the whole frame and in the face. The frame alone would
+match any two people filmed before one backdrop. Small fingerprints select a few candidates for each video. Those are
+then compared within the same box, since the head's box shifts a little with each encoding.
 """
 
 from collections.abc import Iterator, Sequence
@@ -77,7 +77,7 @@ def _apart(ours: Array, theirs: Array) -> Array:
 
 
 def _identical(raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
-    """Each video with its first copy in another split, so that the pairs are never more than the videos."""
+    """Pair each video with only its first copy in another split, so that there are no more pairs than videos."""
     for members in raw[raw["digest"].duplicated(keep=False)].groupby("digest").groups.values():
         for a in members:
             for b in members[_apart(places[a], places[members]).any(1)][:1]:
@@ -85,7 +85,7 @@ def _identical(raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
 
 
 def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
-    """Each video with its closest copy in another split."""
+    """Pair each video with its closest near-duplicate in another split."""
     seen = raw.dropna(subset=EXTENT)
     if seen.empty:
         return
@@ -107,7 +107,7 @@ def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int
 
 
 def _candidates(face: Array, frame: Array, places: Array) -> Iterator[tuple[int, Array]]:
-    """For each video, the later ones in another split whose prints are closest to its own."""
+    """For each video, the later ones in another split whose fingerprints are closest to its own."""
     placings, placing_of = np.unique(places, axis=0, return_inverse=True)
     for number, placing in enumerate(placings):
         ours, others = np.flatnonzero(placing_of == number), np.flatnonzero(_apart(placing, places).any(1))

@@ -1,4 +1,4 @@
-"""What a check of the audit says."""
+"""The result of one audit check."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Do the frames give the class away with the face masked?"""
+"""Checks whether the frames predict the class with the head masked out."""
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ GRID = 14
 PATCH_PX = 8
 WHOLE = "whole frame"
 WHOLE_COLUMNS = 32
-# A mark: few patches come near the strongest. Simulated attacks differ all over, so there it must be strong too.
+# A cue is local, like a logo, if few patches come near the strongest. Simulated attacks need a stronger one.
 MARK_SHARE = 0.1
 MARK_STRENGTH = {REAL: 0.2, SIMULATED: 0.7}
 
@@ -76,8 +76,8 @@ def _patches(summary: Image, left: float, top: float, right: float, bottom: floa
 
 
 def _views(patches: Array, persons: Array) -> list[View]:
-    """A view per patch that is mostly free of the head, and last the main directions of them all."""
-    # A masked patch takes the subject's mean, or else everyone's, so that the mask's own place is no cue.
+    """One view for each patch that is mostly free of the head, then one with the principal components of them all."""
+    # Fill a masked patch with the subject's mean, or else the overall mean, so that the mask's position is no cue.
     table = pd.DataFrame(patches.reshape(len(patches), -1))
     filled = table.to_numpy()
     for means in (table.groupby(persons).transform("mean"), table.mean()):

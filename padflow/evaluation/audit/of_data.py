@@ -14,7 +14,7 @@ from padflow.store.reader import Store
 
 
 def audit_data(store: Store, heads: pd.DataFrame, seed: int) -> list[Finding]:
-    """Each kind of attack is looked at apart, over the rows that count in any split of any fold."""
+    """Audit real and simulated attacks separately, over the videos that are evaluated in any split of any fold."""
     seed = seed_of(seed, "audit")
     counted: dict[str, set[str]] = {REAL: set(), SIMULATED: set()}
     for split in store.splits:

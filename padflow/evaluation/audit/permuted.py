@@ -1,7 +1,7 @@
 """Does a model still score well after training on permuted labels?
 
-One such model can land far from AUC 0.5 by luck when the classes look very different, but as often below as above.
-So a high AUC only leads to another try, with another permutation and seed. Seven in a row have a chance under 1%.
+When the classes look very different, such a model can land far from AUC 0.5 by luck, as often below as above. A high
+AUC is therefore retried with another permutation and seed. The chance of seven in a row is under 1%.
 """
 
 from collections.abc import Callable

@@ -1,7 +1,7 @@
 """Do the detectors treat a sham as they treat the raw video that it was made from?
 
-Shams vary light and camera on purpose, so a classifier trained to could tell them from raw videos. What matters is
-whether the detectors' scores do.
+Shams vary the light and the camera on purpose, so a classifier could be trained to tell them from raw videos. This
+check only asks whether the detectors' scores do.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ VIDEOS_PER_CLASS = 1500
 
 
 def check_shams(store: Store, scores: pd.DataFrame, models: Sequence[str], seed: int) -> Finding:
-    """Over dev and test of every fold. Scores are ranked within their run, since runs do not share a scale."""
+    """Use dev and test of every fold. Scores are ranked within their run, since runs do not share a scale."""
     videos = store.videos
     shams = videos[(videos["variant"] == SHAM) & videos["video_id"].isin(scores["video_id"])]
     sources = videos[

@@ -1,9 +1,8 @@
-"""Can a simple classifier tell two classes apart from facts that should not give them away?
+"""A permutation test for shortcuts: can a linear classifier predict the class from features that should not matter?
 
-The facts come as views: small groups of columns, such as one container fact or one patch of the frame. A view's
+The features come in views: small groups of columns, such as one container fact or one patch of the frame. A view's
 strength is the adjusted R² of a linear fit to the labels. The strongest view is compared with the strongest under
-shuffled labels, which allows for having tried them all. How well the classifier does is measured apart, on subjects
-that it was not fitted to.
+shuffled labels, which corrects for multiple comparisons. The AUC is measured separately, on held-out subjects.
 """
 
 from collections.abc import Sequence
@@ -38,7 +37,7 @@ class ShortcutResult:
     p_value: float = np.nan
     strongest: str = ""
     strengths: tuple[float, ...] = ()
-    """of each view"""
+    """one for each view"""
     enough_data: bool = False
     """whether there is enough data for a blatant shortcut to be found"""
 
@@ -61,7 +60,7 @@ class ShortcutResult:
 
     @property
     def weak_cue_note(self) -> str:
-        """A sentence for a pass that is not quite chance."""
+        """A sentence to add when the check passes but the result is significantly above chance."""
         faint = self.p_value <= SIGNIFICANT and self.auc > 0.5
         return faint * " There is a faint cue, too weak for a flag; a stronger model may make more of it."
 
@@ -86,7 +85,7 @@ def find_shortcut(views: Sequence[View], positive: Array, persons: pd.Series, se
     if subjects < 2 or len(positive) < VIDEOS_PER_COLUMN or positive.all() or not positive.any():
         return ShortcutResult(len(positive), subjects)
     shuffled = shuffles(positive, subject, SHUFFLES, np.random.default_rng(seed))
-    # A shuffle that gives the labels back, or their opposite, fits exactly as well as they do.
+    # A shuffle that reproduces the labels, or their opposite, fits exactly as well as the true labels.
     repeats = ((shuffled == positive).all(1) | (shuffled != positive).all(1)).mean()
     bases = [_basis(columns) for _, columns in views]
     labels = np.vstack([positive, shuffled]).astype(float)
@@ -107,7 +106,7 @@ def find_shortcut(views: Sequence[View], positive: Array, persons: pd.Series, se
 
 
 def shuffles(positive: Array, subject: Array, count: int, rng: np.random.Generator) -> Array:
-    """(count, videos). Labels move within a subject who has both, and between whole subjects who have one."""
+    """Shape (count, videos). Labels are shuffled within two-class subjects, and between one-class subjects."""
     by_subject = np.argsort(subject, kind="stable")
     shuffled = np.empty((count, len(positive)), bool)
     shuffled[:, by_subject] = positive[np.argsort(subject + rng.random(shuffled.shape), axis=1)]
@@ -120,7 +119,7 @@ def shuffles(positive: Array, subject: Array, count: int, rng: np.random.Generat
 
 
 def _basis(columns: Array) -> Array:
-    """Orthonormal main directions of the columns, as many as the videos can support. It never sees a label."""
+    """The columns' orthonormal principal components, limited by the number of videos. Labels are not used."""
     columns = columns.reshape(len(columns), -1).astype(float)
     varying = columns[:, np.ptp(columns, axis=0) > 0]
     directions, lengths, _ = np.linalg.svd((varying - varying.mean(0)) / varying.std(0), full_matrices=False)

@@ -26,9 +26,9 @@ class _Strip(NamedTuple):
 
     where: tuple[slice, slice, int]
     saliency: tuple[Plane, Plane]
-    """of the first frame, and of the mean"""
+    """for the first frame and for the mean frame"""
     total: Plane
-    """what divides a saliency into a weight"""
+    """the denominator of the weights"""
     fused: Plane
 
 

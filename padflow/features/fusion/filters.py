@@ -1,4 +1,4 @@
-"""The Laplacian and the Wiener filter of one channel, strip by strip: in the processor's cache, at any frame size."""
+"""The Laplacian and the Wiener filter of one channel, computed in strips that fit the processor's cache."""
 
 import math
 from collections.abc import Iterator
@@ -27,18 +27,18 @@ class Filtered(NamedTuple):
 def filtered_strips(
     channel: Plane, noise_sigma: float, log_sigma: float, rng: np.random.Generator
 ) -> Iterator[Filtered]:
-    """Of a uint8 channel. Borders are SciPy's: zeros for `signal.wiener`, a mirror for `ndimage.convolve`."""
+    """Filter a uint8 channel. Borders match SciPy's: zeros for `signal.wiener`, a mirror for `ndimage.convolve`."""
     height, width = channel.shape
     radius = math.ceil(3 * log_sigma)
     margin = max(WIENER_PX // 2, radius + 1)
-    # Noise for every pixel would cost more than all the filters. It repeats from strip to strip instead, and the
-    # Wiener window is too short to hold a value twice.
+    # Drawing noise for every pixel would cost more than all the filters, so each strip reuses the same noise. The
+    # Wiener window is shorter than a strip, so it never sees a value twice.
     drawn = rng.standard_normal((STRIP_ROWS, width), np.float32) * np.float32(255 * noise_sigma)
     noise = np.pad(drawn, ((margin, margin), (0, 0)), "wrap")
     noise_mean = _local_mean(noise)[margin:-margin]
     # Integer window sums are exact, and twice as fast. 225 x 255 fits in 16 bits.
     sums = cv2.boxFilter(channel, cv2.CV_16U, WINDOW, normalize=False, borderType=cv2.BORDER_CONSTANT)
-    # The filter takes the mean local variance for the noise's power. A black frame has none, and must not give 0/0.
+    # The noise power is estimated as the mean local variance. It is 0 in a black frame, which must not give 0/0.
     power = _mean_variance(channel, sums) + (255 * noise_sigma) ** 2 * (1 - WIENER_PX**-2)
     power = max(power, 1e-9)
     floor = np.full_like(drawn, power)
@@ -67,7 +67,7 @@ def _local_mean(plane: Plane) -> Plane:
 def _mean_variance(channel: Plane, sums: Plane) -> float:
     """mean(box(x^2) - box(x)^2). The first term needs no filter: it weighs each x^2 by the windows that hold it."""
     down, across = (_local_mean(np.ones((side, 1)))[:, 0] * WIENER_PX for side in channel.shape)
-    rows, columns = down < 1 - 1e-9, across < 1 - 1e-9  # the weight is 1 but near the edges
+    rows, columns = down < 1 - 1e-9, across < 1 - 1e-9  # the weight is 1 except near the edges
     squares = cv2.norm(channel, cv2.NORM_L2SQR)
     squares -= (np.square(channel[:, columns], dtype=float) @ (1 - across[columns])).sum()
     squares -= (1 - down[rows]) @ np.square(channel[rows], dtype=float) @ across

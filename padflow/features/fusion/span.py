@@ -19,7 +19,7 @@ class Span:
         return self._mean.count
 
     def add(self, frame: Frame) -> None:
-        """Count the frame once, however many summaries hand it in."""
+        """Add the frame only once, even if several summaries share this span."""
         if frame is not self._last:
             self._last = frame
             self._mean.add(frame)

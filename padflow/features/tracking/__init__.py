@@ -1,4 +1,4 @@
-"""Following heads through frames, for the store and for live video alike. Nothing here looks at a later frame."""
+"""Tracks heads through frames, for both the store and live video. It is causal: no later frame is used."""
 
 from __future__ import annotations
 
@@ -16,21 +16,21 @@ from padflow.media.frames import Frame
 __all__ = ["CROP_PX", "HEAD_SCALE", "Head", "Tracker"]
 
 EAGER_FRAMES = 15
-"""While there is no main person, each of the first frames is searched, and then only some."""
+"""While there is no main person, this many frames are all searched. After that, only some are."""
 NEWCOMERS_EVERY = 15
 EFFORT_WHEN_MISSED = {3: 2, 13: 3}
-"""The search for newcomers once the main person has been gone for so many frames: a screen may have taken over."""
+"""The search effort after the main person has been missing for so many frames: a screen may have replaced them."""
 CLOSE_UP = 0.1
-"""The main face's share of the frame's longer side from which the finest and dearest search is left out."""
+"""The finest search level is skipped when the main face is at least this share of the frame's longer side."""
 FORGET_AFTER = 60
-"""Frames without a sighting that end a track. The main person's, once established, never ends."""
+"""A track ends after this many frames without its face. An established main track never ends."""
 
 
 class Tracker:
     """Follows the main person, who is the largest face in the first frame with any, and optionally everyone else.
 
-    Each track decides from the frames and its own past alone, so the main person's heads are the same either way.
-    Time is counted in frames handed in.
+    Each track depends only on the frames and its own past, so `everyone` does not change the main person's heads.
+    Time is counted in calls to `update`.
     """
 
     def __init__(self, detector: Detector, *, everyone: bool = False) -> None:
@@ -63,7 +63,7 @@ class Tracker:
     def _follow_main(self, search: FaceSearch, supplied: list[Face]) -> TrackedHead | None:
         if self._main and not self._main.doubtful:
             return self._main.follow(search, supplied)
-        # What was seen only for a moment may have been no face, and must not keep a real one out.
+        # A face that was seen only briefly may be a false detection, and must not block a real one.
         self._main = None
         waited = self._frames_without_main
         faces = supplied or search.largest(max(search_effort(waited), waited < EAGER_FRAMES))
@@ -78,7 +78,7 @@ class Tracker:
         for track in self._others:
             head = track.follow(search, supplied)
             twice = head and head.in_view and any(h.in_view and same_face(h.face, head.face, 0.25) for h in heads)
-            if not twice and not track.doubtful and track.missing < FORGET_AFTER:  # of two on one face, the older stays
+            if not twice and not track.doubtful and track.missing < FORGET_AFTER:  # of duplicate tracks, keep the older
                 kept.append(track)
                 heads += [head] if head else []
         self._others = kept

@@ -1,4 +1,4 @@
-"""What a face looks like: enough to follow it between detections, and to tell it from its neighbours."""
+"""Appearance models: a template to follow a face between detections, and a descriptor to tell faces apart."""
 
 from typing import Any, TypeAlias
 
@@ -12,13 +12,13 @@ from padflow.media.faces import Face, Point
 from padflow.media.frames import Frame
 
 Descriptor: TypeAlias = NDArray[Any]
-"""A tiny picture of a face and its hair, with mean 0 and length 1, so that exposure does not count."""
+"""A tiny picture of a face and its hair, normalised to mean 0 and length 1 so that exposure does not matter."""
 
 DESCRIPTOR_PX = 12
 DESCRIPTOR_SCALE = 1.2
 MARGIN_PX = CROP_PX // 4
 UNCHANGED = 0.9
-"""The correlation under which a face may have turned, gone or been covered, so that the detector must look."""
+"""Below this correlation the face may have turned, left or been covered, so the detector runs again."""
 
 
 def descriptor_of(frame: Frame, face: Face) -> Descriptor:
@@ -32,7 +32,7 @@ def descriptor_of(frame: Frame, face: Face) -> Descriptor:
 
 
 def similarity(a: Descriptor, b: Descriptor) -> float:
-    """Their correlation, up to 1."""
+    """The correlation of two descriptors, at most 1."""
     return float(a @ b)
 
 

@@ -15,7 +15,7 @@ def square(centre: Point, side: float) -> Box:
 
 
 def distance(a: Face, b: Face) -> float:
-    """Between the centres, in face sizes."""
+    """The distance between the centres, in face sizes."""
     return 2 * math.dist(a.centre, b.centre) / (a.size + b.size)
 
 

@@ -17,12 +17,12 @@ from padflow.media.faces import Face
 BRIEF_FRAMES = 30
 """For this long after a sighting, a face in the same place is taken for the same person."""
 RECOGNISED = 0.9
-"""The likeness that is enough anywhere, at any time. Different people in one studio have reached 0.89."""
+"""The similarity that identifies the person anywhere, at any time. Two people in one studio have reached 0.89."""
 RESEMBLES = 0.4
-"""The likeness that is enough in the same place, after a moment."""
+"""The similarity that identifies the person in the same place, after a short gap."""
 KNOWN_DESCRIPTOR = 0.95
 CROWDED = 1.3
-"""The distance, in face sizes, under which two faces show in each other's looks."""
+"""Faces closer than this, in face sizes, appear in each other's descriptors."""
 PLACE_WEIGHT = 0.3
 SURVEY_EVERY = 15
 BYSTANDERS = 32
@@ -57,7 +57,7 @@ class Identity:
         self._surveyed_at = -SURVEY_EVERY
 
     def pick(self, search: FaceSearch, faces: Sequence[Face], expected: Face, missing: int, now: int) -> Face | None:
-        """The person among `faces`, who was at `expected` before `missing` frames without a trace."""
+        """Find the person among `faces`. They were last at `expected`, and have been lost for `missing` frames."""
         seen = [_Sighting(face, descriptor_of(search.frame, face), now) for face in faces]
         own = _Sighting(expected, self._last.descriptor, now)
         if seen and not any(_is_near(s.face, expected, missing) and own.fit(s) >= RECOGNISED for s in seen):
@@ -69,7 +69,7 @@ class Identity:
             return None
         self._last, self._unsurveyed = _Sighting(mine.face, own.descriptor, now), (search, mine.face, now)
         self._add_bystanders(others)
-        # Learning from two faces that overlap would turn the person into the other, a little in each frame.
+        # Updating the descriptor from overlapping faces would make it drift towards the other person.
         if not self.is_crowded(mine.face, now):
             self._last.descriptor = mine.descriptor
             if max(similarity(descriptor, mine.descriptor) for descriptor in self._descriptors) < KNOWN_DESCRIPTOR:
@@ -77,7 +77,7 @@ class Identity:
         return mine.face
 
     def tracked(self, search: FaceSearch, face: Face, now: int) -> None:
-        """The person was followed to `face` without the detector. Somebody may have come since it last looked."""
+        """Template matching moved the person to `face`. Others may have entered since the last detection."""
         self._unsurveyed = search, face, now
 
     def resembles(self, search: FaceSearch, face: Face) -> bool:
@@ -90,7 +90,7 @@ class Identity:
     def _could_be(self, new: _Sighting, own: _Sighting, missing: int, seen: list[_Sighting]) -> bool:
         if any(bystander.fit(new) > own.fit(new) for bystander in self._bystanders):
             return False
-        # Where this face could as well be a bystander who has moved, its place proves nothing.
+        # If this face could also be a bystander who has moved, its position is not evidence.
         contested = any(b.is_beside(new.face, new.at) and b.nearest(seen) is new for b in self._bystanders)
         needed = RESEMBLES if _is_near(new.face, own.face, missing) and not contested else RECOGNISED
         return (
@@ -98,7 +98,7 @@ class Identity:
         )
 
     def _survey(self, now: int) -> None:
-        """Search the last frame that showed the person for everybody else. A track never in doubt never does."""
+        """Find the bystanders in the last frame that showed the person. This runs only when a match is in doubt."""
         if self._unsurveyed and now - self._surveyed_at >= SURVEY_EVERY:
             search, own, at = self._unsurveyed
             self._unsurveyed, self._surveyed_at = None, now

@@ -1,4 +1,4 @@
-"""How far a head leans, from its mirror symmetry. YuNet cannot tell: it draws the eyes of a leaning face level."""
+"""Estimates a head's roll from its mirror symmetry. YuNet's landmarks cannot: it puts the eyes level regardless."""
 
 import math
 
@@ -10,9 +10,9 @@ from padflow.features.tracking.geometry import CROP_PX
 
 LIMIT_DEGREES = 40
 SYMMETRIC = 0.3
-"""The correlation with its mirror image under which a face is in profile or covered."""
+"""Below this correlation with its mirror image, a face is taken to be in profile or covered."""
 
-# Rings around five centres side by side, since a face that turns has its axis off the middle: (centre, ring, angle).
+# Polar samples, shape (centre, ring, angle). Five centres are tried, since a turned face's axis is off-centre.
 _ANGLES = 128
 _RADII = np.arange(2, 24, 2.0)[:, None]
 _POINTS = np.arange(-4, 5, 2)[:, None, None] + _RADII * np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES)
@@ -21,7 +21,7 @@ _REACH = round(LIMIT_DEGREES / 180 * _ANGLES)
 
 
 def roll_degrees(crop: Image) -> float:
-    """Clockwise as displayed, or NaN."""
+    """The roll, clockwise as displayed, or NaN if the face is not symmetric enough."""
     grey = cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY).astype(np.float32)
     detail = cv2.GaussianBlur(grey, (5, 5), 1) - cv2.blur(grey, (13, 13))  # light from one side is not symmetric
     rings = cv2.remap(detail, _X, _Y, cv2.INTER_LINEAR).reshape(_POINTS.shape) * np.sqrt(_RADII)

@@ -1,4 +1,4 @@
-"""Where the detector looks in one frame. Its cost is the area that it is shown, so each look is as small as will do."""
+"""Runs the detector on parts of one frame. Its cost grows with the area, so each window is as small as possible."""
 
 from padflow.core.records import Box
 from padflow.features.tracking.geometry import same_face, square
@@ -6,26 +6,26 @@ from padflow.media.faces import Detector, Face
 from padflow.media.frames import Frame
 
 FACE_PX = 48
-"""The size at which a window shows the face that it is cut around."""
+"""A window around a face is scaled so that the face has this size."""
 CLOSE, WIDE = 2.0, 10 / 3
 """The sides of the two windows, in face sizes: 96 and 160 px. YuNet pads its input to a multiple of 32."""
 SEARCH_PX = (256, 512, 1024)
 """The frame's longer side at each level of a search."""
 SMALLEST_PX = 24
-"""of a face that YuNet finds reliably"""
+"""the smallest face that YuNet finds reliably"""
 MIN_NEW_FACE_CONFIDENCE = 0.75
-"""The confidence that makes a face a person. A face that is already followed needs only the detector's minimum."""
+"""The confidence needed to start a track. A face that is already tracked needs only the detector's minimum."""
 MIN_UNCONFIRMED_CONFIDENCE = 0.8
-"""The confidence in the whole frame that does without a close look."""
+"""The confidence at which a whole-frame detection is accepted although no close-up confirms it."""
 
 
 def search_effort(frames_waited: int, every: int = 5) -> int:
-    """How many levels to search now. Each costs four times the last, so it comes that much less often, or more."""
+    """How many pyramid levels to search now. Each costs four times the last, so it is searched less often."""
     return sum(frames_waited % (every * rarity) == 0 for rarity in (1, 6, 24))
 
 
 class FaceSearch:
-    """The detector's answers about one frame. Tracks share them, but get the same answer whoever asked first."""
+    """Cached detections in one frame. Tracks share them, and the results do not depend on the order of the calls."""
 
     def __init__(self, frame: Frame, detector: Detector) -> None:
         self.frame, self._detector = frame, detector
@@ -36,8 +36,8 @@ class FaceSearch:
         return self._detect(square(face.centre, span * face.size), side, side)
 
     def confirmed(self, face: Face) -> Face | None:
-        """The face as a close look measures it, if the detector is then sure of it."""
-        for _ in range(2):  # a coarse box can be so far off that the first look only finds where to look
+        """Detect the face again in a close-up window. Return None unless the detector is then confident."""
+        for _ in range(2):  # a coarse box can be so far off that the first pass only corrects the window
             seen = next((seen for seen in self.around(face) if same_face(seen, face)), None)
             if seen is None or seen.confidence >= MIN_NEW_FACE_CONFIDENCE:
                 return seen
@@ -58,7 +58,7 @@ class FaceSearch:
                 return faces
         if not effort:
             return []
-        # A close look can fail a plain face: it sees smeared edges around one that fills the frame.
+        # The close-up can miss a clear face that fills the frame, because of the padding around it.
         return self._filling() or [face for face in self._level(0) if face.confidence >= MIN_UNCONFIRMED_CONFIDENCE]
 
     def peers(self, face: Face) -> list[Face]:

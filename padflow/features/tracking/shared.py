@@ -16,7 +16,7 @@ class MainPerson:
         self._heads: list[TrackedHead] = []
 
     def heads(self, frame: Frame) -> list[TrackedHead]:
-        """Their head, or none. Asked again about the same frame, it answers from memory."""
+        """The main person's head, as a list of at most one. A repeated call with the same frame is cached."""
         if frame is not self.frame:
             box = (self._clip.boxes or {}).get(frame.index)
             self.frame, self._heads = frame, self._tracker.update(frame, [box] if box else [])
@@ -28,7 +28,7 @@ _followed: WeakValueDictionary[tuple[int, str], MainPerson] = WeakValueDictionar
 
 def main_person(clip: Clip, detector: str) -> MainPerson:
     """Extractors that start on one `Clip` object, before any of them has seen a frame, get the same one."""
-    person = _followed.get((id(clip), detector))  # it holds its clip, so that id is not used again while it lives
+    person = _followed.get((id(clip), detector))  # it keeps its clip alive, so the id cannot be reused
     if person is None or person.frame is not None:
         person = _followed[id(clip), detector] = MainPerson(clip, detector)
     return person

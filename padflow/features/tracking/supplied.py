@@ -37,6 +37,6 @@ class BoxValidator:
         for seen in search.around(face):
             if same_face(seen, face):
                 return _Verdict(Face(face.box, seen.confidence, seen.eyes), True)
-        # A face too hard for the detector is what supplied boxes are for. They are wrong only if they miss one.
+        # Supplied boxes exist for faces that the detector misses. Reject one only if a detected face has no box.
         missed = any(not any(same_face(seen, other) for other in faces) for seen in search.largest(effort=2))
         return _Verdict(face, not missed)

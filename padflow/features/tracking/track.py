@@ -1,4 +1,4 @@
-"""One person through time: detect now and then, match the picture in between, and hold the square steady."""
+"""Tracks one person: periodic detection, template matching in between, and a stabilised crop square."""
 
 from __future__ import annotations
 
@@ -52,11 +52,11 @@ class Track:
         self._identity = Identity(search, face)
         self._face, self._square = face, square(face.centre, HEAD_SCALE * face.size)
         self.head = self._sighted(search, face, "supplied" if supplied else "detector")
-        """of the last sighting, from which the template was cut"""
+        """the head at the last detection, from which the template was cut"""
 
     @property
     def doubtful(self) -> bool:
-        """Seen for a moment, and gone since for longer."""
+        """Whether the face was seen too briefly to establish the track, and has been missing since."""
         return self._frames_in_view < ESTABLISHED_FRAMES <= self.missing
 
     def follow(self, search: FaceSearch, supplied: Sequence[Face]) -> TrackedHead | None:
@@ -84,7 +84,7 @@ class Track:
             return face
         if self.missing <= BRIDGE_FRAMES and (face := self._pick(search, search.around(self._face, WIDE))):
             return face
-        if not self.missing:  # most misses last a frame or two, and do not earn the finest search
+        if not self.missing:  # most misses last a frame or two, which does not justify a finer search
             effort = 1
         return self._pick(search, [seen for face in search.everywhere(effort) if (seen := search.confirmed(face))])
 
@@ -99,7 +99,7 @@ class Track:
         return TrackedHead(self.number, self._main, self._square, face, roll_degrees(pixels), source, pixels)
 
     def _matched(self, search: FaceSearch) -> TrackedHead | None:
-        """The crop itself shows how the face has moved, so that most frames are cut once and never detected in."""
+        """Follow the face by template matching in its crop, so that most frames need one crop and no detection."""
         due = self.missing or self._frames - self._sighted_at >= DETECT_EVERY
         if due or self._identity.is_crowded(self._face, self._frames):
             return None

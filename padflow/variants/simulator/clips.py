@@ -1,4 +1,4 @@
-"""Filming a whole source into files."""
+"""Renders simulated clips and stills of a source into files."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -24,12 +24,12 @@ Output = tuple[SimulationParams, Path]
 
 
 def encoder_options(params: SimulationParams) -> dict[str, str]:
-    """A camera encodes as it films, with no later frame to look at. That also takes under half the memory."""
+    """Encode without lookahead or B-frames, as a camera does. That also takes less than half the memory."""
     return {"crf": str(params.camera.crf), **x264_options("veryfast", "bframes=0", "rc-lookahead=0", "mbtree=0")}
 
 
 def simulate_clips(source: Source, outputs: Sequence[Output], detector: str, comment: str = "") -> list[dict[str, Any]]:
-    """Write each take to its path, as a still if that is its suffix, and return the values behind each."""
+    """Render each output, as a still if its suffix is a picture's, and return the sampled values of each."""
     subject = find_subject(source, load_detector(detector))
     drawn = {
         path: _write_still(subject, params, path, comment)

@@ -1,4 +1,4 @@
-"""From a seed to every value of one clip.
+"""Samples all the parameters of one simulated clip from a seed.
 
 An effect is drawn even when it is off, so switching one off changes no other.
 """
@@ -20,7 +20,7 @@ def draw(settings: ReplaySettings | PrintSettings, seed: int, *, sham: bool = Fa
     fills = Sampler(seed, "scene").chance(settings.scenes.fill / (settings.scenes.fill + settings.scenes.room))
     medium: Screen | Paper
     if isinstance(settings, ReplaySettings):
-        # Each name draws for itself, so adding a device to the list changes only the clips that it wins.
+        # Rendezvous hashing: adding a device to the list changes only the clips that now get that device.
         name = max(settings.devices, key=lambda device: seed_of(seed, "device", device))
         medium = Screen(**_values(_screen(settings.device(name), seed, fills=fills), settings.effects))
         held = medium.form in ("tablet", "phone")

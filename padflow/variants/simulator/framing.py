@@ -15,12 +15,12 @@ from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.simulator.subject import Subject, centre, union
 
 MIRRORED_SHARE = 0.6
-"""of the gap between an edge and the nearest head"""
+"""the mirrored margin, as a share of the gap between an edge and the nearest head"""
 SMALLEST_FACE_PX, SMALLEST_FACE = 64, 0.09
-"""in pixels, and as a share of the view's longer side: below these, detectors start to lose it"""
+"""The smallest face, in pixels and as a share of the view's longer side. Detectors start to miss smaller ones."""
 ZOOM_LIMITS = (0.6, 2.0)
 LARGEST_FACE = {True: 0.8, False: 0.5}
-"""as a share of the view's shorter side, by whether the picture fills the view"""
+"""The largest face as a share of the view's shorter side, keyed by whether the picture fills the view."""
 
 
 class Framing:
@@ -34,7 +34,7 @@ class Framing:
         self._view = corners(0, 0, *self.size)
         self.bounds = _mirrored_bounds(subject)
         """(top left, bottom right) of the source with its mirrored margins"""
-        # A close-up cannot be rolled far without cutting the face or showing a corner, so the pose is eased.
+        # A close-up cannot be rolled far without cutting the face or showing a corner, so the pose is scaled back.
         for self.pose_scale in (1.0, 0.8, 0.6, 0.45, 0.3, 0.15, 0.0):
             self.zoom, self.rest = self._aim(params)
             if self._keeps_face():
@@ -47,7 +47,7 @@ class Framing:
         self._phases = rng.uniform(0, 2 * np.pi, (4, 6))
         self._reach = np.repeat([params.camera.drift, params.camera.tremor], 3) / 2
         self.on_tripod = not self._reach.any()
-        """then `shake` never changes, and what depends only on it is worked out once"""
+        """if so, `shake` is constant, and whatever depends only on it is computed once"""
 
     def drawn(self) -> dict[str, float]:
         """The pose as rendered."""

@@ -14,7 +14,7 @@ LEVELS = np.arange(256) / 255
 _SQUARES = (LEVELS**2).astype(np.float32)
 LUMA_LEVELS = np.clip((np.arange(256) - BLACK_LEVEL) / LUMA_RANGE, 0, 1)
 CLOCK_ERROR = 1.001
-"""another clock's rate over the camera's: bands and ghosts drift because the two are never locked"""
+"""A screen's or lamp's clock rate relative to the camera's. The mismatch makes bands and ghosts drift."""
 WHITE_ROOT = 1.45
 """the square root of the light at which the sensor clips, where a white card is 1"""
 _GREY_ROOT, _GREY_LEVEL, _STEEPNESS = math.sqrt(0.18), 0.46, 1.7
@@ -26,7 +26,7 @@ def _knee(steepness: float) -> float:
 
 
 def camera_curve(root: Array, contrast: float = 1.0) -> Array:
-    """Levels in 0..1 from the square root of light over `WHITE_ROOT`: an S with a toe and a shoulder."""
+    """The camera's S-shaped tone curve, from the square root of light over `WHITE_ROOT` to levels in 0..1."""
     power, knee = root ** (_STEEPNESS * contrast), _knee(_STEEPNESS * contrast)
     return power * (1 + knee) / (power + knee)
 
@@ -41,7 +41,7 @@ def scene_light(levels: Array) -> Array:
 
 
 def light_of(image: Array) -> Array:
-    """The square of each level: a cheap float32 light for what is only drawn, with white at 1."""
+    """Approximate linear light as the square of each level, in float32 with white at 1."""
     return cv2.LUT(image, _SQUARES)
 
 

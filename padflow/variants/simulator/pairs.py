@@ -19,7 +19,7 @@ class AttackShamPairs:
     ) -> None:
         self._kind, self._settings, self._seed, self._detector = kind, settings, seed, detector
         self._sham_tag = sham_tag
-        # Without per_video, so that raising it keeps the earlier draws.
+        # per_video is left out of the key, so that raising it keeps the earlier draws.
         chosen = settings.model_dump(mode="json", exclude={"per_video"})
         tools = (ALGORITHMS["simulator"], encoder_id(), detector_id(detector)) if settings.per_video else ()
         self._setup = key_of(kind, chosen, *tools)

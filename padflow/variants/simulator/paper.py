@@ -1,4 +1,4 @@
-"""One frame, printed."""
+"""The surface of a print attack: one frame on paper."""
 
 import math
 

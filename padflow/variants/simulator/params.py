@@ -1,4 +1,4 @@
-"""Every value behind one clip. A field's default is its value when its effect is off."""
+"""The parameters of one simulated clip. A field's default is its value when its effect is off."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -98,7 +98,7 @@ class Paper:
 @dataclass(frozen=True, kw_only=True)
 class SimulationParams:
     seed: int
-    """also lays out what is too long to list: the room, the hands, the path of the shake, the noise"""
+    """also seeds the details that are not listed here: the room, the hands, the shake and the noise"""
     camera: Camera
     medium: Screen | Paper | None = None
     """None for a sham"""

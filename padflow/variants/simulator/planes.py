@@ -1,7 +1,7 @@
 """A picture as video stores it: luma at full size, and colour at a fraction of it.
 
-Light is worked out on the small plane. Only the warp, the blur, the lattice and the noise touch the large one, which
-is what keeps a replay near the cost of a transcode.
+Lighting is computed on the small plane. Only the warp, the blur, the lattice and the noise use the large one, which
+keeps the cost of a replay near that of a transcode.
 """
 
 import math
@@ -26,7 +26,7 @@ VIDEO = Colour()
 """BT.709 with limited range, as the encoder takes it"""
 LUMA = np.array([0.2126, 0.7152, 0.0722], np.float32)
 BLACK_LEVEL, LUMA_RANGE = 16, 219
-"""the luma of black, and from there to white"""
+"""the luma of black, and the range from black to white"""
 BLACK = (BLACK_LEVEL, 128, 128)
 
 
@@ -98,7 +98,7 @@ def corners(left: float, top: float, right: float, bottom: float) -> Array:
 
 
 def warp(plane: Array, homography: Array, size: Size, outside: Any = 0) -> Array:
-    """Here a pixel's corner is at whole coordinates; in OpenCV its centre is."""
+    """Warp by a homography that puts pixel corners at whole coordinates. OpenCV puts pixel centres there."""
     centred = shift(-0.5, -0.5) @ homography @ shift(0.5, 0.5)
     return cv2.warpPerspective(plane, centred, size, borderValue=outside)
 
@@ -125,7 +125,7 @@ class Planes:
 
     @staticmethod
     def of_frame(frame: Frame) -> "Planes":
-        """Ordinary video never passes through RGB at full size."""
+        """Convert a decoded frame. Ordinary video is never converted to RGB at full size."""
         size, form = (frame.width, frame.height), YuvFormat.nearest_to(frame)
         if padded(size) != size:
             return Planes.of(frame.rgb())

@@ -1,4 +1,4 @@
-"""One output, frame by frame."""
+"""Renders one simulated clip, frame by frame."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -31,7 +31,7 @@ from padflow.variants.simulator.surfaces import FlatSurface, Surface
 
 
 class Renderer:
-    """Films a clip's frames, in order. It changes none of them, so several shots can share one decode."""
+    """Renders a clip's frames in order. It does not modify them, so several renderers can share one decode."""
 
     def __init__(self, params: SimulationParams, subject: Subject) -> None:
         self.params = params
@@ -55,14 +55,14 @@ class Renderer:
             self._surface.gratings.clear()  # their phases are as large as the picture
 
     def drawn(self) -> dict[str, Any]:
-        """Every value behind this shot, as it was rendered."""
+        """Every parameter of this clip, as it was rendered."""
         drawn = self.params.drawn() | self.framing.drawn() | {"downscale": round(self._sensor.downscale, 3)}
         if isinstance(self._surface, FlatSurface):
             drawn["share_of_view"] = round(self._surface.share_of_view(), 3)
         return drawn
 
     def render(self, frame: Planes, seconds: float) -> Planes:
-        """Each step is a method so that its planes are freed before the next, which at 4K is much of the memory."""
+        """Render one frame. Each step is a method so that its planes, which are large at 4K, are freed early."""
         shake, area = self.framing.shake(seconds), self._surface.area
         luma, colour = self._through_lens(self._surface.show(frame, seconds), shake)
         coarse = shrink(luma, self.framing.cell)
@@ -75,7 +75,7 @@ class Renderer:
         return self._sensor.finish(exposed, detail, sensitivity, area)
 
     def _through_lens(self, picture: Planes, shake: Array) -> tuple[Array, Array]:
-        """Its luma, with black at 0, and its colour, as they fall on the surface's area of the view."""
+        """Project the picture onto the surface's area of the view. Return its luma, with black at 0, and its colour."""
         cell, area, window = self.framing.cell, self._surface.area, self._surface.window
         placed = shift(-area.left, -area.top) @ (shake @ self.framing.rest) @ shift(window.left, window.top)
         luma = self._sensor.focus(warp(picture.luma, placed, area.size, BLACK_LEVEL))
@@ -101,7 +101,7 @@ class Renderer:
     def _expose(self, rgb: Array, base: Array, shake: Array, seconds: float) -> tuple[Array, Array]:
         """The whole view's colour plane, and d ln(its light) / d(the picture's level) over the surface's area.
 
-        By that slope, the detail that the colour plane misses is carried through the whole chain.
+        That slope is used to add back the detail that the smaller colour plane cannot hold.
         """
         framing, surface = self.framing, self._surface
         small = surface.area.slices(framing.cell)

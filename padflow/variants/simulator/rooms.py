@@ -1,4 +1,4 @@
-"""Generated rooms: one to stand behind a device, and one for its glass to mirror. They show no other person."""
+"""Generated rooms, for the background of a device and for the reflection in its glass. They show no other person."""
 
 import cv2
 import numpy as np

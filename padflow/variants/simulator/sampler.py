@@ -1,4 +1,4 @@
-"""Random streams, one to each purpose, so that drawing more for one changes no other."""
+"""Independent random streams, one for each purpose, so that drawing more from one does not change another."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from padflow.core.keys import seed_of
 
 
 class Sampler:
-    """The random stream that a seed gives to one purpose."""
+    """Samples from the random stream of one seed and purpose."""
 
     def __init__(self, seed: int, purpose: str) -> None:
         self.rng = np.random.default_rng(seed_of(seed, purpose))
@@ -18,7 +18,6 @@ class Sampler:
         return self.uniform(-reach, reach)
 
     def log_uniform(self, low: float, high: float) -> float:
-        """Uniform in the logarithm."""
         return low * (high / low) ** self.rng.random()
 
     def chance(self, share: float) -> bool:

@@ -67,7 +67,7 @@ class ScreenSurface(FlatSurface):
         return self._start_seconds + seconds * light.CLOCK_ERROR
 
     def _ghost(self, seconds: float, interval: float) -> float:
-        """The share of this exposure that the frame before contributes."""
+        """The share of this exposure that comes from the previous frame."""
         screen, shutter = self._screen, self.params.camera.shutter_seconds
         # The new frame waits for the next refresh, and the pixels then settle, 10% to 90% in 2.2 time constants.
         late = -self._screen_time(seconds) % (1 / screen.refresh_hz)

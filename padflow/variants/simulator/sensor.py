@@ -1,4 +1,4 @@
-"""The camera behind the lens: from light to pixels. It cannot tell an attack from a sham."""
+"""The camera's sensor and processing, from light to pixels. It treats an attack and a sham identically."""
 
 import math
 
@@ -127,7 +127,7 @@ class Sensor:
 
 
 def signed(plane: Array) -> Array:
-    """The same memory, less 128, as signed bytes: OpenCV's fast arithmetic needs both sides of one type."""
+    """Subtract 128 in place and view as int8, since OpenCV's fast arithmetic needs both operands of one type."""
     return np.bitwise_xor(plane, 128, out=plane).view(np.int8)
 
 

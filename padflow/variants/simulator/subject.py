@@ -23,11 +23,11 @@ class Subject:
     portrait: Image
     """a frame that shows the face: the one that gets printed"""
     face: Box
-    """in that frame"""
+    """the main face in that frame"""
     extent: Box
-    """all the places that the main face takes in the clip"""
+    """the bounding box of the main face over the clip"""
     faces: Sequence[Box]
-    """everyone's, in every frame that was searched"""
+    """all the faces in every frame that was searched"""
 
     @staticmethod
     def at(portrait: Image, face: Box | None = None) -> "Subject":

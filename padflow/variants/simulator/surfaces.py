@@ -1,4 +1,4 @@
-"""What stands before the camera. A live person needs only `Surface`; screens and paper build on `FlatSurface`."""
+"""What the camera films. A live person is a plain `Surface`; screens and paper build on `FlatSurface`."""
 
 from collections.abc import Callable, Sequence
 
@@ -15,7 +15,7 @@ from padflow.variants.simulator.sampler import Sampler
 
 EVERYWHERE = np.array([[-np.inf] * 2, [np.inf] * 2])
 ROOM_MARGIN = 0.06
-"""of a room or a reflection beyond the view on each side, so that it can move"""
+"""How far a room or a reflection extends beyond each side of the view, as a share of it, so that it can move."""
 
 
 class Surface:
@@ -25,7 +25,7 @@ class Surface:
         self.params, self.framing = params, framing
         self.window = framing.window(bounds)
         self.area = framing.area(self.window)
-        """where the picture is in the view: work on it stops there"""
+        """the part of the view that the picture covers; only this part is processed"""
         self.emission: Array = light.scene_light(light.LEVELS)
         """the light that each level gives"""
         self.primaries: Array | None = None
@@ -62,7 +62,7 @@ class FlatSurface(Surface):
         # Where the panel is larger than the picture on it, it shows bars, as a player does.
         super().__init__(params, framing, EVERYWHERE if picture is None else np.clip(picture, *framing.bounds))
         self.sheen: Array
-        """the light that its face adds, over an area of `oversize`"""
+        """the light that the surface reflects or leaks, as an image of size `oversize`"""
         width, height = (round(side * (1 + 2 * ROOM_MARGIN)) + 2 for side in framing.colour_size)
         self.oversize = width, height
         self._room: Array | None = None
@@ -80,7 +80,7 @@ class FlatSurface(Surface):
             ]
 
     def add_room(self, room_light: float, draw_body: Callable[[props.Canvas, Sampler], None]) -> None:
-        """Put it in a room, whose white walls are that share of its own white."""
+        """Place the surface in a room. `room_light` is a white wall's brightness relative to the surface's white."""
         framing, rand = self.framing, Sampler(self.params.seed, "room")
         on_desk = self.params.scene == DESK
         roll = framing.drawn()["roll_degrees"] * (1 if on_desk else rand.uniform(0, 1))

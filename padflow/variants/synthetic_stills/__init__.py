@@ -1,7 +1,7 @@
 """Pairs of stills for training, far more varied than the simulator's clips: a live person, and an attack on them.
 
-Whatever does not tell the two apart in life is made to tell nothing here. Both get the same places, windows, light,
-haze and camera, and the face has the same size and place in both.
+The two stills differ only in what would differ in reality. Both get the same places, windows, light, haze and camera,
+and the face has the same size and position in both.
 """
 
 from dataclasses import dataclass
@@ -23,18 +23,18 @@ from padflow.variants.synthetic_stills.scenes import image_of, scene, tinted
 
 LONGEST_PX = 448
 WIDEST = 5.0
-"""faces across a view, at most"""
+"""the largest width of a view, in face sizes"""
 ASPECTS = (4 / 3, 4 / 3, 3 / 4, 3 / 4, 16 / 9, 9 / 16, 1)
 REPLACED_EFFECTS = ("pose", "distance", "shake", "edges", "backlight", "low_resolution", "noise", "interface", "bend")
-"""those of the simulator that are done here instead"""
+"""The simulator's effects that are switched off because this package applies its own."""
 
 PRINT_SHARE = 0.35
 PLAIN_SHARE = 0.15
-"""as the simulator films them, with no staging"""
+"""the share of pairs that come straight from the simulator"""
 BACKLIT_SHARE = 0.2
 FILL_SHARE = 0.35
 FLAWLESS_SHARE = 0.25
-"""of those with a frame in view: the picture itself shows no medium"""
+"""among attacks with a visible edge, the share whose picture has no screen or print artefacts"""
 VEIL_SHARE = 0.2
 
 
@@ -49,7 +49,7 @@ class Pair(NamedTuple):
     framed: bool
     """whether an edge of the screen or the sheet is in view"""
     marked: bool
-    """whether the picture itself shows the medium; if not, only the frame gives it away"""
+    """whether the picture has screen or print artefacts; if not, the edge is the only cue"""
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class PairGenerator:
             )
         if framed:
             attack = on_instrument(attack, medium, portrait, placement, Sampler(seed, "carrier"), backlit=backlit)
-        # A screen's black is lifted already. Haze on live faces more often keeps low contrast from meaning an attack.
+        # Screens already have low contrast. Live faces get haze more often, so that low contrast is not a cue.
         haze = rand.uniform(0, 1) / (4 if backlit else 1)
         person = with_veiling_glare(person, Sampler(seed, "veil")) if haze < 1.5 * VEIL_SHARE else person
         attack = with_veiling_glare(attack, Sampler(seed, "veil")) if haze < 0.75 * VEIL_SHARE else attack
@@ -93,7 +93,7 @@ class PairGenerator:
 
 
 def _plain(portrait: Portrait, seed: int, settings: ReplaySettings | PrintSettings) -> Pair:
-    """As the simulator's clips are."""
+    """A pair straight from the simulator, like its clips."""
     live, attack = (
         simulate_still(portrait.image, seed, settings, sham=sham, face=portrait.face, longest_px=LONGEST_PX + 64)
         for sham in (True, False)

@@ -1,4 +1,4 @@
-"""What a poor camera in poor light does to everything before it, live or not."""
+"""The degradations of a poor camera in poor light, applied to live and attack pictures alike."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""What carries an attack's picture: a device or a sheet, with its holder and a place around it."""
+"""The presentation attack instrument: a device or a sheet, with its holder and its surroundings."""
 
 import cv2
 import numpy as np
@@ -23,7 +23,7 @@ def on_instrument(
     *,
     backlit: bool,
 ) -> Array:
-    """`picture` fills the view. What lies beyond the screen or the sheet is replaced."""
+    """Show `picture`, which fills the view, on a device or a sheet, and replace everything outside it."""
     reach = int(np.hypot(*placement.size))
     window = Window(-reach, -reach, reach, reach)
     body, shown = props.Canvas(window, 0.75), props.Canvas(window, 0.75)
@@ -124,7 +124,7 @@ def _bowed(bounds: Array, rows: float, columns: float) -> Array:
 
 
 def _surround(portrait: Portrait, placement: FacePlacement, rand: Sampler, *, backlit: bool) -> Array:
-    """The same kinds of place as live people stand in, mostly with the person behind what they hold."""
+    """The background, drawn from the same scenes as for live people. It usually shows the holder."""
     if not backlit and rand.chance(0.25):
         return backdrop(placement.size, rand)
     unit = placement.face_px

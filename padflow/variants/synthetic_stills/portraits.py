@@ -1,4 +1,4 @@
-"""A stored frame of a person, and how it is laid into a view of another shape."""
+"""A stored frame of a person, and how it is placed in a view of another shape."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from padflow.variants.simulator.subject import centre, silhouette
 
 MATTE_PX = 176
 RIGID = 1.0
-"""faces from the nose, within which nothing is stretched"""
+"""nothing is stretched within this distance of the nose, in face sizes"""
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class FacePlacement:
 
     @property
     def to_view(self) -> Array:
-        """From upright pixels that count from the middle of the face."""
+        """The transform to the view from upright pixel coordinates whose origin is the face's centre."""
         return shift(self.x, self.y) @ rotation(math.radians(self.roll_degrees))
 
 
@@ -43,7 +43,7 @@ class Portrait:
 
     @property
     def below(self) -> float:
-        """How many faces of it there are below the middle of the face."""
+        """How far the picture extends below the face's centre, in face sizes."""
         return (len(self.image) - centre(self.face)[1]) / self.face_px
 
     @cached_property

@@ -83,7 +83,7 @@ def _photographs() -> list[Image]:
 
 
 def _shirt(placement: FacePlacement, rand: Sampler) -> tuple[Array, Array]:
-    """Cloth and where it lies, for a source that ends at the collar. Stretched, that would be all neck."""
+    """A shirt and its mask, for a source that ends at the collar. Stretching such a source would give a long neck."""
     wide, neckline = rand.uniform(0.95, 1.3), rand.uniform(0.72, 0.95)
     half = [(0.1, neckline), (0.24, neckline - 0.08), (0.33, 0.58), (0.55, 0.72), (0.85 * wide, 0.86), (wide, 1.15)]
     half += [(1.15 * wide, 2), (1.15 * wide, 6)]
@@ -138,7 +138,7 @@ def _with_opening(wall: Array, placement: FacePlacement, rand: Sampler, *, glow:
 
 
 def random_perspective(rand: Sampler, half_px: float, amount: float) -> Array:
-    """A view from a little to one side, which moves each corner of a square about the origin by up to that share."""
+    """A random homography that moves each corner of a square around the origin by up to `amount` of `half_px`."""
     square = corners(-half_px, -half_px, half_px, half_px)
     moved = square + half_px * amount * rand.rng.uniform(-1, 1, (4, 2))
     return shift(*-moved.mean(axis=0)) @ cv2.getPerspectiveTransform(
