@@ -28,7 +28,7 @@ from padflow.media.decode import Decoding
 from padflow.media.encode import Encoder
 from padflow.media.faces import load_detector
 from padflow.media.frames import Frame
-from padflow.media.pictures import png_bytes
+from padflow.media.pictures import save_picture
 from padflow.media.still_reader import read_still
 from padflow.settings import Settings
 from padflow.settings.simulator import DEVICES
@@ -153,7 +153,7 @@ def _shrunk(image: Image, longest_px: int) -> Image:
 
 
 def _saved(path: Path, image: Image) -> Path:
-    path.write_bytes(png_bytes(image))
+    save_picture(image, path)
     return path
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from padflow.core.errors import PadflowError
 from padflow.core.keys import key_of
@@ -16,9 +16,7 @@ from padflow.features.tracking import TrackedHead
 from padflow.features.tracking.shared import MainPerson, main_person
 from padflow.media.faces import detector_id
 from padflow.media.frames import Frame
-
-if TYPE_CHECKING:
-    from padflow.settings import Settings
+from padflow.settings import Settings
 
 
 def create(settings: Settings, option: str) -> Crops:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cv2
 
@@ -16,9 +16,7 @@ from padflow.features import Clip, Emit
 from padflow.features.fusion import fuse
 from padflow.features.fusion.span import Span, span_from
 from padflow.media.frames import Frame
-
-if TYPE_CHECKING:
-    from padflow.settings import Settings
+from padflow.settings import Settings
 
 SUMMARY_PX = 224
 UNFUSED = ("first", "mean", "blend")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,7 @@ from padflow.features.tracking import TrackedHead
 from padflow.features.tracking.shared import MainPerson, main_person
 from padflow.media.frames import Frame
 from padflow.media.pictures import jpeg_bytes
-
-if TYPE_CHECKING:
-    from padflow.settings import Settings
+from padflow.settings import Settings
 
 VIEW_PX = 168
 SCALES = (1.5, 3.5)

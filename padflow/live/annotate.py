@@ -1,7 +1,5 @@
 """A copy of the video with each person's square and verdict drawn in."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path

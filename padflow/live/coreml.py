@@ -1,7 +1,5 @@
 """The Core ML form of a crop network."""
 
-from __future__ import annotations
-
 import io
 import json
 import logging
@@ -10,16 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from padflow.core.errors import PadflowError
+from padflow.live.bundle import Manifest
 from padflow.models import ONNX_INPUT, ONNX_OUTPUT, Model
 from padflow.models.families.crop_network import CropNetwork
-
-if TYPE_CHECKING:
-    from padflow.live.bundle import Manifest
 
 
 def check_convertible(name: str, model: Model) -> None:

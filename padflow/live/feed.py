@@ -1,7 +1,5 @@
 """Reads a live source on a background thread. It drops late frames, and reconnects when the connection is lost."""
 
-from __future__ import annotations
-
 import math
 import threading
 import time

@@ -1,12 +1,10 @@
 """A trained model with all that it needs to judge a video, whether it comes from a project or from a bundle."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from padflow.core.errors import PadflowError
 from padflow.core.keys import digest_of, seed_of
@@ -15,10 +13,8 @@ from padflow.features import Clip, Feature
 from padflow.features.tracking import TrackedHead, Tracker
 from padflow.media.decode import Decoding
 from padflow.media.faces import load_detector
+from padflow.media.frames import Frame
 from padflow.models.serving.decisions import Decision, Predict, Scheme, frames_seen_by, video_score
-
-if TYPE_CHECKING:
-    from padflow.media.frames import Frame
 
 
 @runtime_checkable
@@ -74,9 +70,7 @@ class Scorer:
         # The evaluation scores no video without a face, even with a feature that needs none.
         tracker = None if isinstance(self.feature, HeadFeature) else Tracker(load_detector(self.detector))
         for frame in decoding:
-            clip_scorer = clip_scorer or ClipScorer(
-                self, self.clip(path), lambda decision: scores.append(decision.score)
-            )
+            clip_scorer = clip_scorer or ClipScorer(self, self.clip(path), lambda made: scores.append(made.score))
             clip_scorer.add(frame)
             if tracker and tracker.update(frame):
                 tracker = None

@@ -1,7 +1,5 @@
 """Opens a camera or a stream URL. Errors never include more of the address than `shown` returns."""
 
-from __future__ import annotations
-
 import re
 import ssl
 import sys

@@ -1,7 +1,5 @@
 """Frames in, decisions out: for `padflow watch` and for host applications."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -13,6 +11,7 @@ import numpy as np
 from padflow.core.records import ATTACK, BONA_FIDE, Box, Image
 from padflow.features.tracking import FORGET_AFTER, HEAD_SCALE, TrackedHead, Tracker
 from padflow.features.tracking.geometry import square
+from padflow.live.bundle import open_bundle
 from padflow.live.scorer import ClipScorer, HeadFeature, Scorer
 from padflow.media.faces import Face, load_detector
 from padflow.media.frames import Frame
@@ -85,8 +84,6 @@ class Watcher:
         detector: str | None = None,
     ) -> None:
         if not isinstance(model, Scorer):
-            from padflow.live.bundle import open_bundle
-
             model = open_bundle(Path(model), detector=detector)
         self._scorer, self._file = model, Path(file) if file else None
         whole = isinstance(model.scheme, WholeVideo)

@@ -1,7 +1,5 @@
 """`padflow watch`: passes a source's frames to a watcher and writes its decisions as JSON lines."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Callable

@@ -8,12 +8,8 @@ import numpy as np
 from padflow.core.records import Image
 
 
-def png_bytes(rgb: Image) -> bytes:
-    return _encoded(rgb, ".png")
-
-
 def jpeg_bytes(rgb: Image, quality: int = 85) -> bytes:
-    return _encoded(rgb, ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality)
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def save_picture(rgb: Image, path: Path, *, comment: str = "", quality: int = 85) -> None:
@@ -33,7 +29,3 @@ def picture_of(content: bytes) -> Image:
     if bgr is None:
         raise ValueError("these bytes are not a picture")
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
-
-
-def _encoded(rgb: Image, suffix: str, *options: int) -> bytes:
-    return cv2.imencode(suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()

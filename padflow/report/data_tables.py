@@ -98,9 +98,8 @@ def examples_table(finding: Finding, videos: pd.DataFrame, labels: Labels) -> Ta
 def audit_table(findings: Sequence[Finding]) -> Table:
     data = pd.DataFrame([finding.model_dump(include={"check", "attacks", "verdict", "text"}) for finding in findings])
     rows = [list(map(Cell, row)) for row in data.drop(columns="text").itertuples(index=False)]
-    return Table(
-        name="audit", title="Audit", head=["Check", "Attacks", "Verdict"], text_columns=3, rows=rows, data=data
-    )
+    head = ["Check", "Attacks", "Verdict"]
+    return Table(name="audit", title="Audit", head=head, text_columns=3, rows=rows, data=data)
 
 
 def source_paths(videos: pd.DataFrame) -> pd.Series:

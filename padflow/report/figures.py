@@ -139,15 +139,8 @@ def error_bars(axes: Axes, rates: pd.Series, videos: pd.Series, xlabel: str) -> 
     for (group, label), rate in rates.dropna().items():
         place = groups.index(group) + (-0.18 if label == BONA_FIDE else 0.18)
         axes.bar(place, 100 * rate, 0.34, color=CLASS_COLOURS[label])
-        axes.text(
-            place,
-            100 * rate,
-            f"n={videos[group, label]:,}\n",
-            ha="center",
-            va="center",
-            size=8.5,
-            color=CLASS_COLOURS[label],
-        )
+        count = f"n={videos[group, label]:,}\n"
+        axes.text(place, 100 * rate, count, ha="center", va="center", size=8.5, color=CLASS_COLOURS[label])
     axes.set_xticks(range(len(groups)), [group.replace(" px", "") for group in groups])
     axes.xaxis.grid(False)
     margin = 0.5 + max(0, 3 - len(groups)) / 2

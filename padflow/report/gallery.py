@@ -129,7 +129,7 @@ def _fusion(store: Store, settings: Settings, row: Any, source: Source | None) -
         mean = total.result()
         remark = f"On its first {FUSED_FRAMES} frames." if row.frames > FUSED_FRAMES else ""
     steps = fusion_steps(first, mean, noise_sigma=settings.features.summary.noise_sigma, seed=settings.seed)
-    return remark, [Card(_jpeg(picture), title[0].upper() + title[1:]) for title, picture in steps.items()]
+    return remark, [Card(_jpeg(picture), title) for title, picture in steps.items()]
 
 
 def _kind(row: Any) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from padflow.core.records import FAILED, LABELS, SPLIT_NAMES, TRUNCATED, Video
+from padflow.report.html import render
 
 
 class StoredPreview(NamedTuple):
@@ -51,8 +52,6 @@ class Inventory:
 
     def page(self, *, cost: str) -> str:
         """A page for `reports/`. It links to the thumbnails, so it holds no face itself."""
-        from padflow.report.html import render  # every worker imports this module, and none renders a page
-
         return render(
             "inventory.html",
             inventory=self,

@@ -38,7 +38,8 @@ def main_table(experiment: Experiment, stem: str) -> Table:
         lost = {f"unscored_{label}": amount for label, amount in result.unscored.items()}
         few = {f"bpcer_at_apcer_{p}_too_few_attacks": p in result.too_few_attacks for p in APCER_LIMITS_PERCENT}
         data.append({**_names(experiment), "model": name, **_flat(result.metrics), **lost, **few})
-    spread = " Each is the mean ± sd over folds and seeds." if _repeated(experiment) else ""
+    repeated = any(len(result.runs) > 1 for result in experiment.models.values())
+    spread = " Each is the mean ± sd over folds and seeds." if repeated else ""
     return Table(
         name=f"{stem}-models",
         title="Models",
@@ -83,7 +84,8 @@ def differences(experiment: Experiment, stem: str) -> Table | None:
     if not experiment.differences or not experiment.best_on_dev:
         return None
     rows = [
-        [Cell(gap.model), Cell(_reading(gap.metrics["acer"])), *(_gap(gap.metrics[m], m) for m in COMPARED)]
+        [Cell(gap.model), Cell(_reading(gap.metrics["acer"]))]
+        + [Cell.of(gap.metrics[metric], metric, signed=True) for metric in COMPARED]
         for gap in experiment.differences
         if gap.minus == experiment.best_on_dev
     ]
@@ -240,18 +242,10 @@ def _model(experiment: Experiment, name: str) -> Cell:
     return Cell(name, "best on dev" if name == experiment.best_on_dev and len(experiment.models) > 1 else "")
 
 
-def _gap(estimate: Estimate, metric: str) -> Cell:
-    return Cell.of(estimate, metric, signed=True)
-
-
 def _reading(gap: Estimate) -> str:
     if gap.low is None or gap.high is None:
         return "too few subjects to tell"
     return "worse" if gap.low > 0 else "better" if gap.high < 0 else "no clear difference"
-
-
-def _repeated(experiment: Experiment) -> bool:
-    return any(len(result.runs) > 1 for result in experiment.models.values())
 
 
 def _names(experiment: Experiment) -> dict[str, str]:

@@ -6,6 +6,4 @@ from padflow.variants.simulator.pairs import AttackShamPairs
 
 
 def create(settings: Settings) -> Variant:
-    return AttackShamPairs(
-        "print", settings.variants.print, settings.seed, settings.features.detector, sham_tag="printsham"
-    )
+    return AttackShamPairs("print", settings.variants.print, settings, sham_tag="printsham")

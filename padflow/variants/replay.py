@@ -6,6 +6,4 @@ from padflow.variants.simulator.pairs import AttackShamPairs
 
 
 def create(settings: Settings) -> Variant:
-    return AttackShamPairs(
-        "replay", settings.variants.replay, settings.seed, settings.features.detector, sham_tag="sham"
-    )
+    return AttackShamPairs("replay", settings.variants.replay, settings, sham_tag="sham")

@@ -9,7 +9,7 @@ from padflow.live.batch import score_files
 from padflow.live.bundle import open_bundle
 from padflow.live.inputs import listed
 from padflow.live.scorer import Scored
-from padflow.media.pictures import png_bytes
+from padflow.media.pictures import save_picture
 from tests.clips import write_clip
 from tests.live.projects import person
 from tests.projects import call, padflow
@@ -23,7 +23,7 @@ def test_every_file_gets_a_row_in_order(bundle, clip, tmp_path):
     shutil.copy(clip, tmp_path / "=1+1.mp4")
     write_clip(tmp_path / "more" / "nobody.MP4")
     (tmp_path / "more" / "bad, é.mp4").write_text("not a video")
-    (tmp_path / "more" / "still.png").write_bytes(png_bytes(person(0, 1)[0]))
+    save_picture(person(0, 1)[0], tmp_path / "more" / "still.png")
     (tmp_path / "more" / "notes.txt").touch()
     (tmp_path / "more" / "photo.HEIC").touch()
     (tmp_path / "more" / "loop").symlink_to(tmp_path / "more")

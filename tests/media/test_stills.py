@@ -1,5 +1,6 @@
 import io
 
+import cv2
 import numpy as np
 import PIL.Image
 import pytest
@@ -7,9 +8,13 @@ import pytest
 from padflow.core.errors import VideoError
 from padflow.core.records import Source
 from padflow.media.decode import Decoding, sample_frames
-from padflow.media.pictures import jpeg_bytes, png_bytes
+from padflow.media.pictures import jpeg_bytes, save_picture
 from padflow.media.video_info import probe
 from tests.clips import decoded, psnr, scene
+
+
+def png_bytes(rgb):
+    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 def test_exif_rotation_is_applied_unless_one_is_given(tmp_path):
@@ -72,8 +77,9 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
         probe(Source(tmp_path / "huge.ppm"))
 
 
-def test_pictures_are_saved_as_rgb():
-    assert np.array_equal(PIL.Image.open(io.BytesIO(png_bytes(scene()))), scene())
+def test_pictures_are_saved_as_rgb(tmp_path):
+    save_picture(scene(), tmp_path / "saved.png")
+    assert np.array_equal(PIL.Image.open(tmp_path / "saved.png"), scene())
     assert psnr(PIL.Image.open(io.BytesIO(jpeg_bytes(scene()))), scene()) > 30
 
 

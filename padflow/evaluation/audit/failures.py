@@ -1,6 +1,7 @@
 """Does face detection fail on one class more than on the other?"""
 
 import pandas as pd
+from scipy.stats import fisher_exact
 
 from padflow.core.records import ATTACK, BONA_FIDE, FAILED, NO_FACE
 from padflow.evaluation.audit.findings import FLAGGED, PASSED, TOO_LITTLE_DATA, Finding, Verdict
@@ -11,17 +12,9 @@ FLAG_GAP = 0.05
 
 def check_failures(rows: pd.DataFrame, attacks: str) -> Finding:
     lost = rows["status"].isin([NO_FACE, FAILED])
-    counts = {
-        label: (int(lost[own].sum()), int(own.sum()))
-        for label in (BONA_FIDE, ATTACK)
-        for own in [rows["label"] == label]
-    }
-    (real_lost, real), (fake_lost, fake) = counts.values()
-    p_value = 1.0
-    if lost.any():
-        from scipy.stats import fisher_exact  # on a small project, this import takes longer than all the checks
-
-        p_value = float(fisher_exact([[real_lost, real - real_lost], [fake_lost, fake - fake_lost]]).pvalue)
+    is_real, is_fake = rows["label"] == BONA_FIDE, rows["label"] == ATTACK
+    real_lost, real, fake_lost, fake = (int(mask.sum()) for mask in (lost & is_real, is_real, lost & is_fake, is_fake))
+    p_value = float(fisher_exact([[real_lost, real - real_lost], [fake_lost, fake - fake_lost]]).pvalue)
     text = f"{real_lost} of {real} bona fide videos and {fake_lost} of {fake} attacks have no face or failed."
     verdict: Verdict = PASSED
     if abs(real_lost / real - fake_lost / fake) >= FLAG_GAP:

@@ -5,6 +5,7 @@ AUC is therefore retried with another permutation and seed. The chance of seven 
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,12 +47,7 @@ def check_permuted(model: str, split: Split, train_and_score: TrainAndScore, see
         permuted = pd.concat(rows.assign(label=rng.permutation(rows["label"].to_numpy())) for rows in parts.values())
         scores = train_and_score(Split(split.protocol, split.fold, permuted), test, own_seed)
         aucs.append(auc(Scores.of(test.assign(score=scores))))
-    figures: dict[str, str | float] = {
-        "model": model,
-        "auc": float(np.mean(aucs)),
-        "tries": len(aucs),
-        "videos": len(test),
-    }
+    figures: dict[str, Any] = {"model": model, "auc": float(np.mean(aucs)), "tries": len(aucs), "videos": len(test)}
     listed = ", then ".join(f"{value:.2f}" for value in aucs)
     if min(aucs) >= FLAG_AUC:
         text = (

@@ -1,7 +1,5 @@
 """The two sources of a summary: the first of a run of frames, and their mean."""
 
-from __future__ import annotations
-
 from weakref import WeakValueDictionary
 
 from padflow.core.records import Image

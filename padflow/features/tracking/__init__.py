@@ -1,7 +1,5 @@
 """Tracks heads through frames, for both the store and live video. It is causal: no later frame is used."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import count
 

@@ -22,11 +22,8 @@ UNCHANGED = 0.9
 
 
 def descriptor_of(frame: Frame, face: Face) -> Descriptor:
-    descriptor = (
-        frame.region(square(face.centre, DESCRIPTOR_SCALE * face.size), (DESCRIPTOR_PX, DESCRIPTOR_PX))
-        .ravel()
-        .astype(np.float64)
-    )
+    box = square(face.centre, DESCRIPTOR_SCALE * face.size)
+    descriptor = frame.region(box, (DESCRIPTOR_PX, DESCRIPTOR_PX)).ravel().astype(np.float64)
     descriptor -= descriptor.mean()
     return descriptor / max(float(np.linalg.norm(descriptor)), 1e-9)
 

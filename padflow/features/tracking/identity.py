@@ -93,9 +93,7 @@ class Identity:
         # If this face could also be a bystander who has moved, its position is not evidence.
         contested = any(b.is_beside(new.face, new.at) and b.nearest(seen) is new for b in self._bystanders)
         needed = RESEMBLES if _is_near(new.face, own.face, missing) and not contested else RECOGNISED
-        return (
-            max(similarity(descriptor, new.descriptor) for descriptor in (own.descriptor, *self._descriptors)) >= needed
-        )
+        return max(similarity(known, new.descriptor) for known in (own.descriptor, *self._descriptors)) >= needed
 
     def _survey(self, now: int) -> None:
         """Find the bystanders in the last frame that showed the person. This runs only when a match is in doubt."""

@@ -1,7 +1,5 @@
 """Tracks one person: periodic detection, template matching in between, and a stabilised crop square."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -117,9 +115,8 @@ class Track:
     def _bridged(self, search: FaceSearch) -> TrackedHead | None:
         if self.missing > BRIDGE_FRAMES or not self._identity.resembles(search, self._face):
             return None
-        return TrackedHead(
-            self.number, self._main, self._square, Face(self._face.box), math.nan, "bridged", self._crop(search)
-        )
+        face = Face(self._face.box)
+        return TrackedHead(self.number, self._main, self._square, face, math.nan, "bridged", self._crop(search))
 
     def _square_on(self, face: Face, side: float) -> Box:
         (x, y), (to_x, to_y) = Face(self._square).centre, face.centre

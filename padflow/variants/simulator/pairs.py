@@ -9,19 +9,20 @@ from padflow.core.versions import ALGORITHMS
 from padflow.media.encode import encoder_id
 from padflow.media.faces import detector_id
 from padflow.media.suffixes import STILL_SUFFIXES
+from padflow.settings import Settings
 from padflow.settings.simulator import PrintSettings, ReplaySettings
 from padflow.variants import Planned, Rendered
+from padflow.variants.simulator.clips import simulate_clips
+from padflow.variants.simulator.draws import draw
 
 
 class AttackShamPairs:
-    def __init__(
-        self, kind: str, settings: ReplaySettings | PrintSettings, seed: int, detector: str, *, sham_tag: str
-    ) -> None:
-        self._kind, self._settings, self._seed, self._detector = kind, settings, seed, detector
-        self._sham_tag = sham_tag
+    def __init__(self, kind: str, own: ReplaySettings | PrintSettings, settings: Settings, *, sham_tag: str) -> None:
+        self._kind, self._settings, self._sham_tag = kind, own, sham_tag
+        self._seed, self._detector = settings.seed, settings.features.detector
         # per_video is left out of the key, so that raising it keeps the earlier draws.
-        chosen = settings.model_dump(mode="json", exclude={"per_video"})
-        tools = (ALGORITHMS["simulator"], encoder_id(), detector_id(detector)) if settings.per_video else ()
+        chosen = own.model_dump(mode="json", exclude={"per_video"})
+        tools = (ALGORITHMS["simulator"], encoder_id(), detector_id(self._detector)) if own.per_video else ()
         self._setup = key_of(kind, chosen, *tools)
 
     def plan(self, parent: Video) -> Sequence[Planned]:
@@ -42,10 +43,5 @@ class AttackShamPairs:
         return plans
 
     def render(self, source: Source, outputs: Sequence[tuple[Planned, Path]]) -> Sequence[Rendered]:
-        from padflow.variants.simulator.clips import simulate_clips
-        from padflow.variants.simulator.draws import draw
-
-        planned = [
-            (draw(self._settings, plan.recipe["seed"], sham=plan.recipe["sham"]), path) for plan, path in outputs
-        ]
-        return [Rendered(drawn) for drawn in simulate_clips(source, planned, self._detector)]
+        jobs = [(draw(self._settings, plan.recipe["seed"], sham=plan.recipe["sham"]), path) for plan, path in outputs]
+        return [Rendered(drawn) for drawn in simulate_clips(source, jobs, self._detector)]

@@ -92,9 +92,8 @@ class Renderer:
         """Each grating's gains for the luma and for the colour."""
         framing = self.framing
         pose, middle = shake @ framing.rest, [np.divide(framing.size, 2)]
-        smear = (project(framing.shake(seconds + self.params.camera.shutter_seconds), middle) - project(shake, middle))[
-            0
-        ]
+        later = framing.shake(seconds + self.params.camera.shutter_seconds)
+        smear = (project(later, middle) - project(shake, middle))[0]
         for grating in self._surface.gratings:
             yield grating.luma(pose, smear), grating.colour(pose, smear)
 

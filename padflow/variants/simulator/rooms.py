@@ -86,13 +86,8 @@ def _furnished(rand: Sampler, size: Size, roll_degrees: float, *, desk: bool) ->
         sketch.box(-0.6, surface, 2.2, 0.9, indoor_colour(rand, 0.3, 0.8))
     for _ in range(rand.integer(6, 24)):
         height = rand.log_uniform(0.02, 0.18)
-        sketch.box(
-            rand.uniform(0, 1),
-            surface - height + rand.symmetric(0.1),
-            rand.log_uniform(0.01, 0.1),
-            height,
-            indoor_colour(rand),
-        )
+        x, y = rand.uniform(0, 1), surface - height + rand.symmetric(0.1)
+        sketch.box(x, y, rand.log_uniform(0.01, 0.1), height, indoor_colour(rand))
     return sketch
 
 
@@ -127,13 +122,8 @@ def _window(sketch: _Sketch, rand: Sampler, x: float) -> None:
 
 
 def _shelves(sketch: _Sketch, rand: Sampler, x: float) -> None:
-    width, top, step, wood = (
-        rand.uniform(0.15, 0.35),
-        rand.uniform(0.1, 0.5),
-        rand.uniform(0.11, 0.2),
-        indoor_colour(rand, 0.2),
-    )
-    rows = rand.integer(2, 4)
+    width, top, step = rand.uniform(0.15, 0.35), rand.uniform(0.1, 0.5), rand.uniform(0.11, 0.2)
+    wood, rows = indoor_colour(rand, 0.2), rand.integer(2, 4)
     sketch.box(x, top, width, rows * step, wood * 0.45)
     for y in top + step * np.arange(1, rows + 1):
         for left in np.sort(rand.rng.uniform(x, x + width - 0.02, 7)):

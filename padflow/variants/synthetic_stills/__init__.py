@@ -62,18 +62,18 @@ class PairGenerator:
         settings = self.print if rand.chance(PRINT_SHARE) else self.replay
         if rand.chance(PLAIN_SHARE):
             return _plain(portrait, seed, settings)
-        placement = _placement(portrait, Sampler(seed, "layout"))
+        place = _placement(portrait, Sampler(seed, "layout"))
         backlit, framed = rand.chance(BACKLIT_SHARE), not rand.chance(FILL_SHARE)
         marked = not (framed and rand.chance(FLAWLESS_SHARE))
-        face = _box(portrait, placement)
+        face = _box(portrait, place)
         replaced = {name: False for name in REPLACED_EFFECTS if hasattr(settings.effects, name)}
         flat = settings.model_copy(
             update={"scenes": Scenes(fill=1, room=0), "effects": settings.effects.model_copy(update=replaced)}
         )
 
-        shown = live = image_of(scene(portrait, placement, Sampler(seed, "scene"), backlit=backlit))
+        shown = live = image_of(scene(portrait, place, Sampler(seed, "scene"), backlit=backlit))
         if backlit and rand.chance(0.8):  # the picture on a screen was taken elsewhere, in good light
-            shown = image_of(scene(portrait, placement, Sampler(seed, "scene")))
+            shown = image_of(scene(portrait, place, Sampler(seed, "scene")))
         person = light_of(simulate_still(live, seed, flat, sham=True, face=face).image)
         attack = light_of(simulate_still(shown, seed, flat, sham=not marked, face=face).image)
         medium = draw(settings, seed).medium
@@ -83,7 +83,7 @@ class PairGenerator:
                 attack ** np.float32(rand.uniform(1, 1.4)), rand.log_uniform(1, 1.9) * cast(-rand.uniform(0, 0.3))
             )
         if framed:
-            attack = on_instrument(attack, medium, portrait, placement, Sampler(seed, "carrier"), backlit=backlit)
+            attack = on_instrument(attack, medium, portrait, place, Sampler(seed, "carrier"), backlit=backlit)
         # Screens already have low contrast. Live faces get haze more often, so that low contrast is not a cue.
         haze = rand.uniform(0, 1) / (4 if backlit else 1)
         person = with_veiling_glare(person, Sampler(seed, "veil")) if haze < 1.5 * VEIL_SHARE else person
@@ -111,6 +111,6 @@ def _placement(portrait: Portrait, rand: Sampler) -> FacePlacement:
     return FacePlacement((width, height), x, y, face_px, rand.symmetric(25 if rand.chance(0.2) else 7))
 
 
-def _box(portrait: Portrait, placement: FacePlacement) -> Box:
-    width, height = (side * placement.face_px / portrait.face_px for side in portrait.face[2:])
-    return Box(placement.x - width / 2, placement.y - height / 2, width, height)
+def _box(portrait: Portrait, place: FacePlacement) -> Box:
+    width, height = (side * place.face_px / portrait.face_px for side in portrait.face[2:])
+    return Box(place.x - width / 2, place.y - height / 2, width, height)

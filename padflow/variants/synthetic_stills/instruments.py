@@ -15,35 +15,27 @@ SKIN = np.array([0.78, 0.58, 0.48])
 
 
 def on_instrument(
-    picture: Array,
-    medium: Screen | Paper,
-    portrait: Portrait,
-    placement: FacePlacement,
-    rand: Sampler,
-    *,
-    backlit: bool,
+    picture: Array, medium: Screen | Paper, portrait: Portrait, place: FacePlacement, rand: Sampler, *, backlit: bool
 ) -> Array:
     """Show `picture`, which fills the view, on a device or a sheet, and replace everything outside it."""
-    reach = int(np.hypot(*placement.size))
+    reach = int(np.hypot(*place.size))
     window = Window(-reach, -reach, reach, reach)
     body, shown = props.Canvas(window, 0.75), props.Canvas(window, 0.75)
-    panel = _panel(medium, placement, rand)
+    panel = _panel(medium, place, rand)
     skin = SKIN * rand.uniform(0.5, 1.15) * cast(rand.symmetric(0.12))
     if isinstance(medium, Screen):
         _device(body, shown, panel, medium, skin, rand)
     else:
         _sheet(body, shown, panel, skin, rand)
-    to_view = (
-        placement.to_view @ random_perspective(rand, 1.5 * placement.face_px, 0.1) @ np.linalg.inv(body.from_source)
-    )
-    drawn, inside = (warp(canvas.pixels, to_view, placement.size) for canvas in (body, shown))
+    to_view = place.to_view @ random_perspective(rand, 1.5 * place.face_px, 0.1) @ np.linalg.inv(body.from_source)
+    drawn, inside = (warp(canvas.pixels, to_view, place.size) for canvas in (body, shown))
 
-    around = _surround(portrait, placement, rand, backlit=backlit)
+    around = _surround(portrait, place, rand, backlit=backlit)
     room_light = rand.log_uniform(0.15, 0.7) if backlit else rand.log_uniform(0.5, 1.2)
-    shade = room_light * np.exp(0.3 * rooms.smooth_noise(rand, placement.size, 4))
+    shade = room_light * np.exp(0.3 * rooms.smooth_noise(rand, place.size, 4))
     thing = light_of(drawn[..., :3]) * shade[..., None]
     if isinstance(medium, Screen):
-        thing += backdrop(placement.size, rand) * np.float32(rand.log_uniform(0.004, 0.06))  # the bezel is glass too
+        thing += backdrop(place.size, rand) * np.float32(rand.log_uniform(0.004, 0.06))  # the bezel is glass too
         if not backlit:
             around = tinted(around, rand.log_uniform(0.3, 1.2) * cast(rand.uniform(-0.1, 0.4)))
     elif backlit:
@@ -52,13 +44,10 @@ def on_instrument(
     return over(picture, around, inside[..., 0])
 
 
-def _panel(medium: Screen | Paper, placement: FacePlacement, rand: Sampler) -> Array:
+def _panel(medium: Screen | Paper, place: FacePlacement, rand: Sampler) -> Array:
     """(top left, bottom right) from the middle of the face. At least one upright or level edge is in view."""
     aspect = 1 / medium.aspect if rand.chance(0.12) else medium.aspect
-    view = (
-        np.array([[-placement.x, -placement.y], np.subtract(placement.size, (placement.x, placement.y))])
-        / placement.face_px
-    )
+    view = np.array([[-place.x, -place.y], np.subtract(place.size, (place.x, place.y))]) / place.face_px
     height = max(1.35, 1.05 / aspect) * rand.log_uniform(1, 2.1)
     half = np.array([height * aspect, height]) / 2
     spare = np.minimum(half - 0.55, 1.2).clip(0)
@@ -68,7 +57,7 @@ def _panel(medium: Screen | Paper, placement: FacePlacement, rand: Sampler) -> A
     if gaps.max() < 0.15:
         end, axis = np.unravel_index(gaps.argmax(), gaps.shape)
         panel[end, axis] = (2 * end - 1) * max(0.5, abs(view[end, axis]) - rand.uniform(0.12, 0.4))
-    return panel * placement.face_px
+    return panel * place.face_px
 
 
 def _device(body: props.Canvas, shown: props.Canvas, panel: Array, screen: Screen, skin: Array, rand: Sampler) -> None:
@@ -123,14 +112,11 @@ def _bowed(bounds: Array, rows: float, columns: float) -> Array:
     return points + np.column_stack([columns * (1 - y**2), rows * (1 - x**2)])
 
 
-def _surround(portrait: Portrait, placement: FacePlacement, rand: Sampler, *, backlit: bool) -> Array:
+def _surround(portrait: Portrait, place: FacePlacement, rand: Sampler, *, backlit: bool) -> Array:
     """The background, drawn from the same scenes as for live people. It usually shows the holder."""
     if not backlit and rand.chance(0.25):
-        return backdrop(placement.size, rand)
-    unit = placement.face_px
-    x, y = (
-        placement.x + unit * rand.symmetric(1.8 if rand.chance(0.4) else 0.4),
-        placement.y - unit * rand.uniform(-0.2, 1.8),
-    )
-    holder = FacePlacement(placement.size, x, y, unit * rand.log_uniform(0.7, 2), rand.symmetric(6))
+        return backdrop(place.size, rand)
+    unit = place.face_px
+    x, y = (place.x + unit * rand.symmetric(1.8 if rand.chance(0.4) else 0.4), place.y - unit * rand.uniform(-0.2, 1.8))
+    holder = FacePlacement(place.size, x, y, unit * rand.log_uniform(0.7, 2), rand.symmetric(6))
     return scene(portrait, holder, rand, backlit=backlit)

@@ -68,17 +68,17 @@ class Portrait:
         person = cv2.GaussianBlur(cv2.medianBlur(person, 5), (0, 0), 0.8)
         return cv2.resize(person, self.image.shape[1::-1])
 
-    def placed(self, placement: FacePlacement, *, mirrored: bool) -> tuple[Image, Array, float]:
+    def placed(self, place: FacePlacement, *, mirrored: bool) -> tuple[Image, Array, float]:
         """The picture and its matte in that view, and the most by which a margin was stretched to fill it.
 
         Stretching, unlike padding or mirroring, draws no straight edge and no second head.
         """
-        width, height = placement.size
-        back = np.linalg.inv(placement.to_view) / placement.face_px
+        width, height = place.size
+        back = np.linalg.inv(place.to_view) / place.face_px
         if mirrored:
             back[0] *= -1
         columns, rows = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)[:, None]
-        factor = min(1.0, 1.3 * placement.face_px / self.face_px)
+        factor = min(1.0, 1.3 * place.face_px / self.face_px)
         image = scaled(self.image, factor)
         maps, most = [], 1.0
         for (a, b, c), middle, side in zip(back[:2].tolist(), centre(self.face), self.image.shape[1::-1], strict=True):

@@ -39,25 +39,25 @@ def tinted(light: Array, gains: Array) -> Array:
     return cv2.transform(light, np.diag(gains))
 
 
-def scene(portrait: Portrait, placement: FacePlacement, rand: Sampler, *, backlit: bool = False) -> Array:
-    image, matte, stretch = portrait.placed(placement, mirrored=rand.chance(0.5))
+def scene(portrait: Portrait, place: FacePlacement, rand: Sampler, *, backlit: bool = False) -> Array:
+    image, matte, stretch = portrait.placed(place, mirrored=rand.chance(0.5))
     behind = person = light_of(image)
     if stretch > 2:  # or the shoulders would be as wide as the room
-        face = Box(*np.multiply((-0.4, -0.55, 0.8, 1.1), placement.face_px))
-        matte = cv2.min(matte, cv2.blur(silhouette([face], placement.to_view, placement.size), (5, 5)))
-    if portrait.below < 1.3 and placement.size[1] - placement.y > 1.25 * portrait.below * placement.face_px:
-        cloth, cover = _shirt(placement, rand)
+        face = Box(*np.multiply((-0.4, -0.55, 0.8, 1.1), place.face_px))
+        matte = cv2.min(matte, cv2.blur(silhouette([face], place.to_view, place.size), (5, 5)))
+    if portrait.below < 1.3 and place.size[1] - place.y > 1.25 * portrait.below * place.face_px:
+        cloth, cover = _shirt(place, rand)
         person, matte = over(cloth, person, cover), cv2.max(matte, cover)
-    person = _relit(person, placement, rand)
+    person = _relit(person, place, rand)
     if rand.chance(0.8 if stretch > 2.5 else 0.4):
-        behind = backdrop(placement.size, rand, roll_degrees=placement.roll_degrees)
+        behind = backdrop(place.size, rand, roll_degrees=place.roll_degrees)
     if backlit:
         behind = _with_opening(
-            behind * np.float32(rand.log_uniform(0.15, 1.2)), placement, rand, glow=rand.log_uniform(1, 6)
+            behind * np.float32(rand.log_uniform(0.15, 1.2)), place, rand, glow=rand.log_uniform(1, 6)
         )
         person = tinted(person, rand.log_uniform(0.08, 0.7) * cast(rand.uniform(-0.4, 0.2)))
     elif rand.chance(0.2):
-        behind = _with_opening(behind, placement, rand, glow=0)
+        behind = _with_opening(behind, place, rand, glow=0)
     return over(person, behind, matte)
 
 
@@ -82,36 +82,32 @@ def _photographs() -> list[Image]:
     return [picture_of(file.read_bytes()) for file in found]
 
 
-def _shirt(placement: FacePlacement, rand: Sampler) -> tuple[Array, Array]:
+def _shirt(place: FacePlacement, rand: Sampler) -> tuple[Array, Array]:
     """A shirt and its mask, for a source that ends at the collar. Stretching such a source would give a long neck."""
     wide, neckline = rand.uniform(0.95, 1.3), rand.uniform(0.72, 0.95)
     half = [(0.1, neckline), (0.24, neckline - 0.08), (0.33, 0.58), (0.55, 0.72), (0.85 * wide, 0.86), (wide, 1.15)]
     half += [(1.15 * wide, 2), (1.15 * wide, 6)]
-    outline = np.vstack([half, np.multiply(half[::-1], (-1, 1))]) * placement.face_px
-    cover = np.zeros(placement.size[::-1], np.uint8)
-    cv2.fillPoly(cover, [project(placement.to_view, outline).astype(np.int32)], 255)
-    folds = np.exp(
-        0.3 * rooms.smooth_noise(rand, placement.size, 5) + 0.12 * rooms.smooth_noise(rand, placement.size, 24)
-    )
-    weave = backdrop(placement.size, rand) ** np.float32(rand.uniform(0, 0.5))
+    outline = np.vstack([half, np.multiply(half[::-1], (-1, 1))]) * place.face_px
+    cover = np.zeros(place.size[::-1], np.uint8)
+    cv2.fillPoly(cover, [project(place.to_view, outline).astype(np.int32)], 255)
+    folds = np.exp(0.3 * rooms.smooth_noise(rand, place.size, 5) + 0.12 * rooms.smooth_noise(rand, place.size, 24))
+    weave = backdrop(place.size, rand) ** np.float32(rand.uniform(0, 0.5))
     return tinted(weave * folds[..., None], rooms.indoor_colour(rand, 0.1, 0.9) ** 2), cv2.blur(cover, (3, 3))
 
 
-def _relit(light: Array, placement: FacePlacement, rand: Sampler) -> Array:
+def _relit(light: Array, place: FacePlacement, rand: Sampler) -> Array:
     """Paler and darker skin, and patches of sun and shade."""
     if rand.chance(0.5):
         light = tinted(light, rand.log_uniform(0.45, 1.4) * cast(rand.uniform(-0.45, 0.2), rand.symmetric(0.06)))
     if rand.chance(0.3):
-        patches = rooms.smooth_noise(
-            rand, placement.size, rand.uniform(0.7, 2) * max(placement.size) / placement.face_px
-        )
+        patches = rooms.smooth_noise(rand, place.size, rand.uniform(0.7, 2) * max(place.size) / place.face_px)
         light = light * np.exp(rand.uniform(0.15, 0.6) * np.tanh(rand.log_uniform(0.7, 4) * patches))[..., None]
     return light
 
 
-def _with_opening(wall: Array, placement: FacePlacement, rand: Sampler, *, glow: float) -> Array:
+def _with_opening(wall: Array, place: FacePlacement, rand: Sampler, *, glow: float) -> Array:
     """A window, a door or a picture behind the head. It frames the face as a screen does, but the body hides it."""
-    unit, reach = placement.face_px, int(np.hypot(*placement.size))
+    unit, reach = place.face_px, int(np.hypot(*place.size))
     left, right = -unit * rand.log_uniform(0.6, 3.5), unit * rand.log_uniform(0.6, 3.5)
     top, bottom = -unit * rand.log_uniform(0.7, 3), unit * rand.log_uniform(0.4, 3)
     aside = unit * rand.sometimes(0.35, -1.6, 1.6)
@@ -128,9 +124,9 @@ def _with_opening(wall: Array, placement: FacePlacement, rand: Sampler, *, glow:
     for y in np.linspace(top, bottom, rand.integer(12, 40) if blinds else rand.integer(2, 4))[1:-1]:
         half = 0.015 * unit if blinds else bar
         panes.box((opening[0, 0], y - half, opening[1, 0], y + half), props.WHITE * 0.3 * blinds)
-    to_view = placement.to_view @ random_perspective(rand, 2 * unit, 0.12) @ np.linalg.inv(canvas.from_source)
-    frame, glass = (warp(part.pixels, to_view, placement.size) for part in (canvas, panes))
-    beyond = backdrop(placement.size, rand)
+    to_view = place.to_view @ random_perspective(rand, 2 * unit, 0.12) @ np.linalg.inv(canvas.from_source)
+    frame, glass = (warp(part.pixels, to_view, place.size) for part in (canvas, panes))
+    beyond = backdrop(place.size, rand)
     if glow:
         beyond = tinted(beyond + np.float32(rand.log_uniform(0.1, 1)), glow * cast(rand.uniform(-0.5, 0.1)))
     wall = over(light_of(frame[..., :3]), wall, frame[..., 3])
