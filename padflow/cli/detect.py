@@ -52,7 +52,7 @@ def score(
     from padflow.live.addresses import row_name
     from padflow.live.batch import score_files
     from padflow.live.inputs import listed
-    from padflow.live.table import score_table
+    from padflow.live.score_table import score_table
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     chosen = _choose(model, project, protocol, fold, seed, detector)
@@ -147,6 +147,9 @@ class _Chosen:
     """that no output may replace"""
 
     def __call__(self) -> "Scorer":
+        import cv2
+
+        cv2.setNumThreads(1)  # this runs in the command's own process and in each of its workers
         return replace(self.load(), max_seconds=self.max_seconds)
 
 

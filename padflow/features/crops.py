@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from padflow.core.errors import PadflowError
 from padflow.core.keys import key_of
 from padflow.core.records import Image
 from padflow.core.versions import ALGORITHMS
 from padflow.features import Clip, Emit
-from padflow.features.tracking import Head
+from padflow.features.tracking import TrackedHead
 from padflow.features.tracking.shared import MainPerson, main_person
 from padflow.media.faces import detector_id
 from padflow.media.frames import Frame
-
-if TYPE_CHECKING:
-    from padflow.settings import Settings
+from padflow.settings import Settings
 
 
 def create(settings: Settings, option: str) -> Crops:
@@ -30,7 +28,7 @@ def create(settings: Settings, option: str) -> Crops:
 @dataclass(frozen=True)
 class Crops:
     detector: str
-    every = 1  # with `picture`, what live video needs to follow everyone
+    every = 1  # `every` and `picture` make this a `HeadFeature`, which live video can compute for each person
 
     @property
     def columns(self) -> Mapping[str, str]:
@@ -50,7 +48,7 @@ class Crops:
     def start(self, clip: Clip, emit: Emit) -> _Extractor:
         return _Extractor(main_person(clip, self.detector), emit)
 
-    def picture(self, frame: Frame, head: Head) -> Image:
+    def picture(self, frame: Frame, head: TrackedHead) -> Image:
         return head.pixels
 
     @cached_property

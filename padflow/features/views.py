@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,17 +13,15 @@ from padflow.core.records import Box, Image
 from padflow.core.versions import ALGORITHMS
 from padflow.features import Clip, Emit
 from padflow.features.crops import Crops
-from padflow.features.tracking import Head
+from padflow.features.tracking import TrackedHead
 from padflow.features.tracking.shared import MainPerson, main_person
 from padflow.media.frames import Frame
 from padflow.media.pictures import jpeg_bytes
-
-if TYPE_CHECKING:
-    from padflow.settings import Settings
+from padflow.settings import Settings
 
 VIEW_PX = 168
 SCALES = (1.5, 3.5)
-"""the side of each view, in faces"""
+"""the side of each view, in face sizes"""
 MOST_SQUEEZE = 1.5
 SCENE_SCALE, SCENE_PX = 6.0, 704
 FACE_COLUMNS = tuple(f"face_{part}" for part in Box._fields)
@@ -41,7 +39,7 @@ def views_of(frame: Frame, face: Box) -> Image:
 
 
 def _around(frame: Frame, face: Box, scale: float, squeeze: float) -> Box:
-    """A square about the face, moved and cut to lie inside the frame: padding would look like a screen's edge."""
+    """A square around the face, shifted and clipped to the frame, since padding would look like a screen's edge."""
     side = scale * max(face.width, face.height)
     width, height = min(side, frame.width), min(side, frame.height)
     width, height = min(width, squeeze * height), min(height, squeeze * width)
@@ -66,7 +64,7 @@ class Views:
     def start(self, clip: Clip, emit: Emit) -> _Extractor:
         return _Extractor(self, main_person(clip, self.crops.detector), emit)
 
-    def picture(self, frame: Frame, head: Head) -> Image:
+    def picture(self, frame: Frame, head: TrackedHead) -> Image:
         return views_of(frame, head.face.box)
 
 

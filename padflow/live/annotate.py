@@ -1,7 +1,5 @@
 """A copy of the video with each person's square and verdict drawn in."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,7 +10,7 @@ from padflow.core.errors import PadflowError
 from padflow.core.files import atomic
 from padflow.core.outputs import is_signed, require_replaceable, signature
 from padflow.core.records import ATTACK, BONA_FIDE, Box
-from padflow.live.watcher import Decision
+from padflow.live.watcher import TrackDecision
 from padflow.media.encode import MUXERS, Encoder
 from padflow.media.frames import Frame
 from padflow.media.geometry import resized
@@ -21,7 +19,7 @@ COLOURS = {BONA_FIDE: (0, 158, 115), ATTACK: (230, 50, 20), "": (200, 200, 200)}
 
 
 class Annotation(ExitStack):
-    """The file appears when the block ends, however it ends: a recording of live video cannot be made again."""
+    """The file is kept even if the block ends in an error, since live video cannot be recorded again."""
 
     def __init__(self, path: Path, source: Path | None) -> None:
         super().__init__()
@@ -34,7 +32,7 @@ class Annotation(ExitStack):
     def __exit__(self, *error: object) -> None:
         super().__exit__(None, None, None)
 
-    def write(self, frame: Frame, people: Iterable[tuple[int, Box, Decision | None]], fps: float) -> None:
+    def write(self, frame: Frame, people: Iterable[tuple[int, Box, TrackDecision | None]], fps: float) -> None:
         if self._encoder is None:
             with ExitStack() as opening:  # a file that never opened must not be published
                 draft = opening.enter_context(atomic(self._path))

@@ -1,7 +1,5 @@
 """The Core ML form of a crop network."""
 
-from __future__ import annotations
-
 import io
 import json
 import logging
@@ -11,16 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from padflow.core.errors import PadflowError
+from padflow.live.bundle import Manifest
 from padflow.models import ONNX_INPUT, ONNX_OUTPUT, Model
 from padflow.models.families.crop_network import CropNetwork
-
-if TYPE_CHECKING:
-    from padflow.live.bundle import Manifest
 
 
 def check_convertible(name: str, model: Model) -> None:
@@ -33,7 +28,7 @@ def check_convertible(name: str, model: Model) -> None:
 
 
 def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> None:
-    """One window at a time, in float32: half precision would move scores by more than a bundle may."""
+    """Convert with batch size 1 and float32, since half precision would move scores beyond a bundle's tolerance."""
     import torch
 
     from padflow.models.networks.trained import Probability
@@ -47,7 +42,7 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
         try:
             program = torch.export.export(Probability(model.trained(folder)), (example,))
             converted = coremltools.convert(
-                program.run_decompositions({torch.ops.aten.alias.default: torch.clone}),  # it knows no alias
+                program.run_decompositions({torch.ops.aten.alias.default: torch.clone}),  # coremltools has no alias op
                 inputs=[coremltools.TensorType(ONNX_INPUT, example.shape, np.float32)],
                 outputs=[coremltools.TensorType(ONNX_OUTPUT, dtype=np.float32)],
                 convert_to="mlprogram",
@@ -55,7 +50,7 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
                 minimum_deployment_target=coremltools.target.iOS16,
                 skip_model_load=True,
             )
-        except Exception as error:  # it raises whatever the failing converter of an operation does
+        except Exception as error:  # each operation's converter raises its own kind of error
             versions = f"coremltools {coremltools.__version__} with torch {torch.__version__}"
             raise PadflowError(f'{versions} cannot convert "{manifest.model}": {error}') from error
     converted.short_description = "The probability that a window of head crops is bona fide. See the model card."
@@ -67,9 +62,10 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
 @contextmanager
 def _quietly() -> Iterator[None]:
     """coremltools draws progress bars, and lists the Apple libraries that other systems lack."""
-    logging.disable(logging.WARNING)
+    before = logging.root.manager.disable
+    logging.disable(max(before, logging.WARNING))
     try:
         with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
             yield
     finally:
-        logging.disable(logging.NOTSET)
+        logging.disable(before)

@@ -1,6 +1,4 @@
-"""`padflow watch`: a source's frames through a watcher, to JSON lines."""
-
-from __future__ import annotations
+"""`padflow watch`: passes a source's frames to a watcher and writes its decisions as JSON lines."""
 
 import json
 import os
@@ -16,7 +14,7 @@ from padflow.live.annotate import Annotation
 from padflow.live.feed import Feed
 from padflow.live.scorer import Scorer
 from padflow.live.streams import is_live
-from padflow.live.watcher import Decision, Watcher
+from padflow.live.watcher import TrackDecision, Watcher
 from padflow.media.decode import Decoding
 
 
@@ -30,14 +28,14 @@ def watch(
     clip_seconds: float | None = None,
     give_up_seconds: float | None = None,
 ) -> None:
-    """Until the source ends. `write` takes the JSON lines, and `say` the sentences for the operator."""
+    """Watch until the source ends. `write` receives the JSON lines, and `say` the messages for the operator."""
     file = None if is_live(source) else Path(source)
     if file and not os.path.exists(file):  # noqa: PTH110 (Path.exists may raise, and quote it)
         raise PadflowError(f"{shown(source)}: there is no such file. A stream's URL starts with rtsp:// or the like.")
     reader = Decoding(Source(file)) if file else Feed(source, say, give_up_seconds)
     watcher, seen, decided = Watcher(scorer, file=file, clip_seconds=clip_seconds), 0, False
 
-    def tell(decisions: list[Decision]) -> None:
+    def tell(decisions: list[TrackDecision]) -> None:
         nonlocal decided
         for decision in decisions:
             decided = True

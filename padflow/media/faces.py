@@ -66,14 +66,14 @@ def resolve_detector(choice: str) -> str:
 
 
 def anchor_detector(choice: str, project_root: Path | None) -> str:
-    """The same choice in a form that holds in any working folder."""
+    """Resolve the choice to a form that does not depend on the working folder."""
     if choice in (AUTO, YUFACE, HUB):
         return resolve_detector(choice)
     return str(((project_root or Path()) / Path(choice).expanduser()).absolute())
 
 
 def detector_id(choice: str, project_root: Path | None = None) -> str:
-    """What names the detector in a key: a version or a file's digest. It loads and downloads nothing."""
+    """The detector's identity for cache keys: a version or a file's digest. It loads and downloads nothing."""
     choice = _available(anchor_detector(choice, project_root))
     if choice == YUFACE:
         return f"yuface {version(YUFACE)}"
@@ -82,12 +82,9 @@ def detector_id(choice: str, project_root: Path | None = None) -> str:
 
 @cache
 def load_detector(choice: str, project_root: Path | None = None) -> Detector:
-    """The detector, on one thread: videos run side by side. Threads that share it take turns."""
-    import cv2
-
+    """Load the detector once per process. Threads may share it, and their calls then run one at a time."""
     from padflow.media.yunet import OnnxFile, Yuface
 
-    cv2.setNumThreads(1)
     choice = _available(anchor_detector(choice, project_root))
     if choice == YUFACE:
         return Yuface()

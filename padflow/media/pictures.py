@@ -8,16 +8,12 @@ import numpy as np
 from padflow.core.records import Image
 
 
-def png_bytes(rgb: Image) -> bytes:
-    return _encoded(rgb, ".png")
-
-
 def jpeg_bytes(rgb: Image, quality: int = 85) -> bytes:
-    return _encoded(rgb, ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality)
+    return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def save_picture(rgb: Image, path: Path, *, comment: str = "", quality: int = 85) -> None:
-    """As the PNG or JPEG that the suffix names."""
+    """Save as PNG or JPEG, according to the suffix."""
     from PIL import Image as Picture
     from PIL.PngImagePlugin import PngInfo
 
@@ -28,12 +24,8 @@ def save_picture(rgb: Image, path: Path, *, comment: str = "", quality: int = 85
 
 
 def picture_of(content: bytes) -> Image:
-    """From a file that padflow or a dependency wrote. `still_reader` is for users' files."""
+    """Decode a picture that padflow or a dependency wrote. Use `still_reader` for users' files."""
     bgr = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
     if bgr is None:
         raise ValueError("these bytes are not a picture")
     return cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
-
-
-def _encoded(rgb: Image, suffix: str, *options: int) -> bytes:
-    return cv2.imencode(suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), options)[1].tobytes()

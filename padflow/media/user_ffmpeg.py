@@ -20,8 +20,8 @@ from padflow.core.records import Source
 from padflow.media.colour import BT709
 from padflow.media.decode import Decoding
 from padflow.media.encode import Writer, av_frame
-from padflow.media.probe import has_variable_rate
 from padflow.media.two_pass import Copy
+from padflow.media.video_info import has_variable_rate
 from padflow.media.yuv import YuvFormat
 from padflow.settings.bitrate import FfmpegSettings
 
@@ -29,7 +29,7 @@ _KEY = "variants.bitrate"
 
 
 def ffmpeg_id(settings: FfmpegSettings) -> str:
-    """Its version, for keys. Raises PadflowError if the program or the codec is missing."""
+    """FFmpeg's version, for cache keys. Raises PadflowError if the program or the codec is missing."""
     if not re.search(rf"^ V\S+ {re.escape(settings.codec)} ", _ask(settings.binary, "-encoders"), re.MULTILINE):
         raise PadflowError(
             f'{_KEY}.ffmpeg.codec: your FFmpeg has no video encoder "{settings.codec}". '

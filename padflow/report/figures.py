@@ -52,7 +52,7 @@ _STYLE = {
 
 
 def line_style(number: int) -> dict[str, Any]:
-    """Of the nth model, the same in every plot."""
+    """The line style of the nth model, the same in every plot."""
     return {
         "color": PALETTE[number % len(PALETTE)],
         "linestyle": ("solid", "dashed", "dotted")[number // len(PALETTE) % 3],
@@ -113,7 +113,7 @@ def score_histogram(axes: Axes, scores: Scores, threshold: float) -> None:
 
 @_plot(LARGE_INCHES)
 def against_bitrate(axes: Axes, studies: Sequence[Sequence[BitratePoint]], metric: str) -> None:
-    """A line through the copies, and a ring for the videos as they were."""
+    """Draw a line through the bitrate copies, and a ring for the original videos."""
     scale, rates = 100 if metric == "hter" else 1, []
     for number, points in enumerate(studies):
         table = np.array([(p.achieved_kbps, getattr(p, metric).mean) for p in points], float).reshape(-1, 2)
@@ -139,15 +139,8 @@ def error_bars(axes: Axes, rates: pd.Series, videos: pd.Series, xlabel: str) -> 
     for (group, label), rate in rates.dropna().items():
         place = groups.index(group) + (-0.18 if label == BONA_FIDE else 0.18)
         axes.bar(place, 100 * rate, 0.34, color=CLASS_COLOURS[label])
-        axes.text(
-            place,
-            100 * rate,
-            f"n={videos[group, label]:,}\n",
-            ha="center",
-            va="center",
-            size=8.5,
-            color=CLASS_COLOURS[label],
-        )
+        count = f"n={videos[group, label]:,}\n"
+        axes.text(place, 100 * rate, count, ha="center", va="center", size=8.5, color=CLASS_COLOURS[label])
     axes.set_xticks(range(len(groups)), [group.replace(" px", "") for group in groups])
     axes.xaxis.grid(False)
     margin = 0.5 + max(0, 3 - len(groups)) / 2

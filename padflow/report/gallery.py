@@ -24,10 +24,10 @@ from padflow.media.frames import FrameMean
 from padflow.media.pictures import jpeg_bytes
 from padflow.report import words
 from padflow.report.data_tables import source_paths
+from padflow.report.gallery_selection import families
 from padflow.report.html import render
 from padflow.report.labels import Labels
 from padflow.report.name_tables import error_tables, name_tables
-from padflow.report.showcase import families
 from padflow.report.table import file_stems
 from padflow.settings import Settings
 from padflow.store.parquet import read_table
@@ -47,7 +47,7 @@ class Card:
 
 
 def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source]) -> bytes:
-    """`sources` has those videos of `showcase.families` that can be read."""
+    """`sources` has the readable videos among `gallery_selection.families`."""
     results = kept.read_results(store.project / kept.RESULTS)
     scores = read_table(store.project / kept.VIDEO_SCORES).to_pandas()
     runs = runs_of(store.splits, scores, list(scores["model"].unique()))
@@ -129,7 +129,7 @@ def _fusion(store: Store, settings: Settings, row: Any, source: Source | None) -
         mean = total.result()
         remark = f"On its first {FUSED_FRAMES} frames." if row.frames > FUSED_FRAMES else ""
     steps = fusion_steps(first, mean, noise_sigma=settings.features.summary.noise_sigma, seed=settings.seed)
-    return remark, [Card(_jpeg(picture), title[0].upper() + title[1:]) for title, picture in steps.items()]
+    return remark, [Card(_jpeg(picture), title) for title, picture in steps.items()]
 
 
 def _kind(row: Any) -> str:
@@ -142,7 +142,7 @@ def _kind(row: Any) -> str:
 
 
 def _summary(store: Store, row: Any) -> Image:
-    """In the video's own shape; the store keeps it square."""
+    """The summary at the video's aspect ratio. The store keeps it square."""
     summary = store.summary(row.video_id)
     scale = len(summary) / min(row.width, row.height)
     return cv2.resize(summary, (round(row.width * scale), round(row.height * scale)))

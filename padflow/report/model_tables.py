@@ -38,12 +38,13 @@ def main_table(experiment: Experiment, stem: str) -> Table:
         lost = {f"unscored_{label}": amount for label, amount in result.unscored.items()}
         few = {f"bpcer_at_apcer_{p}_too_few_attacks": p in result.too_few_attacks for p in APCER_LIMITS_PERCENT}
         data.append({**_names(experiment), "model": name, **_flat(result.metrics), **lost, **few})
-    spread = " Each is the mean ± sd over folds and seeds." if _repeated(experiment) else ""
+    repeated = any(len(result.runs) > 1 for result in experiment.models.values())
+    spread = " Each is the mean ± sd over folds and seeds." if repeated else ""
     return Table(
         name=f"{stem}-models",
         title="Models",
         caption=f"On {experiment.attacks} attacks. Rates are in percent, with 95% intervals.{spread} "
-        "Videos with no score (bona fide / attack) are in no rate.",
+        "Videos with no score (bona fide / attack) are left out of every rate.",
         groups=[("", 1), ("At the threshold set on dev", len(at_threshold)), ("On the test curve", 2), ("", 1)],
         head=["Model", *columns.values(), "No score"],
         rows=rows,
@@ -83,7 +84,8 @@ def differences(experiment: Experiment, stem: str) -> Table | None:
     if not experiment.differences or not experiment.best_on_dev:
         return None
     rows = [
-        [Cell(gap.model), Cell(_reading(gap.metrics["acer"])), *(_gap(gap.metrics[m], m) for m in COMPARED)]
+        [Cell(gap.model), Cell(_reading(gap.metrics["acer"]))]
+        + [Cell.of(gap.metrics[metric], metric, signed=True) for metric in COMPARED]
         for gap in experiment.differences
         if gap.minus == experiment.best_on_dev
     ]
@@ -95,7 +97,7 @@ def differences(experiment: Experiment, stem: str) -> Table | None:
         name=f"{stem}-differences",
         title=f"Paired differences from {experiment.best_on_dev}",
         caption=f"On {experiment.attacks} attacks, in percentage points. Both models are measured on the same "
-        f"resamples of subjects, which takes at least {MIN_SUBJECTS}. The CSV has every pair.",
+        f"resamples, which needs at least {MIN_SUBJECTS} subjects. The CSV has every pair.",
         head=["Model", "By ACER", *(metric.upper() for metric in COMPARED)],
         text_columns=2,
         rows=rows,
@@ -115,7 +117,7 @@ def ablations(experiment: Experiment, stem: str) -> Table | None:
 
 
 def training_attacks(experiment: Experiment, stem: str) -> Table | None:
-    """What the simulator is worth, which only real attacks in both train and test can say."""
+    """Compare training on real and on simulated attacks. This needs real attacks in both train and test."""
     if SIMULATED in experiment.attacks or SIMULATED in experiment.splits["train"].attacks:
         return None
     kinds = {name: kind for name, kind in TRAINING_ATTACKS.items() if name in experiment.models}
@@ -146,7 +148,7 @@ def _beside_default(
         name=name,
         title=title,
         caption=f"{caption} The last column is paired.",
-        head=["Model", heading, *(metric.upper() for metric in COMPARED), "ACER less the default's"],
+        head=["Model", heading, *(metric.upper() for metric in COMPARED), "ACER minus the default's"],
         text_columns=2,
         rows=rows,
         data=pd.DataFrame(data),
@@ -186,7 +188,7 @@ def bitrate_table(experiment: Experiment, stem: str) -> Table | None:
     rows = [
         [
             Cell(name),
-            Cell(f"{point.target_kbps:,}" if point.target_kbps else "as it was"),
+            Cell(f"{point.target_kbps:,}" if point.target_kbps else "original"),
             Cell(words.NOTHING if point.achieved_kbps is None else f"{point.achieved_kbps:,.0f}"),
             Cell.of(point.auc, "auc"),
             Cell.of(point.hter, "hter"),
@@ -240,18 +242,10 @@ def _model(experiment: Experiment, name: str) -> Cell:
     return Cell(name, "best on dev" if name == experiment.best_on_dev and len(experiment.models) > 1 else "")
 
 
-def _gap(estimate: Estimate, metric: str) -> Cell:
-    return Cell.of(estimate, metric, signed=True)
-
-
 def _reading(gap: Estimate) -> str:
     if gap.low is None or gap.high is None:
         return "too few subjects to tell"
     return "worse" if gap.low > 0 else "better" if gap.high < 0 else "no clear difference"
-
-
-def _repeated(experiment: Experiment) -> bool:
-    return any(len(result.runs) > 1 for result in experiment.models.values())
 
 
 def _names(experiment: Experiment) -> dict[str, str]:

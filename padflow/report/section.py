@@ -18,12 +18,12 @@ PLOTTED_BREAKDOWNS = {"face size": "Face size (px)", "roll": "Roll of the head"}
 
 
 @dataclass(frozen=True)
-class Section:
+class ExperimentSection:
     """Plots are SVG, by title."""
 
     experiment: Experiment
     stem: str
-    """starts the names of its files, and is its anchor"""
+    """the prefix of its files' names, and its HTML anchor"""
     comparisons: list[Table] = field(default_factory=list)
     details: list[Table] = field(default_factory=list)
     breakdowns: list[Table] = field(default_factory=list)
@@ -52,9 +52,9 @@ def build_section(
     history: pd.DataFrame,
     labels: Labels,
     names: PrivateNames,
-) -> Section:
+) -> ExperimentSection:
     if not experiment.models:
-        return Section(experiment, stem)
+        return ExperimentSection(experiment, stem)
     runs = {model: runs[model] for model in experiment.models}
     comparisons = (
         model_tables.main_table,
@@ -67,8 +67,8 @@ def build_section(
     studies = [result.bitrate for result in experiment.models.values()]
     found = breakdowns(video_errors(runs), videos, heads, labels, names)
     history = history[(history["protocol"] == experiment.protocol) & history["fold"].isin(experiment.folds)]
-    losses = history[history.duplicated(RUN_KEY, keep=False)]  # one check, such as an SVM's, is no curve
-    return Section(
+    losses = history[history.duplicated(RUN_KEY, keep=False)]  # a single point, such as an SVM's, is not a curve
+    return ExperimentSection(
         experiment,
         stem,
         comparisons=[table for make in comparisons if (table := make(experiment, stem))],

@@ -1,8 +1,8 @@
-"""Is the same video, or nearly the same, on both sides of a split?
+"""Checks whether the same video, or nearly the same, is in two splits.
 
-Two videos are nearly the same when both the whole frame and the detail of the face agree in their summaries. The
-frame alone would match any two people filmed before one backdrop. Small prints of all pairs pick a few candidates
-for each video, and those are compared at the same pixels, since the head's box shifts a little with each encoding.
+Two videos are near-duplicates when their summaries agree both in the whole frame and in the face. The frame alone would
+match any two people filmed before one backdrop. Small fingerprints select a few candidates for each video. Those are
+then compared within the same box, since the head's box shifts a little with each encoding.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from padflow.evaluation.scores import Array
 from padflow.store.reader import Store
 from padflow.store.split import Split
 
-PRINT_PX = 16
+FINGERPRINT_PX = 16
 SAME_FRAME = 0.95
 SIMILAR_FACE = 0.5
 SAME_FACE = 0.9
@@ -77,7 +77,7 @@ def _apart(ours: Array, theirs: Array) -> Array:
 
 
 def _identical(raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
-    """Each video with its first copy in another split, so that the pairs are never more than the videos."""
+    """Pair each video with only its first copy in another split, so that there are no more pairs than videos."""
     for members in raw[raw["digest"].duplicated(keep=False)].groupby("digest").groups.values():
         for a in members:
             for b in members[_apart(places[a], places[members]).any(1)][:1]:
@@ -85,29 +85,29 @@ def _identical(raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
 
 
 def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
-    """Each video with its closest copy in another split."""
+    """Pair each video with its closest near-duplicate in another split."""
     seen = raw.dropna(subset=EXTENT)
     if seen.empty:
         return
     boxes = seen[EXTENT].to_numpy()
 
-    def prints(video: int, box_of: int) -> tuple[Array, Array]:
-        return _prints(store.summary(ids[video]), *boxes[box_of])
+    def fingerprints(video: int, box_of: int) -> tuple[Array, Array]:
+        return _fingerprints(store.summary(ids[video]), *boxes[box_of])
 
     ids, index = seen["video_id"].tolist(), seen.index.to_numpy()
-    face, frame = np.empty((2, len(seen), PRINT_PX**2), np.float32)
+    face, frame = np.empty((2, len(seen), FINGERPRINT_PX**2), np.float32)
     for a in range(len(seen)):
-        face[a], frame[a] = prints(a, a)
+        face[a], frame[a] = fingerprints(a, a)
         report_progress(0.8 * a / len(seen))
     for a, candidates in _candidates(face, frame, places[index]):
         for b in candidates:
-            if prints(b, a)[0] @ face[a] >= SAME_FACE:
+            if fingerprints(b, a)[0] @ face[a] >= SAME_FACE:
                 yield int(index[a]), int(index[b])
                 break
 
 
 def _candidates(face: Array, frame: Array, places: Array) -> Iterator[tuple[int, Array]]:
-    """For each video, the later ones in another split whose prints are closest to its own."""
+    """For each video, the later ones in another split whose fingerprints are closest to its own."""
     placings, placing_of = np.unique(places, axis=0, return_inverse=True)
     for number, placing in enumerate(placings):
         ours, others = np.flatnonzero(placing_of == number), np.flatnonzero(_apart(placing, places).any(1))
@@ -122,7 +122,7 @@ def _candidates(face: Array, frame: Array, places: Array) -> Iterator[tuple[int,
                 yield block[row], later[close[order[:CANDIDATES]]]
 
 
-def _prints(summary: Image, left: float, top: float, right: float, bottom: float) -> tuple[Array, Array]:
+def _fingerprints(summary: Image, left: float, top: float, right: float, bottom: float) -> tuple[Array, Array]:
     grey = cv2.cvtColor(summary, cv2.COLOR_RGB2GRAY).astype(np.float32)
     height, width = grey.shape
     # The middle of the head's square: the face, without the backdrop around it.
@@ -133,6 +133,6 @@ def _prints(summary: Image, left: float, top: float, right: float, bottom: float
 
 def _detail(grey: Array) -> Array:
     """A unit vector that ignores brightness, contrast and what compression takes away. Zero for a blank picture."""
-    small = cv2.resize(grey, (PRINT_PX, PRINT_PX), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(grey, (FINGERPRINT_PX, FINGERPRINT_PX), interpolation=cv2.INTER_AREA)
     detail = (small - cv2.GaussianBlur(small, (0, 0), 2)).ravel()
     return detail / max(float(np.linalg.norm(detail)), 1.0)

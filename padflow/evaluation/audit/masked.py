@@ -1,4 +1,4 @@
-"""Do the frames give the class away with the face masked?"""
+"""Checks whether the frames predict the class with the head masked out."""
 
 import cv2
 import numpy as np
@@ -6,7 +6,7 @@ import pandas as pd
 
 from padflow.core.records import ATTACK, Image
 from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LITTLE_DATA, Finding, Verdict
-from padflow.evaluation.audit.probe import View, probe, sample
+from padflow.evaluation.audit.shortcuts import View, find_shortcut, sample
 from padflow.evaluation.heads import EXTENT, with_extents
 from padflow.evaluation.runs import REAL, SIMULATED
 from padflow.evaluation.scores import Array
@@ -17,7 +17,7 @@ GRID = 14
 PATCH_PX = 8
 WHOLE = "whole frame"
 WHOLE_COLUMNS = 32
-# A mark: few patches come near the strongest. Simulated attacks differ all over, so there it must be strong too.
+# A cue is local, like a logo, if few patches come near the strongest. Simulated attacks need a stronger one.
 MARK_SHARE = 0.1
 MARK_STRENGTH = {REAL: 0.2, SIMULATED: 0.7}
 
@@ -31,17 +31,17 @@ def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks:
     if not views:
         text = "No part of the frame is free of the head in most videos, so there is nothing to look at."
         return Finding(check="face_masked", attacks=attacks, verdict=TOO_LITTLE_DATA, text=text)
-    outcome = probe(views, (rows["label"] == ATTACK).to_numpy(), rows["person"], seed)
-    told = f"With the head masked, a classifier still tells attacks from bona fide videos ({outcome.evidence})"
+    result = find_shortcut(views, (rows["label"] == ATTACK).to_numpy(), rows["person"], seed)
+    told = f"With the head masked, a classifier still tells attacks from bona fide videos ({result.evidence})"
     verdict: Verdict
     cue = WHOLE
-    if not outcome.found:
-        verdict, text = outcome.verdict_if_not_found, outcome.too_little
+    if not result.found:
+        verdict, text = result.verdict_if_not_found, result.too_little_data_text
         if verdict == PASSED:
-            text = f"With the head masked, the rest of the frame does not give the class away ({outcome.evidence})."
-            text += outcome.if_faint
-    elif outcome.strongest != WHOLE and _is_mark(np.array(outcome.strengths[:-1]), attacks):
-        verdict, cue = FLAGGED, outcome.strongest
+            text = f"With the head masked, the rest of the frame does not give the class away ({result.evidence})."
+            text += result.weak_cue_note
+    elif result.strongest != WHOLE and _is_mark(np.array(result.strengths[:-1]), attacks):
+        verdict, cue = FLAGGED, result.strongest
         text = (
             f"{told}, from one small area at the {cue}. Look there for a logo, time stamp or border that only one "
             "class has, and crop it from both."
@@ -59,7 +59,7 @@ def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks:
             "one class is not, and this check cannot tell which it is. Compare the classes in the gallery, and test "
             "on another dataset."
         )
-    figures = outcome.figures | ({"cue": cue} if outcome.found else {})
+    figures = result.figures | ({"cue": cue} if result.found else {})
     return Finding(check="face_masked", attacks=attacks, verdict=verdict, text=text, figures=figures)
 
 
@@ -76,8 +76,8 @@ def _patches(summary: Image, left: float, top: float, right: float, bottom: floa
 
 
 def _views(patches: Array, persons: Array) -> list[View]:
-    """A view per patch that is mostly free of the head, and last the main directions of them all."""
-    # A masked patch takes the subject's mean, or else everyone's, so that the mask's own place is no cue.
+    """One view for each patch that is mostly free of the head, then one with the principal components of them all."""
+    # Fill a masked patch with the subject's mean, or else the overall mean, so that the mask's position is no cue.
     table = pd.DataFrame(patches.reshape(len(patches), -1))
     filled = table.to_numpy()
     for means in (table.groupby(persons).transform("mean"), table.mean()):

@@ -1,7 +1,5 @@
 """The two sources of a summary: the first of a run of frames, and their mean."""
 
-from __future__ import annotations
-
 from weakref import WeakValueDictionary
 
 from padflow.core.records import Image
@@ -19,7 +17,7 @@ class Span:
         return self._mean.count
 
     def add(self, frame: Frame) -> None:
-        """Count the frame once, however many summaries hand it in."""
+        """Add the frame only once, even if several summaries share this span."""
         if frame is not self._last:
             self._last = frame
             self._mean.add(frame)

@@ -1,41 +1,39 @@
-"""Following heads through frames, for the store and for live video alike. Nothing here looks at a later frame."""
-
-from __future__ import annotations
+"""Tracks heads through frames, for both the store and live video. It is causal: no later frame is used."""
 
 from collections.abc import Sequence
 from itertools import count
 
 from padflow.core.records import Box
 from padflow.features.tracking.geometry import CROP_PX, HEAD_SCALE, same_face
-from padflow.features.tracking.scan import Scan, search_effort
-from padflow.features.tracking.supplied import Vetting
-from padflow.features.tracking.track import Head, Track
+from padflow.features.tracking.search import FaceSearch, search_effort
+from padflow.features.tracking.supplied import BoxValidator
+from padflow.features.tracking.track import Track, TrackedHead
 from padflow.media.faces import Detector, Face
 from padflow.media.frames import Frame
 
 __all__ = ["CROP_PX", "HEAD_SCALE", "Head", "Tracker"]
 
 EAGER_FRAMES = 15
-"""While there is no main person, each of the first frames is searched, and then only some."""
+"""While there is no main person, this many frames are all searched. After that, only some are."""
 NEWCOMERS_EVERY = 15
 EFFORT_WHEN_MISSED = {3: 2, 13: 3}
-"""The search for newcomers once the main person has been gone for so many frames: a screen may have taken over."""
+"""The search effort after the main person has been missing for so many frames: a screen may have replaced them."""
 CLOSE_UP = 0.1
-"""The main face's share of the frame's longer side from which the finest and dearest search is left out."""
+"""The finest search level is skipped when the main face is at least this share of the frame's longer side."""
 FORGET_AFTER = 60
-"""Frames without a sighting that end a track. The main person's, once established, never ends."""
+"""A track ends after this many frames without its face. An established main track never ends."""
 
 
 class Tracker:
     """Follows the main person, who is the largest face in the first frame with any, and optionally everyone else.
 
-    Each track decides from the frames and its own past alone, so the main person's heads are the same either way.
-    Time is counted in frames handed in.
+    Each track depends only on the frames and its own past, so `everyone` does not change the main person's heads.
+    Time is counted in calls to `update`.
     """
 
     def __init__(self, detector: Detector, *, everyone: bool = False) -> None:
         self._detector, self._everyone = detector, everyone
-        self._vetting = Vetting()
+        self._validator = BoxValidator()
         self._numbers = count()
         self._main: Track | None = None
         self._others: list[Track] = []
@@ -47,48 +45,48 @@ class Tracker:
         """The numbers of the tracks that have not ended, in view or not. No number is used twice."""
         return [track.number for track in (self._main, *self._others) if track]
 
-    def update(self, frame: Frame, boxes: Sequence[Box] = ()) -> list[Head]:
+    def update(self, frame: Frame, boxes: Sequence[Box] = ()) -> list[TrackedHead]:
         """The heads in the next frame, the main person's first. `boxes` are face boxes that the caller already has.
 
         A track looks back at the frame in which it was last seen, so do not reuse a frame's pixels for another.
         """
-        scan = Scan(frame, self._detector)
-        supplied = self._vetting.passed(scan, boxes)
-        heads = [head] if (head := self._follow_main(scan, supplied)) else []
+        search = FaceSearch(frame, self._detector)
+        supplied = self._validator.passed(search, boxes)
+        heads = [head] if (head := self._follow_main(search, supplied)) else []
         if self._everyone:
-            self._follow_others(scan, supplied, heads)
+            self._follow_others(search, supplied, heads)
         self._frames += 1
         return heads
 
-    def _follow_main(self, scan: Scan, supplied: list[Face]) -> Head | None:
+    def _follow_main(self, search: FaceSearch, supplied: list[Face]) -> TrackedHead | None:
         if self._main and not self._main.doubtful:
-            return self._main.follow(scan, supplied)
-        # What was seen only for a moment may have been no face, and must not keep a real one out.
+            return self._main.follow(search, supplied)
+        # A face that was seen only briefly may be a false detection, and must not block a real one.
         self._main = None
         waited = self._frames_without_main
-        faces = supplied or scan.largest(max(search_effort(waited), waited < EAGER_FRAMES))
+        faces = supplied or search.largest(max(search_effort(waited), waited < EAGER_FRAMES))
         self._frames_without_main = 0 if faces else self._frames_without_main + 1
         if not faces:
             return None
-        self._main = Track(next(self._numbers), scan, max(faces, key=lambda face: face.size), supplied, main=True)
+        self._main = Track(next(self._numbers), search, max(faces, key=lambda face: face.size), supplied, main=True)
         return self._main.head
 
-    def _follow_others(self, scan: Scan, supplied: list[Face], heads: list[Head]) -> None:
+    def _follow_others(self, search: FaceSearch, supplied: list[Face], heads: list[TrackedHead]) -> None:
         kept = []
         for track in self._others:
-            head = track.follow(scan, supplied)
+            head = track.follow(search, supplied)
             twice = head and head.in_view and any(h.in_view and same_face(h.face, head.face, 0.25) for h in heads)
-            if not twice and not track.doubtful and track.missing < FORGET_AFTER:  # of two on one face, the older stays
+            if not twice and not track.doubtful and track.missing < FORGET_AFTER:  # of duplicate tracks, keep the older
                 kept.append(track)
                 heads += [head] if head else []
         self._others = kept
         effort = search_effort(self._frames, NEWCOMERS_EVERY)
-        if heads and heads[0].main and heads[0].face.size >= CLOSE_UP * max(scan.frame.width, scan.frame.height):
+        if heads and heads[0].main and heads[0].face.size >= CLOSE_UP * max(search.frame.width, search.frame.height):
             effort = min(effort, 2)
         effort = max(effort, EFFORT_WHEN_MISSED.get(self._main.missing if self._main else 0, 0))
-        for face in sorted(supplied or scan.everywhere(effort), key=lambda face: -face.size):
+        for face in sorted(supplied or search.everywhere(effort), key=lambda face: -face.size):
             if any(same_face(head.face, face) for head in heads):
                 continue
-            if confirmed := face if supplied else scan.confirmed(face):
-                self._others.append(Track(next(self._numbers), scan, confirmed, supplied, main=False))
+            if confirmed := face if supplied else search.confirmed(face):
+                self._others.append(Track(next(self._numbers), search, confirmed, supplied, main=False))
                 heads.append(self._others[-1].head)

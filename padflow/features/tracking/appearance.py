@@ -1,4 +1,4 @@
-"""What a face looks like: enough to follow it between detections, and to tell it from its neighbours."""
+"""Appearance models: a template to follow a face between detections, and a descriptor to tell faces apart."""
 
 from typing import Any, TypeAlias
 
@@ -11,24 +11,25 @@ from padflow.features.tracking.geometry import CROP_PX, square
 from padflow.media.faces import Face, Point
 from padflow.media.frames import Frame
 
-Look: TypeAlias = NDArray[Any]
-"""A tiny picture of a face and its hair, with mean 0 and length 1, so that exposure does not count."""
+Descriptor: TypeAlias = NDArray[Any]
+"""A tiny picture of a face and its hair, normalised to mean 0 and length 1 so that exposure does not matter."""
 
-LOOK_PX = 12
-LOOK_SCALE = 1.2
+DESCRIPTOR_PX = 12
+DESCRIPTOR_SCALE = 1.2
 MARGIN_PX = CROP_PX // 4
 UNCHANGED = 0.9
-"""The correlation under which a face may have turned, gone or been covered, so that the detector must look."""
+"""Below this correlation the face may have turned, left or been covered, so the detector runs again."""
 
 
-def look_of(frame: Frame, face: Face) -> Look:
-    look = frame.region(square(face.centre, LOOK_SCALE * face.size), (LOOK_PX, LOOK_PX)).ravel().astype(np.float64)
-    look -= look.mean()
-    return look / max(float(np.linalg.norm(look)), 1e-9)
+def descriptor_of(frame: Frame, face: Face) -> Descriptor:
+    box = square(face.centre, DESCRIPTOR_SCALE * face.size)
+    descriptor = frame.region(box, (DESCRIPTOR_PX, DESCRIPTOR_PX)).ravel().astype(np.float64)
+    descriptor -= descriptor.mean()
+    return descriptor / max(float(np.linalg.norm(descriptor)), 1e-9)
 
 
-def likeness(a: Look, b: Look) -> float:
-    """Their correlation, up to 1."""
+def similarity(a: Descriptor, b: Descriptor) -> float:
+    """The correlation of two descriptors, at most 1."""
     return float(a @ b)
 
 

@@ -1,4 +1,4 @@
-"""A stored frame of a person, and how it is laid into a view of another shape."""
+"""A stored frame of a person, and how it is placed in a view of another shape."""
 
 import math
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from padflow.variants.simulator.subject import centre, silhouette
 
 MATTE_PX = 176
 RIGID = 1.0
-"""faces from the nose, within which nothing is stretched"""
+"""nothing is stretched within this distance of the nose, in face sizes"""
 
 
 @dataclass(frozen=True)
-class Layout:
+class FacePlacement:
     """Where a face is in a view."""
 
     size: Size
@@ -28,7 +28,7 @@ class Layout:
 
     @property
     def to_view(self) -> Array:
-        """From upright pixels that count from the middle of the face."""
+        """The transform to the view from upright pixel coordinates whose origin is the face's centre."""
         return shift(self.x, self.y) @ rotation(math.radians(self.roll_degrees))
 
 
@@ -43,7 +43,7 @@ class Portrait:
 
     @property
     def below(self) -> float:
-        """How many faces of it there are below the middle of the face."""
+        """How far the picture extends below the face's centre, in face sizes."""
         return (len(self.image) - centre(self.face)[1]) / self.face_px
 
     @cached_property
@@ -68,17 +68,17 @@ class Portrait:
         person = cv2.GaussianBlur(cv2.medianBlur(person, 5), (0, 0), 0.8)
         return cv2.resize(person, self.image.shape[1::-1])
 
-    def laid(self, layout: Layout, *, mirrored: bool) -> tuple[Image, Array, float]:
+    def placed(self, place: FacePlacement, *, mirrored: bool) -> tuple[Image, Array, float]:
         """The picture and its matte in that view, and the most by which a margin was stretched to fill it.
 
         Stretching, unlike padding or mirroring, draws no straight edge and no second head.
         """
-        width, height = layout.size
-        back = np.linalg.inv(layout.to_view) / layout.face_px
+        width, height = place.size
+        back = np.linalg.inv(place.to_view) / place.face_px
         if mirrored:
             back[0] *= -1
         columns, rows = np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32)[:, None]
-        factor = min(1.0, 1.3 * layout.face_px / self.face_px)
+        factor = min(1.0, 1.3 * place.face_px / self.face_px)
         image = scaled(self.image, factor)
         maps, most = [], 1.0
         for (a, b, c), middle, side in zip(back[:2].tolist(), centre(self.face), self.image.shape[1::-1], strict=True):
