@@ -3,12 +3,10 @@
 # name the subjects. Give the remote the same protection as the videos.
 # persist: true   the store, not DVC, decides which video is recomputed
 # push: false     variant videos, thumbnails and the gallery stay on this machine
-# .padflow/versions links to the installed padflow's version numbers, so an upgrade makes the stages stale.
+# .padflow/       links to data/ and to installed code. DVC only hashes them, and runs the stage when they change.
 stages:
   ingest:
     cmd: padflow ingest
-    deps:
-    - data
     params:
     - seed
     - datasets
@@ -16,6 +14,7 @@ stages:
     - protocols
     - features.detector
     - received
+    - plugins
     outs:
     - store/manifest:
         persist: true
@@ -24,12 +23,15 @@ stages:
         push: false
     - store/splits.csv:
         persist: true
+    - .padflow/data:
+        persist: true
+        cache: false
     - .padflow/versions:
         persist: true
         cache: false
-    meta:
-      padflow_deps:
-      - data
+    - .padflow/code/ingest:
+        persist: true
+        cache: false
   variants:
     cmd: padflow variants
     deps:
@@ -40,12 +42,19 @@ stages:
     - ingest
     - variants
     - features.detector
+    - plugins
     outs:
     - store/variants:
         persist: true
     - store/clips:
         persist: true
         push: false
+    - .padflow/pyav:
+        persist: true
+        cache: false
+    - .padflow/code/variants:
+        persist: true
+        cache: false
   features:
     cmd: padflow features
     deps:
@@ -56,9 +65,13 @@ stages:
     - ingest
     - features
     - models
+    - plugins
     outs:
     - store/features:
         persist: true
+    - .padflow/code/features:
+        persist: true
+        cache: false
   train:
     cmd: padflow train
     deps:
@@ -70,9 +83,13 @@ stages:
     - variants
     - models
     - training
+    - plugins
     outs:
     - store/models:
         persist: true
+    - .padflow/code/train:
+        persist: true
+        cache: false
   evaluate:
     cmd: padflow evaluate
     deps:
@@ -86,15 +103,22 @@ stages:
     - models
     - training
     - evaluation
+    - plugins
     outs:
     - store/scores:
         persist: true
     - reports/plots:
         persist: true
-    metrics:
     - reports/metrics.json:
-        cache: false
         persist: true
+        cache: false
+    - .padflow/code/evaluate:
+        persist: true
+        cache: false
+    metrics:
+    - reports/summary.json:
+        persist: true
+        cache: false
   report:
     cmd: padflow report
     deps:
@@ -113,6 +137,7 @@ stages:
     - training
     - evaluation
     - received
+    - plugins
     outs:
     - store/report:
         persist: true

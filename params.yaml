@@ -132,7 +132,7 @@ training:
   robust:
     backbone: timm/vit_small_patch14_dinov2.lvd142m # a timm vision transformer on the Hugging Face hub, or the absolute path of a folder with its files
     pairs: 1600                 # simulated stills, each a live one and an attack, shared out among the bona fide videos of train
-    max_videos: 250             # learned from, of each class, raw and simulated apart
+    max_videos: 250             # most training videos per class, counting real and simulated ones separately
     surface:                    # the head on early blocks: texture and tone
       share: 0.4                # its weight in the mean of the heads' logits
       penalty: 2e-05            # on its squared coefficients
@@ -145,6 +145,7 @@ training:
 evaluation:
   bootstrap: 1000               # resamples of the subjects behind each interval
   permuted_labels: true         # the audit trains the best model again, briefly, on permuted labels
+plugins: {}                     # your plug-ins' own settings, each under its plug-in's name
 received: null                  # set by `padflow init --from`: the rows and splits are a package's, and work starts from these
 execution:
   cluster: null                 # run videos on Dask: local, or a scheduler's address such as tcp://head-node:8786

@@ -1,1 +1,1 @@
-import padflow.tasks  # noqa: F401  It switches usage reports off, also for the baselines.
+import padflow.project  # noqa: F401  It switches usage reports off, also for the baselines.

@@ -23,7 +23,7 @@ from padflow.live.watching import watch
 from padflow.media.decode import Decoding
 from padflow.media.encode import open_output
 from padflow.media.faces import load_detector
-from padflow.tasks.trained import find_trained
+from padflow.project.find_model import find_trained
 from tests.live.projects import sample_project
 
 FACES = SHARED / "data" / "faces"

@@ -21,7 +21,7 @@ from padflow.models.learning.cores import threads
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example, Training
 from padflow.models.networks.hardware import has_bfloat16, use_threads
-from padflow.models.networks.trained import snapshot, write_weights
+from padflow.models.networks.weights import snapshot, write_weights
 from padflow.models.serving.textures import grey, orthogonal_planes
 from padflow.settings import Settings
 from padflow.settings.file import with_overrides

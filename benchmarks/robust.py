@@ -30,10 +30,10 @@ from padflow.media.faces import load_detector
 from padflow.media.frames import Frame
 from padflow.media.pictures import save_picture
 from padflow.media.still_reader import read_still
+from padflow.project.find_model import find_trained
 from padflow.settings import Settings
 from padflow.settings.simulator import DEVICES
 from padflow.store.reader import Store
-from padflow.tasks.trained import find_trained
 from padflow.variants import bitrate, replay
 
 FACES, RECAPTURES = SHARED / "data/faces", SHARED / "data/recaptures"

@@ -1,3 +1,5 @@
-"""Prefect flows: the order of work. `padflow.flows.run.run` brings a project up to date."""
+"""The Prefect flows: the pipeline, a flow for each stage, and the schedule."""
 
-import padflow.tasks  # noqa: F401  It switches usage reports off, before Prefect or DVC is imported.
+from padflow.core.environment import prepare_environment
+
+prepare_environment()

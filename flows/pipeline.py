@@ -1,84 +1,82 @@
-"""The Prefect flow that runs the stages' jobs."""
+"""The pipeline flow, and a flow for each stage. They can be called, nested in another flow, or deployed."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextvars import ContextVar
-from typing import Any
+from pathlib import Path
 
-from prefect import flow
-from prefect.futures import as_completed
-from prefect.task_runners import ThreadPoolTaskRunner
+from padflow.core.cores import core_count
+from padflow.flows.project_flow import ProjectFlow, flow_session
+from padflow.project import estimate
+from padflow.project.checks import check_backbones
+from padflow.project.earlier_results import restore_results
+from padflow.project.progress_bar import progress_bar
+from padflow.project.session import RunResult, Session
+from padflow.stages.planning import plan_step
+from padflow.stages.table import STAGES, Stage, stages_of
+from padflow.tasks.submit import run_alone, run_side_by_side
 
-from padflow.core.project import Project
-from padflow.flows.cluster import dask_runner
-from padflow.flows.display import listening, progress_bar
-from padflow.flows.stepping import Round
-from padflow.settings.execution import ExecutionSettings
-from padflow.tasks.jobs import Batch, compute, process_videos
-from padflow.tasks.stage import Job
-from padflow.tasks.workers import WORKERS
-
-BATCH_SECONDS = 2.0  # a task costs about 10 ms, so short jobs share one
-CLUSTER_BATCH_SECONDS = 10.0  # and about 120 ms on Dask
-BATCHES_PER_WORKER = 4
+log = logging.getLogger(__name__)
 
 
-# Dask's runner pickles the flow with its parameters, and the rounds are a generator that is under way.
-_rounds: ContextVar[Iterable[Round]] = ContextVar("rounds")
+@ProjectFlow
+def pipeline(
+    project: str | Path = ".",
+    until: str = "report",
+    workers: int | None = None,
+    accept_removals: bool = False,
+    wait_for_copies: bool = False,
+) -> RunResult:
+    """Bring a padflow project up to date, as far as the stage `until`."""
+    with flow_session(project, accept_removals=accept_removals, wait_for_copies=wait_for_copies) as session:
+        stages = stages_of(session.settings, until)
+        session.will_train |= not stages[-1].per_video
+        for stage in stages:
+            STAGE_FLOWS[stage.name](str(session.project.root), workers)
+        return session.result()
 
 
-def run_flow(project: Project, rounds: Iterable[Round], execution: ExecutionSettings, workers: int) -> None:
-    # Prefect's account of each task still goes to its server; the terminal has padflow's.
-    for handler in logging.getLogger().handlers:
-        if handler.name == "console":
-            handler.setLevel(logging.CRITICAL)
-    runner: Any = dask_runner(execution.cluster, workers) if execution.cluster else ThreadPoolTaskRunner(workers)
-    token = _rounds.set(rounds)
-    try:
-        update = flow(name="padflow", flow_run_name="{project}", task_runner=runner, persist_result=False)(_update)
-        update(project.root.name, execution, workers)
-    finally:
-        _rounds.reset(token)
+def stage_flow(stage: Stage) -> ProjectFlow:
+    def flow(project: str | Path = ".", workers: int | None = None, accept_removals: bool = False) -> RunResult:
+        with flow_session(project, accept_removals=accept_removals) as session:
+            run_stage(session, stages_of(session.settings, stage.name)[-1], workers or core_count())
+            return session.result()
+
+    flow.__name__ = flow.__qualname__ = stage.name  # a deployment finds the flow in this module under that name
+    return ProjectFlow(flow, description=stage.summary)
 
 
-def _update(project: str, execution: ExecutionSettings, workers: int) -> None:
-    """Run the jobs of each stage that is stale."""
-    WORKERS.hand_over()
-    for round_ in _rounds.get():
-        with progress_bar(f"{round_.work.stage} ({len(round_.jobs)})") as move:
-            _run_round(round_, execution, workers, move)
+def run_stage(session: Session, stage: Stage, workers: int) -> None:
+    """Run each step's jobs, except those whose results DVC's cache still has, and publish the stage's tables."""
+    context, ran, restored = session.context(stage), 0, 0
+    context.cache.adopt_files()
+    for step in stage.code().steps:
+        with progress_bar(f"{stage.name}: checking"):
+            jobs = plan_step(context, step)
+            context.digests.save()
+            keys = [key for job in jobs for key in job.keys]
+            if keys and session.dvc_cache and (found := restore_results(context, keys, session.dvc_cache)):
+                jobs, restored = plan_step(context, step), restored + found
+        with progress_bar(f"{step.task} ({len(jobs)})"):
+            if videos := [job for job in jobs if job.video]:
+                if session.will_train:
+                    check_backbones(session.project, session.settings)
+                run_side_by_side(context, step.task, videos, session.workers, workers)
+            run_alone(context, step.task, [job for job in jobs if not job.video])
+        ran += len(jobs)
+    notices = session.publish(context, ran)
+    log.info(f"{stage.name}: " + (f"{ran} job{'s' * (ran > 1)} done" if ran else "nothing to compute"))
+    if restored:
+        log.info(f"  Earlier results taken from DVC's cache: {restored}.")
+    for notice in notices:
+        log.info(f"  {notice}")
+    if stage.name == "ingest" and ran:
+        log.info(f"  The rest of a run will take {estimate.of_the_rest(session.project, session.settings, workers)}.")
 
 
-def _run_round(round_: Round, execution: ExecutionSettings, workers: int, move: Callable[[float], None]) -> None:
-    total, done = sum(job.seconds for job in round_.jobs), 0.0
-    pending = {
-        process_videos.submit(Batch(round_.work.stage, jobs, execution.timeout_seconds)): jobs
-        for jobs in _batches(round_.per_video, execution, workers)
-    }
-    try:
-        for future in as_completed(list(pending)):
-            for job, results in zip(pending.pop(future), future.result(), strict=True):
-                round_.record(job, results)
-                done += job.seconds
-                move(done / total)
-    except BaseException:
-        WORKERS.interrupt()  # or Prefect would wait for the videos that are under way
-        raise
-    for job in (job for job in round_.jobs if not job.per_video):
-        with listening(move, start=done / total, share=job.seconds / total):
-            round_.record(job, compute(Batch(round_.work.stage, [job], execution.timeout_seconds))[0])
-        done += job.seconds
-        move(done / total)
+STAGE_FLOWS = {name: stage_flow(stage) for name, stage in STAGES.items()}
 
-
-def _batches(jobs: Sequence[Job], execution: ExecutionSettings, workers: int) -> Iterator[list[Job]]:
-    most = CLUSTER_BATCH_SECONDS if execution.cluster else BATCH_SECONDS
-    enough = min(most, sum(job.seconds for job in jobs) / (workers * BATCHES_PER_WORKER))
-    batch: list[Job] = []
-    for job in jobs:
-        batch.append(job)
-        if sum(member.seconds for member in batch) >= enough:
-            yield batch
-            batch = []
-    if batch:
-        yield batch
+ingest = STAGE_FLOWS["ingest"]
+variants = STAGE_FLOWS["variants"]
+features = STAGE_FLOWS["features"]
+train = STAGE_FLOWS["train"]
+evaluate = STAGE_FLOWS["evaluate"]
+report = STAGE_FLOWS["report"]

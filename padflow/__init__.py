@@ -2,17 +2,36 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from os import PathLike
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError as PadflowError
 from padflow.core.versions import PACKAGE as __version__  # noqa: N811
 
 if TYPE_CHECKING:
-    from padflow.live.watcher import Watcher
     from padflow.store.reader import Store
 
-__all__ = ["PadflowError", "Watcher", "__version__", "open"]
+# The public names by module. Each is imported on first use, since most bring NumPy, OpenCV or FFmpeg.
+_PUBLIC = {
+    "core.records": ["Box", "Source"],
+    "datasets": ["Entry", "Tree"],
+    "features.tracking": ["Tracker"],
+    "live.watcher": ["Watcher"],
+    "media.decode": ["Decoding"],
+    "media.encode": ["Encoder", "encoder_id"],
+    "media.faces": ["load_detector"],
+    "media.frames": ["Frame"],
+    "models": ["Model"],
+    "models.families.crop_network": ["CropNetwork"],
+    "models.learning.records": ["Fitted"],
+    "models.serving.decisions": ["Sliding", "WholeVideo"],
+    "settings.simulator": ["ReplaySettings"],
+    "variants": ["Planned", "Rendered"],
+    "variants.simulator.still": ["simulate_still"],
+}
+__all__ = ["PadflowError", "__version__", "open"]
+__all__ += [name for names in _PUBLIC.values() for name in names]
 
 
 def open(project: str | PathLike[str] = ".") -> Store:
@@ -23,10 +42,8 @@ def open(project: str | PathLike[str] = ".") -> Store:
     return Store(Project.at(project))
 
 
-def __getattr__(name: str) -> type[Watcher]:
-    """`Watcher` is imported on first use, since it brings OpenCV and FFmpeg."""
-    if name != "Watcher":
-        raise AttributeError(f"module 'padflow' has no attribute {name!r}")
-    from padflow.live.watcher import Watcher
-
-    return Watcher
+def __getattr__(name: str) -> Any:
+    for module, names in _PUBLIC.items():
+        if name in names:
+            return getattr(import_module(f"padflow.{module}"), name)
+    raise AttributeError(f"module 'padflow' has no attribute {name!r}")

@@ -1,5 +1,1 @@
-"""The stages, and the Prefect tasks that run their jobs."""
-
-from padflow.core.environment import prepare_environment
-
-prepare_environment()
+"""The Prefect tasks that run the jobs of a stage."""

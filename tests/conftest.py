@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-import padflow.tasks  # noqa: F401  It switches usage reports off, also for tests that import those libraries.
+import padflow.project  # noqa: F401  It switches usage reports off, also for tests that import those libraries.
 from padflow.core.errors import PadflowError
 from padflow.media.faces import HUB, HUB_FILE, HUB_REPOSITORY, hub_file, resolve_detector
 from tests import projects
@@ -23,7 +23,7 @@ FOLDERS_WITHOUT_FACES = {"core", "datasets", "media", "settings", "store"}
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-def _absent(reason):
+def absent(reason):
     """A contributor may lack it; CI may not."""
     if os.environ.get("CI"):
         pytest.fail(reason)
@@ -57,21 +57,21 @@ def _has_face_detector():
 
 def pytest_runtest_setup(item):
     if item.path.parent.name not in FOLDERS_WITHOUT_FACES and not _has_face_detector():
-        _absent(f"needs a face detector: the yuface package, the model hub, or ../shared/models/{HUB_FILE}")
+        absent(f"needs a face detector: the yuface package, the model hub, or ../shared/models/{HUB_FILE}")
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of third-party clips, models and baselines that lies beside the checkout."""
     if not (SHARED / "data").is_dir():
-        _absent("needs ../shared, which holds third-party clips and models")
+        absent("needs ../shared, which holds third-party clips and models")
     return SHARED
 
 
 @pytest.fixture(scope="session")
 def program():
     """`program("ffmpeg")` is that program's path."""
-    return lambda name: shutil.which(name) or _absent(f"needs the program {name} on PATH")
+    return lambda name: shutil.which(name) or absent(f"needs the program {name} on PATH")
 
 
 @pytest.fixture(scope="session")

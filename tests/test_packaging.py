@@ -2,8 +2,10 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib import import_module
 from pathlib import Path
 
+import padflow
 from tests.projects import call
 
 ROOT = Path(__file__).parents[1]
@@ -29,3 +31,13 @@ def test_help_imports_nothing_heavy():
     assert "typer" in imported
     assert not imported & {"numpy", "pydantic", "pandas", "pyarrow", "av", "cv2", "torch", "prefect", "dvc"}
     assert "summarize" in done.stdout
+
+
+def test_the_import_paths_of_the_released_manual_give_the_public_names():
+    paths = """core.records.Box core.records.Source datasets.Entry datasets.Tree features.tracking.Tracker
+        media.decode.Decoding media.encode.Encoder media.encode.encoder_id media.faces.load_detector media.frames.Frame
+        models.Model models.families.crop_network.CropNetwork models.learning.records.Fitted
+        models.serving.decisions.Sliding models.serving.decisions.WholeVideo settings.simulator.ReplaySettings
+        variants.Planned variants.Rendered variants.simulator.still.simulate_still"""
+    for module, _, name in (path.rpartition(".") for path in paths.split()):
+        assert getattr(import_module(f"padflow.{module}"), name) is getattr(padflow, name)

@@ -15,10 +15,11 @@ import typer
 
 from padflow.cli.options import HERE, ProjectOption, WorkersOption
 from padflow.core.errors import PadflowError
+from padflow.core.project import Project
 
 if TYPE_CHECKING:
     from padflow.live.scorer import Scorer
-    from padflow.live.trained import Trained
+    from padflow.live.trained_model import Trained
 
 app = typer.Typer()
 
@@ -128,8 +129,11 @@ def export(
 ) -> None:
     """Write a self-contained bundle: the network, its preprocessing, its threshold and a model card."""
     from padflow.live.export import export
+    from padflow.project.find_model import require_current_data
 
-    manifest = export(_trained(model, project, protocol, fold, seed), destination, coreml=format == "coreml")
+    trained = _trained(model, project, protocol, fold, seed)
+    require_current_data(Project.at(project))
+    manifest = export(trained, destination, coreml=format == "coreml")
     if manifest.simulated_attacks:
         _say("Its attacks were simulated, as its card says. Test it on real ones before you rely on it.")
     for kind in manifest.plugins:
@@ -184,14 +188,12 @@ def _has_model(root: Path, name: str) -> bool:
 
 
 def _trained(model: str, root: Path, protocol: str | None, fold: str | None, seed: int | None) -> "Trained":
-    from padflow.core.project import Project
-
     if not (root / "params.yaml").expanduser().is_file():
         raise PadflowError(
             f'"{model}" is not a bundle, and {root.resolve()} is not a project with such a model: it has no '
             "params.yaml. Give a bundle's folder, or name the project with --project."
         )
-    from padflow.tasks.trained import find_trained
+    from padflow.project.find_model import find_trained
 
     return find_trained(Project.at(root), model, protocol, fold, seed)
 

@@ -1,43 +1,38 @@
 """Commands that run the pipeline."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from padflow.cli.options import HERE, ProjectOption, WorkersOption
 from padflow.core.cores import core_count
-from padflow.core.project import REPORT_PAGE, STAGES, Project
+from padflow.core.project import REPORT_PAGE, Project
+from padflow.stages.table import STAGES, Stage
 
 app = typer.Typer()
 
 AcceptRemovals = Annotated[bool, typer.Option("--accept-removals", help="Go on although much of a dataset has gone.")]
 
-STAGE_HELP = {
-    "ingest": "Stage 1: list, check and split the raw videos.",
-    "variants": "Stage 2: simulate attacks, make bitrate copies.",
-    "features": "Stage 3: cache summaries and head crops.",
-    "train": "Stage 4: train the detectors.",
-    "evaluate": "Stage 5: score dev and test, compute the metrics.",
-    "report": "Stage 6: write the report and the gallery.",
-}
-
 
 @app.command()
 def run(
     project: ProjectOption = HERE,
-    until: Annotated[str, typer.Option(metavar="STAGE", help=f"One of {', '.join(STAGES)}.")] = STAGES[-1],
+    until: Annotated[str, typer.Option(metavar="STAGE", help=f"One of {', '.join(STAGES)}.")] = "report",
     workers: WorkersOption = None,
     accept_removals: AcceptRemovals = False,
 ) -> None:
     """Bring the project up to date."""
-    run_and_print(project, until, workers, accept_removals=accept_removals)
+    from padflow.flows.run import run
+
+    run(project, until=until, workers=workers, accept_removals=accept_removals)
+    if until == "report":
+        print(Project.at(project) / REPORT_PAGE)
 
 
 @app.command()
 def status(project: ProjectOption = HERE, workers: WorkersOption = None) -> None:
     """Say what is stale or failed, and what a run would take."""
-    from padflow.flows import status
+    from padflow.project import status
 
     for line in status.status(Project.at(project), workers or core_count()):
         print(line)
@@ -57,21 +52,13 @@ def schedule(
     serve_schedule(Project.at(project), cron, workers=workers, push=push, port=port)
 
 
-def run_and_print(project: Path, until: str, workers: int | None, *, accept_removals: bool = False) -> None:
-    from padflow.flows.run import run
-
-    run(project, until=until, workers=workers, accept_removals=accept_removals)
-    if until == STAGES[-1]:
-        print(Project.at(project) / REPORT_PAGE)
-
-
-def _add_stage_command(stage: str) -> None:
-    @app.command(stage, help=STAGE_HELP[stage])
+def _add_stage_command(number: int, stage: Stage) -> None:
+    @app.command(stage.name, help=f"Stage {number}. {stage.summary}")
     def command(project: ProjectOption = HERE, workers: WorkersOption = None) -> None:
-        from padflow.flows.run import run_stage
+        from padflow.flows.run import run
 
-        run_stage(project, stage, workers=workers)
+        run(project, until=stage.name, workers=workers, only_last=True)
 
 
-for _stage in STAGES:
-    _add_stage_command(_stage)
+for _number, _stage in enumerate(STAGES.values(), 1):
+    _add_stage_command(_number, _stage)

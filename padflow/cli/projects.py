@@ -7,9 +7,8 @@ from typing import Annotated
 import typer
 
 from padflow.cli.options import WorkersOption
-from padflow.cli.pipeline import run_and_print
+from padflow.cli.pipeline import run
 from padflow.core.errors import PadflowError
-from padflow.core.project import STAGES
 from padflow.core.records import BONA_FIDE, SAMPLE_SUBJECT_PREFIX
 
 app = typer.Typer()
@@ -20,15 +19,15 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)]
 @app.command()
 def demo(folder: Folder, workers: WorkersOption = None) -> None:
     """Make a project of sample clips and run everything."""
-    from padflow.flows.scaffold import init_project
     from padflow.media.samples import write_samples
+    from padflow.project.init import init_project
 
     if not any((folder / "data" / BONA_FIDE).glob(f"{SAMPLE_SUBJECT_PREFIX}*")) and any(folder.glob("*")):
         raise PadflowError(f"{folder} is not empty, and is not an earlier demo. Choose a new folder.")
     if not (folder / "params.yaml").exists():
         write_samples(folder / "data")
         init_project(folder)
-    run_and_print(folder, STAGES[-1], workers)
+    run(folder, workers=workers)
 
 
 @app.command()
@@ -54,7 +53,7 @@ def init(
     ] = None,
 ) -> None:
     """Make a project, with its git and DVC repositories."""
-    from padflow.flows.scaffold import init_project
+    from padflow.project.init import init_project
 
     project = init_project(folder, data=data, package=package, experiment=experiment, assignments=assignments or [])
     print(f"Made a project in {project.root}. Its settings are in params.yaml.")

@@ -27,7 +27,7 @@ def handoff(
     project: ProjectOption = HERE,
 ) -> None:
     """Make a package for a collaborator; by default with no faces."""
-    from padflow.flows.handoff import hand_off
+    from padflow.project.handoff import hand_off
 
     print(hand_off(Project.at(project), destination, parts or [], remote))
 
@@ -55,7 +55,7 @@ def forget(
     project: ProjectOption = HERE,
 ) -> None:
     """Remove all that derives from one person."""
-    from padflow.flows import forget
+    from padflow.project import forget
 
     if names and not remote:
         raise PadflowError(f'forget takes one subject. Put quotes around a name with spaces: "{subject} {names[0]}".')

@@ -31,7 +31,7 @@ def first_lines(heading: str, lines: Sequence[str]) -> list[str]:
 
 
 @contextmanager
-def clear_when_disk_is_full() -> Iterator[None]:
+def explain_disk_full() -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Finding datasets, variants, features and models by name.
+"""Finding datasets, variants, features and models by name, and knowing which code an outside one is.
 
 A plug-in is one module with a `create` function: `padflow/<kind>/<name>.py`, a project's `plugins/<kind>/<name>.py`,
 or what an installed package lists under the entry point group `padflow.<kind>`. Hyphens in a name are underscores in
@@ -8,7 +8,12 @@ the file's name. Code that plug-ins share lives in subpackages, which are never 
 import importlib
 import importlib.util
 import pkgutil
+import py_compile
 import sys
+import traceback
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -16,9 +21,33 @@ from types import ModuleType
 from typing import Literal
 
 from padflow.core.errors import PadflowError, suggest
+from padflow.core.imports import imported_files, is_installed
 from padflow.core.keys import digest_of, key_of
 
 Kind = Literal["datasets", "variants", "features", "models"]
+
+
+@dataclass(frozen=True)
+class Code:
+    """The source of an outside plug-in, as it was when this process loaded it."""
+
+    plugin: str
+    """`kind/name`"""
+    files: Mapping[str, Path]
+    """by module name: its own file first, then the helper modules that it imports"""
+    digests: Mapping[Path, str]
+
+    @property
+    def key(self) -> str:
+        own, *helpers = self.digests.values()
+        return key_of(own, sorted(helpers)) if helpers else own
+
+    def has_changed(self) -> bool:
+        return any(not path.is_file() or digest_of(path) != digest for path, digest in self.digests.items())
+
+
+_loaded: dict[str, Code] = {}
+"""by the name of the plug-in's module"""
 
 
 def split_option(name: str) -> tuple[str, str]:
@@ -38,19 +67,45 @@ def find(kind: Kind, name: str, project_root: Path | None = None) -> ModuleType:
     stem = name.replace("-", "_")
     if name in built_in(kind):
         return importlib.import_module(f"padflow.{kind}.{stem}")
-    local = _names_in(project_root / "plugins" / kind) if project_root else []
-    if project_root and name in local:
-        return _import_file(project_root / "plugins" / kind / f"{stem}.py")
+    folders = [project_root / "plugins" / kind, project_root / "plugins", project_root] if project_root else []
+    local = _names_in(folders[0]) if folders else []
+    if name in local:
+        file = folders[0] / f"{stem}.py"
+        return _load(f"{kind}/{name}", f"padflow_plugin_{key_of(str(file))}", file, folders)
     installed = entry_points(group=f"padflow.{kind}")
-    if name in installed.names:
-        return importlib.import_module(installed[name].module)
+    if name in installed.names and (spec := importlib.util.find_spec(installed[name].module)) and spec.origin:
+        return _load(f"{kind}/{name}", spec.name, Path(spec.origin), [])
     hint = suggest(name, [*built_in(kind), *local, *installed.names])
     raise PadflowError(f'"{name}" is not one of the {kind}. {hint}')
 
 
-def code_key(module: ModuleType) -> str:
-    """What stands for an outside plug-in's version in a key: the digest of its file. Empty for built-in ones."""
-    return "" if module.__name__.startswith("padflow.") else digest_of(Path(str(module.__file__)))
+def code_of(module: ModuleType) -> Code | None:
+    """None for a built-in plug-in, whose versions are in `padflow.core.versions`."""
+    return _loaded.get(module.__name__)
+
+
+def loaded_code() -> list[Code]:
+    return list(_loaded.values())
+
+
+def reload_changed() -> None:
+    """Forget the plug-ins that have been edited since they were loaded, so that `find` loads them again."""
+    find.cache_clear()
+    importlib.invalidate_caches()
+    for name in [name for name, code in _loaded.items() if code.has_changed()]:
+        for module in _loaded.pop(name).files:
+            sys.modules.pop(module, None)
+
+
+def culprit(error: BaseException) -> str | None:
+    """The outside plug-in whose code the error passed through."""
+    files = [Path(frame.f_code.co_filename) for frame, _ in traceback.walk_tb(error.__traceback__)]
+    return next((code.plugin for file in files for code in loaded_code() if file == next(iter(code.digests))), None)
+
+
+def describe_error(error: BaseException) -> str:
+    plugin = culprit(error)
+    return f"the plug-in {plugin} raised " * bool(plugin) + f"{type(error).__name__}: {error}"
 
 
 def _names_in(folder: Path) -> list[str]:
@@ -58,9 +113,29 @@ def _names_in(folder: Path) -> list[str]:
     return [m.name.replace("_", "-") for m in modules if not m.ispkg and not m.name.startswith("_")]
 
 
-def _import_file(path: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"padflow_plugin_{key_of(str(path))}", path)
+def _load(plugin: str, name: str, file: Path, folders: list[Path]) -> ModuleType:
+    """`folders` are those of its project, if it is not an installed one."""
+    if name in _loaded and name in sys.modules:
+        return sys.modules[name]
+    files = imported_files(name, file, folders)
+    _loaded[name] = Code(plugin, files, {path: digest_of(path) for path in files.values()})
+    for module, path in files.items():
+        if any(map(path.is_relative_to, folders[:2])):  # another project may have had a helper of that name
+            sys.modules.pop(module, None)
+        if not is_installed(path) and not sys.dont_write_bytecode:
+            # Python's usual check of compiled code misses an edit that keeps the size within the same second.
+            with suppress(OSError):
+                py_compile.compile(str(path), quiet=2, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH)
+    try:
+        return _import_file(name, file) if folders else importlib.import_module(name)
+    except Exception as error:
+        sys.modules.pop(name, None)
+        raise PadflowError(f"The plug-in {plugin} cannot be imported: {type(error).__name__}: {error}") from error
+
+
+def _import_file(name: str, path: Path) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(name, path)
     assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

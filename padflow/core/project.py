@@ -1,15 +1,16 @@
 """Where things are in a project folder."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+from typing import Literal, Self
 
 from padflow.core.errors import PadflowError
 
-STAGES = ("ingest", "variants", "features", "train", "evaluate", "report")
+RECEIPTS = "receipts.parquet"
 
 # Paths relative to the project.
 MANIFEST = "store/manifest"
@@ -28,47 +29,22 @@ REPORT_PAGE = "reports/index.html"
 GALLERY_PAGE = "reports/gallery.html"
 INVENTORY_PAGE = "reports/inventory.html"
 METRICS = "reports/metrics.json"
+MAIN_METRICS = "reports/summary.json"
 PLOTS = "reports/plots"
 TABLES = "reports/tables"
 LAST_RUN = ".padflow/last-run.json"
 TEMPORARY_PREFIX = "padflow-tmp-"
 
-FOLDERS = {
-    "ingest": (MANIFEST, THUMBNAILS),
-    "variants": (VARIANTS, CLIPS),
-    "features": (FEATURES,),
-    "train": (MODELS,),
-    "evaluate": (SCORES, PLOTS),
-    "report": (REPORT, TABLES),
-}
-FILES = {"ingest": (SPLITS, INVENTORY_PAGE), "evaluate": (METRICS,), "report": (REPORT_PAGE, GALLERY_PAGE)}
 
-_KEY = "?" * 24
-_PER_VIDEO = f"{'?' * 16}_{_KEY}"
-# What padflow's own files are called in each folder. DVC is told to ignore the rest, which is the user's.
-FILE_PATTERNS = {
-    MANIFEST: ("receipts.parquet", "videos.parquet", "folds.parquet", "splits.csv"),
-    THUMBNAILS: (f"{_PER_VIDEO}.jpg",),
-    VARIANTS: ("receipts.parquet", "videos.parquet"),
-    CLIPS: (f"{_PER_VIDEO}*",),
-    FEATURES: ("receipts.parquet", "videos.parquet", "files.parquet", f"*/{_PER_VIDEO}.parquet"),
-    MODELS: (
-        *("receipts.parquet", "runs.parquet", "history.parquet"),
-        *(f"*/{_KEY}/**", f"embeddings/*/??-{_KEY}.parquet", f"stills/{_PER_VIDEO}.parquet"),
-    ),
-    SCORES: (
-        *("receipts.parquet", "scores.parquet", "decisions.parquet", "thresholds.parquet", "heads.parquet"),
-        *("results.json", "audit-data.json", "audit-models.json"),
-        *("bob/*/*.seed*.csv", f"embeddings/*/??-{_KEY}.parquet"),
-    ),
-    REPORT: ("receipts.parquet",),
-    PLOTS: ("roc.csv", "bitrate.csv", "training.csv"),
-    TABLES: tuple(
-        f"{stem}.{suffix}"
-        for stem in ("*-real-*", "*-simulated-*", "audit", "audit-*", "videos", "failed-videos", "protocols")
-        for suffix in ("csv", "tex")
-    ),
-}
+@dataclass(frozen=True)
+class Out:
+    """A file or a folder that a stage writes."""
+
+    path: str
+    patterns: Sequence[str] = ()
+    """for a folder, what padflow's own files in it are called. DVC is told to ignore the rest, which is the user's."""
+    kept_by: Literal["dvc", "dvc, not pushed", "git", "nobody"] = "dvc"
+    """who keeps its versions"""
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,11 @@ def raw_video_id(dataset: str, path: str) -> str:
     return key_of(dataset, path)[:12]
 
 
+def display_name(raw_path: str, video_id: str) -> str:
+    """A video as the user knows it. A variant is its raw video's path with its tag, such as `a.mp4 (replay0)`."""
+    return raw_path + (f" ({tag})" if (tag := video_id.partition("-")[2]) else "")
+
+
 @dataclass(frozen=True)
 class Fold:
     """One experiment of a protocol: the split of each raw video that takes part. Variants follow their source."""

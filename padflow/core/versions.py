@@ -16,7 +16,7 @@ ALGORITHMS = {
     "bitrate": 1,
     "simulator": 1,
     "summary": 1,
-    "crops": 1,
+    "crops": 2,
     "views": 1,
     "staging": 1,
     "models": 1,
@@ -24,3 +24,7 @@ ALGORITHMS = {
     "evaluation": 2,
     "report": 3,
 }
+
+# For the algorithms that a bundle shares with padflow, the oldest version whose models and thresholds still hold.
+# Raise one only when the pictures or decisions change so much that they do not.
+OLDEST_SERVED = {"decode": 1, "crops": 1, "summary": 1, "views": 1, "models": 1}

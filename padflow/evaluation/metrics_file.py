@@ -22,6 +22,13 @@ def metrics_bytes(results: Results, findings: Sequence[Finding]) -> bytes:
     return json.dumps(_rounded(document), indent=2, allow_nan=False).encode() + b"\n"
 
 
+def main_metrics_bytes(results: Results) -> bytes:
+    """`reports/summary.json`, the headline experiment in few enough columns for `dvc exp show`."""
+    headline = results.experiments[0]
+    models = {name: {m: result.metrics[m].mean for m in ("acer", "auc")} for name, result in headline.models.items()}
+    return json.dumps(_rounded({headline.attacks: models}), indent=2, allow_nan=False).encode() + b"\n"
+
+
 def _experiment(experiment: Experiment) -> dict[str, Any]:
     test = experiment.splits["test"]
     return {

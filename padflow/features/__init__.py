@@ -50,7 +50,7 @@ class Feature(Protocol):
 def load_feature(name: str, settings: Settings, project_root: Path | None = None) -> Feature:
     """The feature `name`, which may carry an option: `summary@mean`."""
     return plugins.find("features", name, project_root).create(
-        anchored(settings, project_root), plugins.split_option(name)[1]
+        anchored(settings.for_plugin(name), project_root), plugins.split_option(name)[1]
     )
 
 

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
-import multiprocessing
-import signal
 from collections.abc import Callable, Generator, Sequence
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from pathlib import Path
+
+import psutil
 
 from padflow.core.cores import core_count
 from padflow.core.errors import PadflowError, VideoError
-from padflow.core.processes import deaf_to_ctrl_c
+from padflow.core.plugins import describe_error
+from padflow.core.workers import JobError, Workers
 from padflow.live.addresses import is_url
 from padflow.live.scorer import Scored, Scorer
 
@@ -27,21 +30,16 @@ def score_files(opener: Opener, names: Sequence[str], workers: int | None) -> Ge
     if len(names) == 1:
         yield _score(opener(), names[0])
         return
-    from pebble import ProcessExpired, ProcessPool
+    pool = Workers()
 
-    count, context = min(workers or _default_workers(), len(names)), multiprocessing.get_context("spawn")
-    pool = ProcessPool(count, initializer=_prepare, initargs=(opener,), context=context)
-    try:
-        with deaf_to_ctrl_c():
-            futures = [pool.schedule(_score_in_worker, [name]) for name in names]
-        for future in futures:
-            try:
-                yield future.result()
-            except ProcessExpired as error:
-                yield Scored(math.nan, ERROR, f"its worker process died ({error})")
-    finally:
-        pool.stop()
-        pool.join()
+    def in_a_worker(name: str) -> Scored:
+        try:
+            return pool.run(partial(_score_in_worker, opener, name))
+        except JobError as error:
+            return Scored(math.nan, ERROR, str(error))
+
+    with ThreadPoolExecutor(workers or _default_workers()) as threads, closing(pool):
+        yield from threads.map(in_a_worker, names)
 
 
 def _score(scorer: Scorer, name: str) -> Scored:
@@ -55,23 +53,18 @@ def _score(scorer: Scorer, name: str) -> Scored:
     except PadflowError:
         raise
     except Exception as error:
-        return Scored(math.nan, ERROR, f"{type(error).__name__}: {error}")
+        return Scored(math.nan, ERROR, describe_error(error))
 
 
 def _default_workers() -> int:
-    import psutil
-
     return max(1, min(core_count(), psutil.virtual_memory().available // WORKER_BYTES))
 
 
-_worker_scorer: Opener
+_loaded: list[Scorer] = []
+"""In a worker, its model. The first job loads it, since through a job an error can reach the user."""
 
 
-def _prepare(opener: Opener) -> None:
-    global _worker_scorer
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which stops the workers
-    _worker_scorer = cache(opener)  # loaded by the first job, through which an error can reach the user
-
-
-def _score_in_worker(name: str) -> Scored:
-    return _score(_worker_scorer(), name)
+def _score_in_worker(opener: Opener, name: str) -> Scored:
+    if not _loaded:
+        _loaded.append(opener())
+    return _score(_loaded[0], name)

@@ -11,8 +11,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
 
 from padflow.core import plugins
 from padflow.core.errors import PadflowError
-from padflow.core.keys import digest_of, key_of
-from padflow.core.versions import ALGORITHMS, PACKAGE
+from padflow.core.keys import key_of
+from padflow.core.versions import ALGORITHMS, OLDEST_SERVED, PACKAGE
 from padflow.features import Clip, Feature, load_feature, with_detector
 from padflow.live.runtime import onnx_network
 from padflow.live.scorer import Scorer
@@ -33,8 +33,6 @@ COREML_FILES = tuple(
     for name in ("Manifest.json", "Data/com.apple.CoreML/model.mlmodel", "Data/com.apple.CoreML/weights/weight.bin")
 )
 CONTENTS = (NETWORK, DETECTOR, COREML, CARD, MANIFEST)
-
-SHARED_ALGORITHMS = ("decode", "crops", "models")
 
 
 class Windows(Section):
@@ -74,13 +72,14 @@ def recipe_key(feature: Feature) -> str:
 def open_bundle(folder: Path, *, detector: str | None = None, plugin_project: Path | None = None) -> Scorer:
     """`detector` replaces the bundle's own. `plugin_project` is a project whose plug-ins the user trusts."""
     manifest = read_manifest(folder)
-    if manifest.algorithms != {name: ALGORITHMS[name] for name in SHARED_ALGORITHMS}:
+    versions = {name: manifest.algorithms.get(name, 1) for name in OLDEST_SERVED}
+    if not all(OLDEST_SERVED[name] <= version <= ALGORITHMS[name] for name, version in versions.items()):
         raise _made_otherwise(folder, manifest)
     chosen = anchor_detector(detector, None) if detector else _own_detector(folder, manifest)
     settings = with_detector(settings_of(folder, manifest), chosen)
     _check_plugins(folder, manifest, plugin_project)
     feature = load_feature(manifest.feature, settings, plugin_project)
-    if not detector and recipe_key(feature) != manifest.feature_key:
+    if not detector and versions.items() <= ALGORITHMS.items() and recipe_key(feature) != manifest.feature_key:
         raise _made_otherwise(folder, manifest)
     network = onnx_network(_content(folder, manifest, NETWORK))
     scheme, predict = _serving(manifest, settings, network, plugin_project)
@@ -135,13 +134,15 @@ def _own_detector(folder: Path, manifest: Manifest) -> str:
 
 
 def _check_plugins(folder: Path, manifest: Manifest, root: Path | None) -> None:
+    plugins.reload_changed()
     for kind, digest in manifest.plugins.items():
         name = manifest.model if kind == "models" else manifest.feature
         try:
-            module = plugins.find(kind, name, root)
+            code = plugins.code_of(plugins.find(kind, name, root))
         except PadflowError:
-            module = None
-        if module is None or digest_of(Path(str(module.__file__))) != digest:
+            code = None
+        # A bundle from padflow 0.1 has the digest of the plug-in's own file, without its helper modules.
+        if code is None or digest not in (code.key, next(iter(code.digests.values()))):
             raise PadflowError(
                 f"{folder} needs the plug-in {kind}/{name} as it was at export, and a bundle carries no code. Install "
                 "the package that has it, or name a project that has it with --project."

@@ -31,7 +31,7 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
     """Convert with batch size 1 and float32, since half precision would move scores beyond a bundle's tolerance."""
     import torch
 
-    from padflow.models.networks.trained import Probability
+    from padflow.models.networks.weights import Probability
 
     assert isinstance(model, CropNetwork)
     window = np.zeros((1, len(model.scheme.offsets), *model.picture_shape), np.uint8)

@@ -19,11 +19,11 @@ from padflow.core.errors import PadflowError
 from padflow.core.files import atomic, remove_file
 from padflow.core.keys import digest_of, is_hidden
 from padflow.core.records import Image
-from padflow.core.versions import ALGORITHMS
+from padflow.core.versions import ALGORITHMS, OLDEST_SERVED
 from padflow.features import load_feature
 from padflow.live import bundle
 from padflow.live.coreml import check_convertible, write_coreml
-from padflow.live.trained import Trained
+from padflow.live.trained_model import Trained
 from padflow.media.faces import HUB, YUFACE, hub_file
 from padflow.models import Model
 from padflow.models.serving.decisions import Sliding, WholeVideo, decide
@@ -42,7 +42,7 @@ def export(trained: Trained, destination: Path, *, coreml: bool = False) -> bund
     if coreml:
         check_convertible(trained.name, model)
     pictures = [np.array(picture) for picture in islice(stream_images(trained.example), CHECKED_PICTURES)]
-    destination = destination.resolve()
+    model.picture_shape, destination = pictures[0].shape, destination.resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".draft-", dir=destination if destination.exists() else destination.parent) as name:
         draft = Path(name)
@@ -94,8 +94,10 @@ def _manifest(trained: Trained, model: Model, draft: Path) -> bundle.Manifest:
     if schedule == "the model's own":
         needed["models"] = trained.name
         carried.append("training")
-    codes = {kind: plugins.code_key(plugins.find(kind, name, trained.root)) for kind, name in needed.items()}
+    codes = {kind: plugins.code_of(plugins.find(kind, name, trained.root)) for kind, name in needed.items()}
     settings = without_paths({key: trained.settings.recipe()[key] for key in carried})
+    own = {key: value for name in needed.values() for key, value in trained.settings.for_plugin(name).plugins.items()}
+    settings |= {"plugins": own} if own else {}
     for key in ("detector", "extra"):
         settings["features"].pop(key, None)
     return bundle.Manifest(
@@ -106,9 +108,9 @@ def _manifest(trained: Trained, model: Model, draft: Path) -> bundle.Manifest:
         schedule=schedule,
         detector="yuface" if trained.detector == YUFACE else bundle.DETECTOR,
         settings=settings,
-        algorithms={name: ALGORITHMS[name] for name in bundle.SHARED_ALGORITHMS},
+        algorithms={name: ALGORITHMS[name] for name in OLDEST_SERVED},
         feature_key=bundle.recipe_key(load_feature(model.feature, trained.settings, trained.root)),
-        plugins={kind: code for kind, code in codes.items() if code},
+        plugins={kind: code.key for kind, code in codes.items() if code},
         sha256={path.name: digest_of(path) for path in sorted(draft.iterdir())},
     )
 

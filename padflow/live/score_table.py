@@ -39,7 +39,7 @@ def _opened(out: Path, inputs: Sequence[str]) -> Iterator[TextIO]:
     if out.exists() and not out.is_file():
         raise PadflowError(f"--out {out} is not a file. Give a name such as scores.csv, or - for standard output.")
     if out.suffix.lower() in MEDIA_SUFFIXES:
-        raise PadflowError(f"--out {out} is named like an input. Give a name such as scores.csv.")
+        raise PadflowError(f"--out {out} is an input, or is named like one. Give a name such as scores.csv.")
     require_replaceable(out, (name for name in inputs if not os.path.isdir(name)), _is_score_table)  # noqa: PTH112
     with atomic(out) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
         yield stream

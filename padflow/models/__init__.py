@@ -40,16 +40,17 @@ class Model(ABC):
 
     feature: str = "crops"
     """the feature whose `pixels` it reads"""
+    picture_shape: tuple[int, ...] = (64, 64, 3)
+    """of that feature's pictures; `padflow export` sets it before it calls `export_onnx`"""
     scheme: Scheme = Sliding()
     """which pictures make a window, and how predictions become decisions"""
     backbone: Backbone | None = None
     """a frozen network; with one, `fit` and `load` see each picture's cached embedding in place of the picture"""
-    still_pairs: int = 0
-    """with a backbone and the feature `views`: how many pairs of simulated stills `fit` is given too"""
     options: tuple[str, ...] = ()
     """what may follow `@` in its name"""
     seconds_per_video: float = 1.0
-    """a rough cost of training on one core, for the progress bar"""
+    seconds_per_run: float = 0.0
+    """these two are a rough cost of training on one core, for the progress bar and the estimate"""
 
     @abstractmethod
     def fit(self, training: Training) -> Fitted:
@@ -61,10 +62,6 @@ class Model(ABC):
 
     def recipe(self) -> Mapping[str, Any]:
         """As JSON values, the settings that it uses. When they change, it is trained again."""
-        return {}
-
-    def stills_recipe(self) -> Mapping[str, Any]:
-        """As JSON values, all that decides its stills' embeddings besides their videos and seeds."""
         return {}
 
     def learns_from(self, split: Split, name: str) -> pd.DataFrame:
@@ -92,7 +89,7 @@ class Model(ABC):
 def load_model(name: str, settings: Settings, project_root: Path | None = None) -> Model:
     """The model `name`, which may carry an option: `summary-gru@mean`."""
     plugin, option = plugins.split_option(name)
-    model = plugins.find("models", name, project_root).create(settings, option)
+    model = plugins.find("models", name, project_root).create(settings.for_plugin(name), option)
     if not isinstance(model, Model):
         raise PadflowError(f'The plug-in "{plugin}" gave {model!r}. Make its create() return a padflow.models.Model.')
     if "@" in name and option not in model.options:

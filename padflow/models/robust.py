@@ -12,8 +12,8 @@ from padflow.core.errors import PadflowError
 from padflow.core.records import BITRATE, BONA_FIDE, RAW, USABLE
 from padflow.core.versions import ALGORITHMS
 from padflow.models import Model, Network
-from padflow.models.probe.backbone import Transformer
-from padflow.models.probe.parts import VIEW_PX, VIEWS
+from padflow.models.linear_probe.backbone import Transformer
+from padflow.models.linear_probe.parts import VIEW_PX, VIEWS
 from padflow.models.serving.decisions import Sliding
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from padflow.models.learning.records import Fitted, Training
     from padflow.settings import Settings
     from padflow.store.split import Split
+
+SECONDS_PER_PAIR = 0.25
 
 
 class Robust(Model):
@@ -37,13 +39,18 @@ class Robust(Model):
         self.backbone = Transformer(
             self.settings.backbone, device=shared.device, allow_bfloat16=shared.precision == "auto"
         )
-        self.still_pairs = 0 if option == "real" else self.settings.pairs
+        self._pairs = 0 if option == "real" else self.settings.pairs
+        self.seconds_per_run = SECONDS_PER_PAIR * self._pairs
         self._variants = settings.variants
 
     def recipe(self) -> Mapping[str, Any]:
-        return {**self.settings.recipe(), "backbone": self.backbone.identity}
+        return {
+            **self.settings.recipe(),
+            "backbone": self.backbone.identity,
+            "stills": self._pairs and self._stills_recipe(),
+        }
 
-    def stills_recipe(self) -> Mapping[str, Any]:
+    def _stills_recipe(self) -> Mapping[str, Any]:
         media = (self._variants.replay, self._variants.print)
         return {
             "media": [medium.model_dump(mode="json", exclude={"per_video"}) for medium in media],
@@ -75,10 +82,17 @@ class Robust(Model):
 
         from padflow.models.learning.checks import balanced_loss, check
         from padflow.models.learning.records import Fitted
-        from padflow.models.networks.trained import write_weights
-        from padflow.models.probe.head import fit_branches
+        from padflow.models.linear_probe.head import fit_branches
+        from padflow.models.linear_probe.still_pairs import simulated_stills
+        from padflow.models.networks.weights import write_weights
+        from padflow.variants.synthetic_stills import PairGenerator
 
-        weight, bias = fit_branches(training.train, training.stills, self.settings)
+        generator, pairs = (
+            PairGenerator(self._variants.replay, self._variants.print),
+            0 if training.labels_only else self._pairs,
+        )
+        stills = simulated_stills(training, pairs, generator, self.backbone, self._stills_recipe())
+        weight, bias = fit_branches(training.train, stills, self.settings)
         write_weights(training.folder, {"weight": torch.tensor(weight).float(), "bias": torch.tensor(bias).float()})
         network = self.load(training.folder)
         train, dev = (np.array([network(video).mean() for video in part]) for part in (training.train, training.dev))
@@ -86,17 +100,17 @@ class Robust(Model):
         return Fitted(weight.size + bias.size, [check(1, loss, dev, training.dev.labels)])
 
     def load(self, folder: Path) -> Network:
-        from padflow.models.networks.trained import read_weights, serve
-        from padflow.models.probe.network import Head
+        from padflow.models.linear_probe.network import Head
+        from padflow.models.networks.weights import read_weights, serve
 
         return serve(Head(read_weights(folder)), "cpu")
 
     def export_onnx(self, folder: Path, path: Path) -> None:
         import torch
 
+        from padflow.models.linear_probe.network import Head
         from padflow.models.networks.frozen import Chain
-        from padflow.models.networks.trained import export, read_weights
-        from padflow.models.probe.network import Head
+        from padflow.models.networks.weights import export, read_weights
 
         network = Chain(self.backbone.network(), Head(read_weights(folder)), single_axis=1)
         export(network, torch.zeros((2, 1, VIEW_PX, VIEWS * VIEW_PX, 3), dtype=torch.uint8), 0, path)

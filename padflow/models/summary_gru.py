@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from padflow.models.networks.loop import Batch
     from padflow.settings import Settings
 
-SUMMARY_SHAPE = (224, 224, 3)
 CHECK_EVERY = 30
 SMALLEST_EPOCH = 128
 DEV_BATCH = 256
@@ -34,6 +33,7 @@ DEV_BATCH = 256
 
 class SummaryGru(Model):
     options = ("first", "mean", "blend", "log", "segments")
+    picture_shape = (224, 224, 3)
     scheme = WholeVideo()
     backbone: Backbone
     seconds_per_video = 0.05
@@ -50,7 +50,7 @@ class SummaryGru(Model):
         import torch
 
         from padflow.models.networks.gru import Gru
-        from padflow.models.networks.loop import Course, train_network
+        from padflow.models.networks.loop import TrainConfig, train_network
 
         train, dev, settings = training.train, training.dev, self.settings
 
@@ -70,7 +70,7 @@ class SummaryGru(Model):
                 yield _padded([dev[video][:, 0] for video in videos]), videos
 
         steps_per_epoch = max(len(train), SMALLEST_EPOCH) / settings.batch_size
-        course = Course(
+        config = TrainConfig(
             draw=draw,
             dev_batches=dev_batches,
             steps=min(math.ceil(settings.epochs * steps_per_epoch), self.shared.max_steps),
@@ -79,10 +79,10 @@ class SummaryGru(Model):
             learning_rate=settings.learning_rate,
             device=self.shared.device,
         )
-        return train_network(build, course, training)
+        return train_network(build, config, training)
 
     def load(self, folder: Path) -> Network:
-        from padflow.models.networks.trained import serve
+        from padflow.models.networks.weights import serve
 
         return serve(self.trained(folder), self.shared.device)
 
@@ -90,14 +90,14 @@ class SummaryGru(Model):
         import torch
 
         from padflow.models.networks.frozen import Chain
-        from padflow.models.networks.trained import export
+        from padflow.models.networks.weights import export
 
         network = Chain(self.backbone.network(), self.trained(folder), single_axis=0)
-        export(network, torch.zeros((1, 2, *SUMMARY_SHAPE), dtype=torch.uint8), 1, path)
+        export(network, torch.zeros((1, 2, *self.picture_shape), dtype=torch.uint8), 1, path)
 
     def trained(self, folder: Path) -> nn.Module:
         from padflow.models.networks.gru import Gru
-        from padflow.models.networks.trained import read_weights
+        from padflow.models.networks.weights import read_weights
 
         weights = read_weights(folder)
         network = Gru(len(weights["mean"]), self.settings.hidden)

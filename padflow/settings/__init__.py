@@ -1,11 +1,14 @@
 """The schema of `params.yaml`. `padflow.settings.file` reads and writes it."""
 
 import os
-from typing import Literal
+from pathlib import Path
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, field_validator
+from pydantic import Field, JsonValue, NonNegativeInt, field_validator
 
-from padflow.core.project import STAGES
+from padflow.core.keys import key_of
+from padflow.core.plugins import Kind, code_of, find, split_option
+from padflow.core.spelling import name_key
 from padflow.settings.bitrate import BitrateSettings
 from padflow.settings.datasets import DatasetSettings, IngestSettings, ProtocolSettings
 from padflow.settings.evaluation import EvaluationSettings
@@ -37,13 +40,21 @@ class Settings(Section):
     """also sf, cf, df, lbp, lbp-top, sbp, sbp-top, robust"""
     training: TrainingSettings = TrainingSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
+    plugins: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+    """your plug-ins' own settings, each under its plug-in's name"""
     received: Literal["features", "videos"] | None = None
     """set by `padflow init --from`: the rows and splits are a package's, and work starts from these"""
     execution: ExecutionSettings = ExecutionSettings()
 
-    @property
-    def stages(self) -> tuple[str, ...]:
-        return STAGES[STAGES.index("train") :] if self.received == "features" else STAGES
+    def for_plugin(self, name: str) -> Self:
+        """With no other plug-in's own settings, since the keys of its results do not cover those."""
+        own = {key: value for key, value in self.plugins.items() if name_key(key) == name_key(split_option(name)[0])}
+        return self.model_copy(update={"plugins": own}) if own != self.plugins else self
+
+    def plugin_key(self, kind: Kind, name: str, project_root: Path | None) -> str:
+        """What stands for an outside plug-in in a key: its code and its own settings. Empty for a built-in one."""
+        code, own = code_of(find(kind, name, project_root)), self.for_plugin(name).plugins
+        return "" if code is None else key_of(code.key, own) if own else code.key
 
     @property
     def model_files(self) -> tuple[str, ...]:

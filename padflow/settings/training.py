@@ -69,7 +69,7 @@ class RobustSettings(Section):
     pairs: NonNegativeInt = 1600
     """simulated stills, each a live one and an attack, shared out among the bona fide videos of train"""
     max_videos: PositiveInt = 250
-    """learned from, of each class, raw and simulated apart"""
+    """most training videos per class, counting real and simulated ones separately"""
     surface: SurfaceHead = SurfaceHead()
     """the head on early blocks: texture and tone"""
     shapes: ShapesHead = ShapesHead()

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from padflow.core.errors import PadflowError, clear_when_disk_is_full, suggest
+from padflow.core.errors import PadflowError, explain_disk_full, suggest
 from padflow.core.records import BONA_FIDE, SPLIT_NAMES, USABLE, Image
 from padflow.store.feature_files import stream_images
 from padflow.store.pack import Pack, pack
@@ -69,7 +69,7 @@ class PictureDataset(torch.utils.data.Dataset[tuple[Any, int]]):
         self._pack = Pack(os.fdopen(handed[0].detach(), "rb"), handed[1]) if handed else self._fill()
 
     def _fill(self) -> Pack:
-        with clear_when_disk_is_full():
+        with explain_disk_full():
             return pack(map(stream_images, self._paths), self._scratch)
 
 

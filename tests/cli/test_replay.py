@@ -38,7 +38,7 @@ def test_it_uses_the_named_device_and_can_write_one_frame(clip, tmp_path):
         ("in.mp4", "out.mp4", ["--device", "fone"], 'Did you mean "phone"'),
         ("absent.mp4", "out.mp4", [], "does not exist"),
         ("in.mp4", "out.txt", [], "ends in .mp4"),
-        ("in.mp4", "in.mp4", [], "is the input"),
+        ("in.mp4", "in.mp4", [], "is an input"),
         ("in.mp4", "text.mp4/out.mp4", [], "cannot be written"),
         (".", "frame9.png", [], "would change the input"),
         ("text.mp4", "out.mp4", [], "text.mp4: "),

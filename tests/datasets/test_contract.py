@@ -49,7 +49,7 @@ def test_media_that_is_not_used_is_named(tmp_path, kind):
 
 @pytest.mark.parametrize("path", [".", "..", "store", "reports/videos"])
 def test_a_folder_that_overlaps_the_outputs_is_refused(tmp_path, path):
-    with pytest.raises(PadflowError, match="where padflow writes and deletes files"):
+    with pytest.raises(PadflowError, match="where padflow writes its own files"):
         listed(tmp_path, f"datasets.main.path={path}")
 
 
@@ -96,7 +96,7 @@ def test_a_projects_own_kind_gives_videos_and_official_folds(tmp_path):
         "datasets.main={kind: my-lab, options: {label: bona_fide}}",
         "protocols.main={kind: official, official: by-take}",
     ]
-    folds = assign(listed(tmp_path, *own).videos, settings_of(*own), b"", tmp_path).folds
+    folds = assign(listed(tmp_path, *own).videos, settings_of(*own), project_root=tmp_path).folds
     assert [(fold.name, sorted(fold.splits.values())) for fold in folds] == [(n, sorted(SPLIT_NAMES)) for n in "ab"]
     with pytest.raises(PadflowError, match=r"dev_1_a\.mp4: label is 'yes'"):
         listed(tmp_path, *own, "datasets.main.options.label=yes")

@@ -33,7 +33,7 @@ def clip(project, label, subject):
 
 
 def audit(project):
-    run_stages(project, *STAGES)
+    run_stages(project, *STAGES, accept_removals=True)
     return json.loads((project / METRICS).read_bytes())["audit"]
 
 

@@ -90,9 +90,9 @@ def test_the_recipe_covers_the_boxes_but_not_the_seed():
 
 def test_pinned_output(crops, detector_choice):
     rows = crops(scene(("collins", 140 + 2 * i, 135, 100)) for i in range(30))
-    assert_pinned("crops", [row["frame"] for row in rows if row["box_source"] == "detector"], {1: [0, 12, 24]})
+    assert_pinned("crops", [row["frame"] for row in rows if row["box_source"] == "detector"], {2: [0, 12, 24]})
     last = rows[-1]
-    pins = {1: [121.8, 63.2, 143.6, 128.7] if detector_choice == "yuface" else [116.9, 60.5, 150.2, 128.6]}
+    pins = {2: [121.8, 63.2, 143.6, 128.7] if detector_choice == "yuface" else [116.9, 60.5, 150.2, 128.6]}
     assert_pinned("crops", [last["x"], last["y"], last["size"], last["pixels"].mean()], pins, abs=2)
 
 

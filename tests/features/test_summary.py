@@ -105,7 +105,7 @@ def test_the_commands_noise_is_a_projects():
     [
         (["empty.mp4", "out.png"], "empty.mp4: "),
         (["still.png", "out.jpg"], "ends in .png"),
-        (["still.png", "still.png"], "would change the input"),
+        (["still.png", "still.png"], "is an input"),
         ([".", "out.png"], "would change the input"),
         (["still.png", "out.png", "--noise-sigma", "nan"], "from 0 to 1"),
         (["still.png", "empty.mp4/out.png"], "cannot be written"),

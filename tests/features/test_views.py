@@ -9,7 +9,7 @@ from padflow.features.tracking import Tracker
 from padflow.features.views import FACE_COLUMNS, SCALES, VIEW_PX, views_of
 from padflow.media.frames import Frame
 from padflow.media.pictures import picture_of
-from padflow.models.probe import parts
+from padflow.models.linear_probe import parts
 from padflow.settings import Settings
 from tests.features.scenes import face_box, frames_of, portrait, rows_of, scene
 from tests.pins import assert_pinned

@@ -1,12 +1,17 @@
 """A project under DVC's own commands."""
 
+import io
 import re
 import shutil
+import subprocess
 from pathlib import Path
+
+import pandas as pd
 
 import padflow as library
 from padflow.core.project import Project
-from padflow.flows import dvc_files
+from padflow.project import dvc_files
+from padflow.project.dependencies import VERSIONS_LINK
 from padflow.settings import Settings
 from padflow.settings.file import load_settings, parse_yaml, render, with_overrides
 from tests.projects import add_video, call, commit_all, digests, dvc, padflow, sample
@@ -40,7 +45,7 @@ def test_a_clean_clone_reproduces_the_same_store_once(finished, tmp_path):
     assert digests(tmp_path / "clone/store") == digests(finished / "store")
     assert call("git", "status", "--porcelain", cwd=tmp_path / "clone").stdout == ""
     assert stages_run(dvc("repro", cwd=tmp_path / "clone")) == []
-    assert padflow("run", cwd=tmp_path / "clone").count("nothing to compute") == 6
+    assert "Everything is up to date" in padflow("run", cwd=tmp_path / "clone")
 
 
 def test_an_experiment_reruns_only_later_stages_and_keeps_faces_out_of_git(copy_of_finished):
@@ -48,11 +53,14 @@ def test_an_experiment_reruns_only_later_stages_and_keeps_faces_out_of_git(copy_
     said = dvc("exp", "run", "-S", "models=[sbp]", cwd=project)
     assert stages_run(said) == ["features", "train", "evaluate", "report"]
     assert "sbp" in dvc("params", "diff", cwd=project)
-    assert "results.main.simulated.models.sbp.acer" in dvc("metrics", "diff", cwd=project)
+    assert "simulated.sbp.acer" in dvc("metrics", "diff", cwd=project)
     dvc("plots", "diff", cwd=project)
     assert "bona_fide_accepted" in (project / "dvc_plots/index.html").read_text()
     in_git = call("git", "log", "--all", "--name-only", "--format=", cwd=project).stdout.split()
-    assert {name for name in in_git if "/" in name and not name.startswith(".dvc/")} == {"reports/metrics.json"}
+    assert {name for name in in_git if "/" in name and not name.startswith(".dvc/")} == {
+        "reports/metrics.json",
+        "reports/summary.json",
+    }
 
 
 def test_an_older_commit_brings_back_its_store_and_leaves_the_videos(copy_of_finished, finished, samples):
@@ -69,7 +77,7 @@ def test_an_older_commit_brings_back_its_store_and_leaves_the_videos(copy_of_fin
 
 
 def test_an_upgrade_makes_the_stages_stale(copy_of_finished, tmp_path):
-    link = copy_of_finished / dvc_files.VERSIONS_LINK
+    link = copy_of_finished / VERSIONS_LINK
     installed = shutil.copyfile(link, tmp_path / "versions.py")
     link.unlink()
     link.symlink_to(installed)
@@ -85,7 +93,10 @@ def test_dvc_yaml_follows_the_datasets_and_keeps_the_users_own_stage(copy_of_fin
     project.params.write_text("datasets: {main: {path: data}, more: {path: 'more [videos]'}}  # two\n")
     dvc_files.sync(project, settings := load_settings(project.params))
     stages = parse_yaml((project / "dvc.yaml").read_bytes(), "")["stages"]
-    assert (stages["ingest"]["deps"], stages["mine"]) == (["data", "more [videos]"], {"cmd": "echo"})
+    assert (stages["ingest"]["deps"], stages["mine"]) == (
+        ["more [videos]"],
+        {"cmd": "echo"},
+    )
     assert "# two" in project.params.read_text()
     assert load_settings(project.params) == settings
     assert parse_yaml(project.params.read_bytes(), "")["features"]["detector"] == "auto"
@@ -141,3 +152,23 @@ def test_dvc_sees_a_change_inside_a_linked_folder(copy_of_finished, samples, tmp
     assert "up to date" in dvc("status", cwd=copy_of_finished)
     add_video(copy_of_finished, "ada", sample(samples, 6))
     assert re.search(r"modified:\s+data/bona_fide/ada", dvc("status", cwd=copy_of_finished))
+
+
+def test_experiments_in_a_temporary_workspace_find_the_videos_and_show_in_a_few_columns(copy_of_finished, finished):
+    project = copy_of_finished
+    dvc("exp", "run", "--temp", "--name", "temp", "-S", "models=[lbp,sbp]", cwd=project)
+    dvc("exp", "run", "--queue", "--name", "queued", "-S", "variants.bitrate.kbps=[100]", cwd=project)
+    dvc("exp", "run", "--run-all", cwd=project)
+    shown = pd.read_csv(io.StringIO(dvc("exp", "show", "--csv", cwd=project)), index_col="Experiment")
+    metrics = [name for name in shown if name.startswith("simulated.")]
+    assert metrics == [f"simulated.{model}.{name}" for model in ("lbp", "sbp") for name in ("acer", "auc")]
+    assert shown.loc[["temp", "queued"], metrics].count(axis=1).tolist() == [4, 2]
+    assert not [name for name in shown if name.startswith(("results.", "audit."))]
+    for folder in ("data", "store"):
+        assert digests(project / folder) == digests(finished / folder)
+
+
+def test_no_command_of_dvc_reaches_the_videos_through_their_link(copy_of_finished, finished):
+    for command in (["checkout", "--force"], ["gc", "--workspace", "--force"], ["remove", "ingest", "--outs"]):
+        subprocess.run(["dvc", *command], cwd=copy_of_finished, capture_output=True)
+        assert digests(copy_of_finished / "data") == digests(finished / "data")

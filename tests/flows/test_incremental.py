@@ -7,12 +7,12 @@ import pytest
 import padflow
 from padflow.core.errors import PadflowError
 from padflow.core.project import Project
-from padflow.flows.status import status
-from padflow.flows.stepping import Tally, advance
-from padflow.settings.file import load_settings
+from padflow.core.records import display_name
+from padflow.project.status import status
+from padflow.stages.planning import pending_jobs
 from tests.projects import add_video, change, digests, sample
 from tests.projects import padflow as command
-from tests.stages import run_stages
+from tests.stages import context_of, run_stages
 
 MEDIA_STAGES = ("ingest", "variants", "features")
 
@@ -43,7 +43,9 @@ def test_adding_a_video_computes_only_that_video(project, samples):
     assert "1 new (bona_fide/fay/fay-at-home.mp4)" in said_by_status(project)
     ran = run_stages(project, *MEDIA_STAGES)
     videos = padflow.open(project.root).videos
-    assert {name for names in ran.values() for name in names} == set(videos[videos.subject == "fay"].path)
+    assert {name for names in ran.values() for name in names} == {
+        display_name("bona_fide/fay/fay-at-home.mp4", i) for i in videos[videos.subject == "fay"].video_id
+    }
     assert splits.items() <= splits_of(project).items()
     per_video = {name: digest for name, digest in before.items() if "_" in name and "models" not in name}
     assert per_video.items() <= digests(project / "store").items()
@@ -132,14 +134,11 @@ def test_an_absent_or_empty_source_is_an_error_and_prunes_nothing(project, unmou
 def test_a_video_replaced_after_ingest_is_not_cached_as_the_old_one(project, samples):
     change(project, "features.summary.noise_sigma=0.05")
     add_video(project.root, "ada", sample(samples, 6))
-    tally = Tally()
-    for round_ in advance(project, load_settings(project.params), ["features"], tally, workers=1):
-        for job in round_.jobs:
-            round_.record(job, job.call())
+    run_stages(project, "features")
     failed = padflow.open(project.root).videos.query("status == 'failed'")
     assert list(failed.path) == ["bona_fide/ada/ada-at-home.mp4"]
     assert "changed or could not be read after ingest" in failed.reason.iloc[0]
-    assert tally.unsettled == ["features"]
+    assert [job.video.subject for job in pending_jobs(context_of(project, "features"))] == ["ada"]
 
 
 def test_the_inventory_names_problems_and_keeps_names_as_text(project, samples, shared):

@@ -9,8 +9,9 @@ from contextlib import closing, suppress
 import psutil
 
 import padflow as library
-from padflow.core.project import STAGES, Project
-from padflow.flows.locking import exclusive
+from padflow.core.project import Project
+from padflow.project.locking import exclusive
+from padflow.stages.table import STAGES
 from tests.projects import add_video, digests, dvc, new_project, padflow, wait_for
 
 
@@ -32,12 +33,10 @@ def test_a_run_killed_again_and_again_ends_with_the_same_bytes_on_one_worker_as_
     assert "Everything is up to date" in padflow("run", cwd=project)
 
 
-def test_prefects_history_has_the_run_with_a_finished_task_for_every_stage(finished):
-    query = """select task.name, task.state_name from task_run task join flow_run flow on flow.id = task.flow_run_id
-               where flow.name = ? and flow.state_name = 'Completed'"""
+def test_prefects_history_has_a_flow_run_with_finished_tasks_for_every_stage(finished):
+    query = "select run.name, task.state_name from task_run task join flow_run run on run.id = task.flow_run_id"
     with closing(sqlite3.connect(next(finished.glob(".padflow/prefect/*/prefect.db")))) as database:
-        tasks = database.execute(query, [finished.name]).fetchall()
-    assert {(name.partition(":")[0], state) for name, state in tasks} == {(stage, "Completed") for stage in STAGES}
+        assert set(database.execute(query)) == {(f"finished: {flow}", "Completed") for flow in ("pipeline", *STAGES)}
 
 
 def test_ctrl_c_stops_the_run_and_its_workers(samples, tmp_path):

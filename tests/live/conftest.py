@@ -5,7 +5,7 @@ import pytest
 
 from padflow.core.project import Project
 from padflow.live.export import export
-from padflow.tasks.trained import find_trained
+from padflow.project.find_model import find_trained
 from tests.live.projects import sample_project
 from tests.stores import tiny_backbone
 

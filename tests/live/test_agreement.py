@@ -10,8 +10,8 @@ from padflow.core.errors import PadflowError
 from padflow.evaluation.results import DECISIONS, THRESHOLDS, VIDEO_SCORES
 from padflow.live.bundle import open_bundle
 from padflow.live.watching import watch
+from padflow.project.find_model import find_trained
 from padflow.settings.file import load_settings, render, with_overrides
-from padflow.tasks.trained import find_trained
 from tests.clips import write_clip
 from tests.stages import run_stages
 

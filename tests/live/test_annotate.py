@@ -1,6 +1,7 @@
 import pytest
 
 from padflow.core.errors import VideoError
+from padflow.core.outputs import signature
 from padflow.live import annotate
 from padflow.media.frames import Frame
 from tests.clips import decoded, scene
@@ -23,7 +24,7 @@ def test_an_encoder_that_fails_to_open_leaves_the_earlier_recording(tmp_path, mo
         raise VideoError("cannot be encoded")
 
     monkeypatch.setattr(annotate, "Encoder", refuses)
-    (path := tmp_path / "seen.mp4").write_text("earlier")
+    (path := tmp_path / "seen.mp4").write_text(signature("watch"))
     with pytest.raises(VideoError, match="cannot be encoded"), annotate.Annotation(path, None) as annotation:
         annotation.write(Frame.from_rgb(scene()), [], 25)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["earlier"]
+    assert [file.read_text() for file in tmp_path.iterdir()] == [signature("watch")]

@@ -12,7 +12,7 @@ from padflow.live.bundle import CARD, MANIFEST, NETWORK, open_bundle
 from padflow.live.export import export
 from padflow.media.faces import HUB_FILE
 from padflow.models.families.texture_svm import TextureSvm
-from padflow.tasks.trained import find_trained
+from padflow.project.find_model import find_trained
 from tests.live.projects import sample_project
 from tests.projects import digests
 

@@ -13,9 +13,9 @@ from padflow.live.bundle import COREML, open_bundle
 from padflow.live.coreml import check_convertible
 from padflow.live.export import export
 from padflow.models import load_model
+from padflow.project.find_model import find_trained
 from padflow.settings import Settings
 from padflow.store.feature_files import read_images
-from padflow.tasks.trained import find_trained
 
 
 def slice_by_index(x, begin, end, stride=None, begin_mask=None, end_mask=None, squeeze_mask=None):

@@ -242,7 +242,7 @@ def test_standard_output_is_json_lines_and_the_video_is_annotated(bundle, clip, 
     assert len(pictures) == 80
     edge = (slice(y + side // 4, y + side // 2), x)
     assert abs(pictures[30][edge].astype(int) - decoded(clip)[30][edge]).mean() > 15
-    assert "is the input" in call("padflow", "watch", bundle, clip, "--annotate", clip, ok=False).stdout
+    assert "is an input" in call("padflow", "watch", bundle, clip, "--annotate", clip, ok=False).stdout
 
 
 def test_a_closed_pipe_ends_it_quietly(bundle, clip):

@@ -3,37 +3,17 @@
 import pandas as pd
 
 from padflow.core.keys import digest_of
-from padflow.settings.file import load_settings
-from padflow.store.digests import Digests
-from padflow.store.reader import Store
+from padflow.stages.score import score_tables
 from padflow.store.tables import RUNS
-from padflow.tasks.score import score_videos
-from padflow.tasks.stage import Workbench
-
-
-def workbench(project, stage):
-    digests = Digests(project)
-    return Workbench(project, load_settings(project.params), stage, digests)
-
-
-def finish(work, steps):
-    """What the steps return, and the jobs that they ran."""
-    jobs = []
-    try:
-        while True:
-            for job in next(steps):
-                jobs.append(job)
-                for key, result in zip(job.keys, job.call(), strict=True):
-                    work.ledger.record(key, result)
-    except StopIteration as end:
-        return end.value, jobs
+from tests.stages import context_of, run_steps
 
 
 def score(project):
     """The score tables, and the jobs that it took."""
-    work = workbench(project, "evaluate")
-    tables, jobs = finish(work, score_videos(work, Store(project)))
-    work.ledger.publish({})
+    context = context_of(project, "evaluate")
+    jobs = run_steps(context, context.stage.code().steps[:2])
+    tables = score_tables(context)
+    context.cache.publish({})
     return tables, jobs
 
 

@@ -15,10 +15,10 @@ from padflow.models.learning.backbone import Backbone
 from padflow.models.learning.checks import check
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example
-from padflow.models.networks.adam import Adam
 from padflow.models.networks.gru import Gru
+from padflow.models.networks.hardware import laid_out_as
 from padflow.models.networks.passes import Passes, added
-from padflow.models.networks.trained import probability
+from padflow.models.networks.weights import probability
 from padflow.settings import Settings
 from padflow.settings.file import with_overrides
 
@@ -94,14 +94,15 @@ def test_padding_and_neighbours_do_not_reach_a_videos_gru_state():
     assert torch.allclose(network(batch, torch.tensor([2, 5, 1])), alone, atol=1e-6)
 
 
-def test_adam_takes_the_steps_of_torchs_own_however_a_gradient_is_laid_out():
+def test_fused_adam_takes_the_steps_of_the_plain_one_however_a_gradient_is_laid_out():
     torch.manual_seed(0)
     ours = torch.randn(4, 3, 2, 2).to(memory_format=torch.channels_last).requires_grad_()
     theirs = ours.detach().contiguous().requires_grad_()
-    optimizer, reference = Adam([ours], 0.01), torch.optim.Adam([theirs], 0.01)
+    optimizer, reference = torch.optim.Adam([ours], 0.01, fused=True), torch.optim.Adam([theirs], 0.01)
     for _ in range(5):
         theirs.grad = torch.randn(4, 3, 2, 2)
-        optimizer.step([theirs.grad])
+        ours.grad = laid_out_as(ours, theirs.grad)
+        optimizer.step()
         reference.step()
     assert torch.allclose(ours, theirs, atol=1e-6)
 

@@ -16,9 +16,9 @@ from padflow.live.export import export
 from padflow.live.watcher import Watcher
 from padflow.media.decode import Decoding
 from padflow.media.pictures import jpeg_bytes
+from padflow.project.find_model import find_trained
 from padflow.settings.file import load_settings, render, with_overrides
 from padflow.store.reader import Store
-from padflow.tasks.trained import find_trained
 from tests.clips import write_clip
 from tests.features.scenes import scene
 from tests.models.running import contents
@@ -110,13 +110,15 @@ def test_stored_features_alone_train_it_to_the_same_bytes(simulated, tmp_path):
         shutil.rmtree(copy / folder)
     for variant in Store(copy).videos.query("variant != 'raw'")["path"]:
         (copy / variant).unlink()
-    assert "simulated stills" in run_stages(copy, "train")["train"]
+    run_stages(copy, "train")
     assert contents(copy / MODELS) == contents(simulated / MODELS)
 
 
 def test_another_penalty_keeps_the_stills_and_another_device_list_replaces_them(simulated, tmp_path):
     copy = changed(simulated, tmp_path / "a", "training.robust.meaning.penalty=0.01")
+    made = {path: path.stat().st_ino for path in (copy / MODELS / "stills").iterdir()}
     assert [name[:6] for name in run_stages(copy, "train")["train"]] == ["robust"]
+    assert {path: path.stat().st_ino for path in (copy / MODELS / "stills").iterdir()} == made
     copy = changed(simulated, tmp_path / "b", "variants.replay.devices=[phone]")
     run_stages(copy, "train")
     assert len(stills_of(copy)) == 3

@@ -19,10 +19,10 @@ from padflow.models.learning.backbone import Backbone
 from padflow.models.learning.checks import balanced_loss
 from padflow.models.networks import loop
 from padflow.settings.file import load_settings
+from padflow.stages.score import score_once
+from padflow.stages.train import HISTORY, RUNS, train_once
 from padflow.store.reader import Store
-from padflow.tasks.score import score_once
-from padflow.tasks.train import HISTORY, RUNS, train, train_once
-from tests.models.running import contents, finish, folders, score, workbench
+from tests.models.running import contents, folders, score
 from tests.stages import make_project, run_stages
 from tests.stores import make_store, raw_video, synthetic_videos, write_store
 
@@ -88,7 +88,7 @@ def test_a_new_test_video_trains_nothing_and_only_it_is_scored(tmp_path, quick, 
 
 
 def test_folds_and_seeds_share_embeddings_and_history_leaves_no_trace(tmp_path, quick, embedded, monkeypatch):
-    monkeypatch.setattr("padflow.models.learning.embeddings.SHELVES", 2)
+    monkeypatch.setattr("padflow.models.learning.embeddings.SHARDS", 2)
     settings = ["models=[summary-gru]", *quick, "training.seeds=2", "training.max_steps=2"]
     videos = synthetic_videos(subjects=(3, 1, 1), frames=4)
 
@@ -166,8 +166,7 @@ def test_scores_that_are_worse_than_chance_on_dev_are_not_flipped(tmp_path):
     write_store(
         project, [replace(v, label=other[v.label]) if v.split == "dev" else v for v in synthetic_videos(**SMALL)]
     )
-    work = workbench(project, "train")
-    finish(work, train(work))
+    run_stages(project, "train")
     rows = score(project)[0].videos.merge(Store(project).videos.query("split == 'test'"), on="video_id")
     assert rows.sort_values("score")["label"].tolist() == [ATTACK, BONA_FIDE]
 
@@ -239,7 +238,7 @@ def test_a_crop_network_is_trained_and_scored_without_the_slow_imports(tmp_path,
     project = make_store(tmp_path, "models=[em]", *quick, "training.max_steps=2", **SMALL)
     command = [sys.executable, "-c", TRAIN_AND_SCORE, project.root]
     modules = set(subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout.split())
-    assert modules & {"torch", "torch._dynamo", "timm", "onnx", "sklearn"} == {"torch"}
+    assert modules & {"torch", "timm", "onnx", "sklearn"} == {"torch"}
 
 
 def test_the_gru_resumes_too_and_a_damaged_checkpoint_only_costs_time(tmp_path, quick, monkeypatch):

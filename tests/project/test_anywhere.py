@@ -95,7 +95,7 @@ def test_a_file_system_without_locks(samples, tmp_path, program):
     call(program("gcc"), "-shared", "-fPIC", "-o", "shim.so", "shim.c", "-ldl", cwd=tmp_path)
     project, environment = tmp_path / "lockless/study", os.environ | {"LD_PRELOAD": str(tmp_path / "shim.so")}
     padflow("init", project, "--data", samples, env=environment)
-    hold = "from padflow.flows.locking import *; import os\nwith exclusive(Project.at('.')): os._exit(0)"
+    hold = "from padflow.project.locking import *; import os\nwith exclusive(Project.at('.')): os._exit(0)"
     call(sys.executable, "-c", hold, cwd=project, env=environment)  # a run that dies with the lock
     assert "ingest: 10 jobs done" in padflow(*INGEST, cwd=project, env=environment)
     assert "up to date" in dvc("status", "ingest", cwd=project, env=environment)

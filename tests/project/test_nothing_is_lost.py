@@ -11,18 +11,21 @@ import pytest
 import padflow as library
 from padflow.core.errors import PadflowError
 from padflow.core.files import remove_file, write_if_changed
-from padflow.core.project import FILE_PATTERNS, STAGES, Project
-from padflow.flows.forget import forget
-from padflow.flows.handoff import hand_off
+from padflow.core.project import Project
+from padflow.project.dvc_files import OUTS
+from padflow.project.forget import forget
+from padflow.project.handoff import hand_off
 from padflow.settings.file import parse_yaml
+from padflow.stages.table import STAGES
 from padflow.store.written import recorded
 from tests.projects import PEOPLE, SMALL, add_video, call, change, commit_all, digests, dvc, padflow, sample
 from tests.stages import run_stages, update
 
+FOLDERS = [out.path for out in OUTS if out.patterns]
 PLACES = [
     *("", "store", "reports", ".padflow", ".padflow/checkpoints", ".padflow/journal", ".padflow/tmp"),
     *(".padflow/locks", ".padflow/written", "store/features/crops", "store/models/lbp", "store/scores/bob/lbp"),
-    *FILE_PATTERNS,
+    *FOLDERS,
 ]
 LOOK_ALIKES = [f"{'a' * 16}_{'b' * 24}.mp4", f"{'c' * 16}_{'d' * 24}.parquet"]
 NAMES = [
@@ -66,7 +69,7 @@ def test_foreign_files_and_raw_videos_survive_random_commands(copy_of_finished, 
     rng, project, outside = random.Random(seed), Project.at(copy_of_finished), tmp_path / "outside"
     outside.mkdir()
     change(project, "evaluation.bootstrap=20", "evaluation.permuted_labels=false")
-    for number, folder in enumerate(rng.sample(sorted(FILE_PATTERNS), 3)):
+    for number, folder in enumerate(rng.sample(sorted(FOLDERS), 3)):
         move_to_disk(project, folder, outside / f"disk{number}")
     raw = {path: state_of(path) for path in (project / "data").rglob("*.mp4")}
     foreign = {}
@@ -119,7 +122,7 @@ def test_clips_can_live_on_the_disk_of_the_videos_and_forget_reaches_them(sample
     before = digests(disk)
     padflow("init", project, "--data", disk / "videos", *(word for item in SMALL for word in ("--set", item)))
     (project / "store/clips").symlink_to(disk)
-    update(Project.at(project), STAGES[:2])
+    update(Project.at(project), ["ingest", "variants"])
     theirs = library.open(project).videos.query("subject == 'padflow-sample-03' and variant != 'raw'").path
     with recorded(Project.at(project), "store/clips/unfinished.mp4") as draft:
         draft.touch()
@@ -240,7 +243,7 @@ def test_a_folder_that_the_repository_ignores_gets_its_own(tmp_path):
 def test_the_users_own_dependency_stays_while_padflows_come_and_go(copy_of_finished):
     project, path = Project.at(copy_of_finished), copy_of_finished / "dvc.yaml"
     path.write_text(
-        path.read_text().replace("    deps:\n    - data\n", "    deps:\n    - notes.txt  # mine\n    - data\n")
+        path.read_text().replace("padflow ingest\n", "padflow ingest\n    deps:\n    - notes.txt  # mine\n")
     )
     (project / "notes.txt").touch()
     (project / "data").rename(project / "videos")

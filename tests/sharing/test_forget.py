@@ -8,9 +8,9 @@ import pytest
 import padflow as library
 from padflow.core.errors import PadflowError
 from padflow.core.project import Project
-from padflow.flows import versioning
-from padflow.flows.forget import forget
-from padflow.flows.handoff import hand_off
+from padflow.project import versioning
+from padflow.project.forget import forget
+from padflow.project.handoff import hand_off
 from tests import stages
 from tests.projects import add_video, call, commit_all, digests, dvc, padflow, sample
 from tests.stages import run_stages

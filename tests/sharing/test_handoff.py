@@ -6,14 +6,12 @@ import pytest
 
 import padflow as library
 from padflow.core.errors import PadflowError
-from padflow.core.project import STAGES, Project
-from padflow.flows.forget import forget
-from padflow.flows.handoff import hand_off
-from padflow.flows.scaffold import init_project
-from padflow.flows.stepping import Tally, advance
-from padflow.settings.file import load_settings
+from padflow.core.project import Project
+from padflow.project.forget import forget
+from padflow.project.handoff import hand_off
+from padflow.project.init import init_project
 from padflow.sharing import checksums
-from padflow.tasks.workers import failure
+from padflow.store.result_cache import Result
 from tests.projects import PEOPLE, add_video, change, digests, dvc, padflow, sample
 from tests.stages import run_stages
 
@@ -102,9 +100,8 @@ def test_a_video_that_crashes_ingest_hides_no_changed_subject(copy_of_finished, 
     project = Project.at(copy_of_finished)
     add_video(project.root, "ada", sample(samples, 6)).rename(project / "data/bona_fide/ada/crashes.mp4")
     add_video(project.root, "ada", sample(samples, 1))
-    for round_ in advance(project, load_settings(project.params), STAGES[:3], Tally(), workers=1):
-        for job in round_.jobs:
-            round_.record(job, failure(job, "its worker process died"))
+    died = Result(error="its worker process died", retry=True)
+    run_stages(project, "ingest", "variants", "features", call=lambda job: [died] * len(job.keys))
     assert list(library.open(hand_off(project, tmp_path / "sent")).videos.status).count("failed") == 1
 
     (project / "data/bona_fide/ben").rename(project / "data/bona_fide/someone-else")

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from padflow.core import plugins
 from padflow.core.errors import PadflowError
-from padflow.core.project import FILE_PATTERNS, Project
+from padflow.core.project import CLIPS, THUMBNAILS, Project
 from padflow.core.records import ATTACK, FAILED, OK, Box, Video, raw_video_id
 from padflow.core.spelling import name_key
 from padflow.datasets.listing.names import composed, require_file_names, some
@@ -72,10 +72,10 @@ def recognise(folder: Path) -> str:
 
 def _require_apart(project: Project, name: str, root: Path) -> None:
     real = Path(os.path.realpath(root))
-    for output in ("store", "reports", *FILE_PATTERNS):
-        owned = Path(os.path.realpath(project / output))
+    for output in (project / name for name in ("store", "reports", THUMBNAILS, CLIPS)):
+        owned = Path(os.path.realpath(output))
         # A stage's folder may be a link to the disk that also holds the videos.
-        if owned.is_relative_to(real) or (real.is_relative_to(owned) and not (project / output).is_symlink()):
+        if owned.is_relative_to(real) or (real.is_relative_to(owned) and not output.is_symlink()):
             raise PadflowError(
                 f'Dataset "{name}": its folder {real} overlaps {owned}, where padflow writes its own files. '
                 "Keep the videos in a folder of their own, such as data/, or make the project somewhere else."

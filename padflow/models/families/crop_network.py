@@ -35,7 +35,6 @@ class CropNetwork(Model):
     """A subclass gives `build`, and `scheme` if a window is more than one picture."""
 
     scheme: Sliding = Sliding()
-    picture_shape = (64, 64, 3)
     seconds_per_video = 1.2
 
     def __init__(self, settings: Settings) -> None:
@@ -53,7 +52,7 @@ class CropNetwork(Model):
         return {**self.settings.recipe(), "max_steps": self.shared.max_steps, "precision": self.shared.precision}
 
     def fit(self, training: Training) -> Fitted:
-        from padflow.models.networks.loop import Course, train_network
+        from padflow.models.networks.loop import TrainConfig, train_network
 
         train, dev, settings = training.train, training.dev, self.settings
 
@@ -70,7 +69,7 @@ class CropNetwork(Model):
 
         inputs = settings.epochs * train.lengths.clip(*CROPS_COUNTED).sum()
         steps = min(math.ceil(inputs / settings.batch_size), self.shared.max_steps)
-        course = Course(
+        config = TrainConfig(
             draw=draw,
             dev_batches=dev_batches,
             steps=steps,
@@ -81,24 +80,24 @@ class CropNetwork(Model):
             threads=threads(),
             allow_bfloat16=self.shared.precision == "auto",
         )
-        return train_network(self.build, course, training)
+        return train_network(self.build, config, training)
 
     def load(self, folder: Path) -> Network:
-        from padflow.models.networks.trained import serve
+        from padflow.models.networks.weights import serve
 
         return serve(self.trained(folder), self.shared.device)
 
     def export_onnx(self, folder: Path, path: Path) -> None:
         import torch
 
-        from padflow.models.networks.trained import export
+        from padflow.models.networks.weights import export
 
         example = self.prepare(np.zeros((2, len(self.scheme.offsets), *self.picture_shape), np.uint8))
         export(self.trained(folder), torch.from_numpy(example), 0, path)
 
     def trained(self, folder: Path) -> nn.Module:
         """The network with the weights in `folder`, on the CPU."""
-        from padflow.models.networks.trained import read_weights
+        from padflow.models.networks.weights import read_weights
 
         network = self.build()
         network.load_state_dict(read_weights(folder))

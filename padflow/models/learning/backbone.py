@@ -39,8 +39,9 @@ class Backbone:
 
     @cached_property
     def identity(self) -> list[str]:
-        """For a key. A folder counts by its content."""
-        return [digest_of(self.folder() / name) for name in FILES] if self._is_local else [self.source]
+        """For a key. A folder counts by its content, and a model on the hub by its revision, which names its folder."""
+        folder = self.folder()
+        return [digest_of(folder / name) for name in FILES] if self.is_local else [self.source, folder.name]
 
     def augment(self, picture: Image, seed: int) -> Image:
         return turn_and_shift(picture, seed)
@@ -69,14 +70,14 @@ class Backbone:
         return Frozen
 
     @property
-    def _is_local(self) -> bool:
+    def is_local(self) -> bool:
         return Path(self.source).expanduser().is_absolute()
 
     def folder(self) -> Path:
         """Where its files are. The hub is asked only for those that are not in its cache on this machine."""
         setting = f"training.{self.owner.replace('-', '_')}.backbone"
         advice = f"set {setting} to the absolute path of a folder with its {' and '.join(FILES)}"
-        if self._is_local:
+        if self.is_local:
             folder = Path(self.source).expanduser()
             if missing := [name for name in FILES if not (folder / name).is_file()]:
                 raise PadflowError(f"The backbone's folder {folder} has no {missing[0]}. Put it there, or {advice}.")

@@ -1,7 +1,7 @@
 """A backbone's embeddings, kept so that every fold, seed and later run shares them.
 
-Videos fall into 64 shelves by their digest, and a shelf is one Parquet file named after all that it holds. So the files
-stay few, their bytes depend on no history, and a removed video leaves nothing. A shelf that changes copies what it can
+Videos fall into 64 shards by their digest, and a shard is one Parquet file named after all that it holds. So the files
+stay few, their bytes depend on no history, and a removed video leaves nothing. A shard that changes copies what it can
 from the file that it replaces.
 """
 
@@ -26,7 +26,7 @@ from padflow.store.feature_files import read_images
 from padflow.store.parquet import DamagedFileError, read_table, table_bytes
 from padflow.store.written import write_recorded
 
-SHELVES = 64
+SHARDS = 64
 SCHEMA = pa.schema({"view": pa.string(), "pictures": pa.int32(), "float32": pa.large_binary()})
 
 
@@ -46,7 +46,7 @@ class View(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Shelf:
+class EmbeddingShard:
     stem: str
     """its path in the project, short of the key"""
     views: Mapping[str, View]
@@ -69,16 +69,16 @@ class Embeddings:
         views: dict[int, dict[str, View]] = defaultdict(dict)
         for video in wanted:
             for name, view_seed in self._views(video).items():
-                views[_shelf_of(video)][name] = View(video.path, view_seed)
-        self.shelves = {n: Shelf(f"{folder}/embeddings/{group}/{n:02}", views[n]) for n in sorted(views)}
+                views[_shard_of(video)][name] = View(video.path, view_seed)
+        self.shards = {n: EmbeddingShard(f"{folder}/embeddings/{group}/{n:02}", views[n]) for n in sorted(views)}
 
     def read(self, project: Project, videos: Iterable[Wanted]) -> Iterator[NDArray[Any]]:
-        """(pictures, views, size) for each video. In the order of their digests, each shelf is read once."""
+        """(pictures, views, size) for each video. In the order of their digests, each shard is read once."""
         number, held = -1, {}
         for video in videos:
-            if _shelf_of(video) != number:
-                number = _shelf_of(video)
-                held = _gather(project, self.backbone, [self.shelves[number]])
+            if _shard_of(video) != number:
+                number = _shard_of(video)
+                held = _gather(project, self.backbone, [self.shards[number]])
             yield np.stack([held[name] for name in self._views(video)], axis=1)
 
     def _views(self, video: Wanted) -> dict[str, int | None]:
@@ -86,32 +86,32 @@ class Embeddings:
         return {video.feature_digest: None} | {f"{video.feature_digest}-{seed}": seed for seed in seeds}
 
 
-def fill(project: Project, backbone: Backbone, shelves: Sequence[Shelf]) -> None:
-    held = _gather(project, backbone, shelves)
-    for shelf in shelves:
-        rows = [{"view": n, "pictures": len(held[n]), "float32": held[n].tobytes()} for n in sorted(shelf.views)]
-        write_recorded(project, shelf.path, table_bytes(pa.Table.from_pylist(rows, SCHEMA)))
+def fill(project: Project, backbone: Backbone, shards: Sequence[EmbeddingShard]) -> None:
+    held = _gather(project, backbone, shards)
+    for shard in shards:
+        rows = [{"view": n, "pictures": len(held[n]), "float32": held[n].tobytes()} for n in sorted(shard.views)]
+        write_recorded(project, shard.path, table_bytes(pa.Table.from_pylist(rows, SCHEMA)))
 
 
-def _gather(project: Project, backbone: Backbone, shelves: Sequence[Shelf]) -> dict[str, NDArray[Any]]:
-    """The views of these shelves. Only those that no file holds are embedded."""
+def _gather(project: Project, backbone: Backbone, shards: Sequence[EmbeddingShard]) -> dict[str, NDArray[Any]]:
+    """The views of these shards. Only those that no file holds are embedded."""
     held: dict[str, NDArray[Any]] = {}
-    for shelf in shelves:
-        stem = project / shelf.stem
+    for shard in shards:
+        stem = project / shard.stem
         # Scoring finds dev's embeddings among those of training.
         for folder in {stem.parent, project / MODELS / "embeddings" / stem.parent.name}:
             for path in folder.glob(f"{stem.name}-*.parquet"):
                 with suppress(DamagedFileError):
-                    held |= {name: rows for name, rows in _read(path).items() if name in shelf.views}
-    missing = {name: view for shelf in shelves for name, view in shelf.views.items() if name not in held}
+                    held |= {name: rows for name, rows in _read(path).items() if name in shard.views}
+    missing = {name: view for shard in shards for name, view in shard.views.items() if name not in held}
     if missing:
         backbone.network()  # a failed download stops here, once
         held |= zip(missing, side_by_side(lambda view: _embed(backbone, view), list(missing.values())), strict=True)
     return held
 
 
-def _shelf_of(video: Wanted) -> int:
-    return int(video.video_digest[:2], 16) * SHELVES // 256
+def _shard_of(video: Wanted) -> int:
+    return int(video.video_digest[:2], 16) * SHARDS // 256
 
 
 def _embed(backbone: Backbone, view: View) -> NDArray[Any]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from padflow.models.learning.examples import Examples
-    from padflow.models.learning.stills import Stills
 
 
 class Example(NamedTuple):
@@ -30,11 +31,18 @@ class Training:
     """empty; whatever is written here is the trained model"""
     checkpoint: Path
     """a file that outlives a kill, and is removed once the model is trained"""
-    stills: Stills | None = None
-    """made from the raw bona fide videos of `train`, for a model with `still_pairs`"""
+    feature_files: Mapping[Example, Path]
+    """each video's Parquet file, for the columns besides its pictures"""
+    cached: Callable[[str, Example, str, Callable[[], pa.Table]], pa.Table]
+    """`cached(name, video, key, make)` is the table that `make` gives. It is kept for as long as a run uses it, so
+    that folds, other settings and a run after a kill share it. `key` is a `key_of` all that decides it."""
+    data_seed: int
+    """for such tables; unlike `seed`, it decides nothing of the training itself"""
+    labels_only: bool = False
+    """whether the audit asks it to learn from the labels of `train` alone, and from no data that it makes itself"""
 
 
-class Check(NamedTuple):
+class ValidationResult(NamedTuple):
     """One look at dev."""
 
     step: int
@@ -52,4 +60,4 @@ class Check(NamedTuple):
 class Fitted:
     parameters: int = 0
     """how many numbers were learned"""
-    history: Sequence[Check] = ()
+    history: Sequence[ValidationResult] = ()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from padflow.core import plugins
 from padflow.core.errors import PadflowError
-from padflow.core.keys import key_of, seed_of
+from padflow.core.keys import key_of, owned_name, seed_of
 from padflow.core.project import MODELS, Project
 from padflow.core.records import ATTACK, BONA_FIDE, LABELS, RAW, USABLE
 from padflow.core.versions import ALGORITHMS
@@ -18,12 +19,14 @@ from padflow.models import Model, load_model
 from padflow.models.learning.embeddings import Embeddings, Wanted
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example, Fitted, Training
-from padflow.models.learning.stills import Block, plan_blocks, read_blocks
 from padflow.store.feature_files import stream_images
 from padflow.store.pack import pack
+from padflow.store.parquet import DamagedFileError, read_table, table_bytes
+from padflow.store.written import write_recorded
 
 if TYPE_CHECKING:
     import pandas as pd
+    import pyarrow as pa
 
     from padflow.settings import Settings
     from padflow.store.reader import Store
@@ -34,7 +37,7 @@ Inputs = Sequence[tuple[Example, Path]]
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class TrainingRun:
     name: str
     model: Model
     code: str
@@ -45,6 +48,7 @@ class Run:
     """which of `training.seeds` it is, from 0"""
     train: Inputs
     dev: Inputs
+    labels_only: bool
 
     @cached_property
     def key(self) -> str:
@@ -52,13 +56,7 @@ class Run:
         examples = [[example for example, _ in inputs] for inputs in (self.train, self.dev)]
         backbone = self.model.backbone and [self.model.backbone.identity, self.model.backbone.augmented_views]
         recipe = [self.name, self.code, self.model.recipe(), backbone, ALGORITHMS["models"]]
-        return key_of(recipe, self.project_seed, self.seed, examples, *(block.key for block in self.stills))
-
-    @cached_property
-    def stills(self) -> list[Block]:
-        sources = [(video, path) for video, path in self.train if video.variant == RAW and video.bona_fide]
-        seed = seed_of(self.project_seed, self.seed)
-        return plan_blocks(sources, self.model.still_pairs, self.model.stills_recipe(), seed)
+        return key_of(recipe, self.project_seed, self.seed, examples)
 
     @property
     def folder(self) -> str:
@@ -70,36 +68,55 @@ class Run:
         return [Wanted(e.digest, e.feature_digest, path, views) for e, path in (self.train if train else self.dev)]
 
 
-def plan_runs(store: Store, settings: Settings, splits: Sequence[Split], *, labels_only: bool = False) -> Iterator[Run]:
+def plan_runs(
+    store: Store, settings: Settings, splits: Sequence[Split], *, labels_only: bool = False
+) -> Iterator[TrainingRun]:
     """By model, then fold, then seed. A fold that cannot be learned from is refused.
 
-    With `labels_only`, a model learns from the rows that count and from no still, whose labels would be its own.
+    With `labels_only`, a model learns from the rows that count, and from no data of its own.
     """
     root = store.project.root
     for name in settings.models:
-        model, code = load_model(name, settings, root), plugins.code_key(plugins.find("models", name, root))
-        if labels_only:
-            model.still_pairs = 0
+        model, code = load_model(name, settings, root), settings.plugin_key("models", name, root)
         for split in splits:
             chosen = {p: split.counted(p) if labels_only else model.learns_from(split, p) for p in ("train", "dev")}
             train, dev = (_inputs(store, model, split, part, rows) for part, rows in chosen.items())
             for seed in range(settings.training.seeds):
-                yield Run(name, model, code, split, settings.seed, seed, train, dev)
+                yield TrainingRun(name, model, code, split, settings.seed, seed, train, dev, labels_only)
 
 
-def fit(run: Run, project: Project, folder: Path, checkpoint: Path) -> Fitted:
-    """Train into the empty `folder`, going on from `checkpoint` if a killed run left one."""
+def fit(run: TrainingRun, project: Project, folder: Path, checkpoint: Path) -> tuple[Fitted, set[str]]:
+    """Train into the empty `folder`, going on from `checkpoint` if a killed run left one.
+
+    Also returns the paths of the cached tables that the model used.
+    """
+    used = set()
+
+    def cached(name: str, video: Example, key: str, make: Callable[[], pa.Table]) -> pa.Table:
+        used.add(path := f"{MODELS}/{name}/{owned_name(video.digest, key)}.parquet")
+        with suppress(DamagedFileError):
+            return read_table(project / path)
+        write_recorded(project, path, table_bytes(make()))
+        return read_table(project / path)
+
     checkpoint.parent.mkdir(parents=True, exist_ok=True)
-    train, dev = _examples(run, project, train=True), _examples(run, project, train=False)
-    seed = seed_of(run.project_seed, "training", run.seed)
-    stills = read_blocks(project, run.stills)
-    training = Training(train=train, dev=dev, seed=seed, folder=folder, checkpoint=checkpoint, stills=stills)
+    training = Training(
+        train=_examples(run, project, train=True),
+        dev=_examples(run, project, train=False),
+        seed=seed_of(run.project_seed, "training", run.seed),
+        folder=folder,
+        checkpoint=checkpoint,
+        feature_files=dict([*run.train, *run.dev]),
+        cached=cached,
+        data_seed=seed_of(run.project_seed, run.seed),
+        labels_only=run.labels_only,
+    )
     fitted = run.model.fit(training)
     checkpoint.unlink(missing_ok=True)
-    return fitted
+    return fitted or Fitted(), used
 
 
-def _examples(run: Run, project: Project, *, train: bool) -> Examples:
+def _examples(run: TrainingRun, project: Project, *, train: bool) -> Examples:
     inputs, model = run.train if train else run.dev, run.model
     if model.backbone:
         wanted = run.wanted(train=train)

@@ -7,18 +7,19 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
+from torch.optim import Adam
 
 from padflow.core.files import atomic
-from padflow.models.learning.records import Check
-from padflow.models.networks.adam import Adam
-from padflow.models.networks.trained import snapshot
+from padflow.models.learning.records import ValidationResult
+from padflow.models.networks.hardware import laid_out_as
+from padflow.models.networks.weights import snapshot
 
 
 @dataclass
 class State:
     network: nn.Module
     optimizer: Adam
-    history: list[Check] = field(default_factory=list)
+    history: list[ValidationResult] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
     """the weights at the best check so far"""
 
@@ -32,7 +33,8 @@ class State:
         return len(merits) - 1 - merits.index(max(merits)) if merits else 0
 
     def save(self, path: Path) -> None:
-        groups = {"weights": self.network.state_dict(), "best": self.best, "adam": self.optimizer.state_dict()}
+        moments = {str(number): own for number, own in self.optimizer.state_dict()["state"].items()}
+        groups = {"weights": self.network.state_dict(), "best": self.best, **moments}
         tensors = {f"{group}/{name}": tensor for group, members in groups.items() for name, tensor in members.items()}
         with atomic(path) as draft:
             draft.write_bytes(save(snapshot(tensors), {"history": json.dumps(self.history)}))
@@ -48,6 +50,9 @@ class State:
                     groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
         except (OSError, SafetensorError):
             return
-        self.history, self.best = [Check(*check) for check in history], groups["best"]
+        self.history, self.best = [ValidationResult(*check) for check in history], groups["best"]
         self.network.load_state_dict(groups["weights"])
-        self.optimizer.load_state_dict(groups["adam"])
+        moments = {int(group): own for group, own in groups.items() if group.isdigit()}
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
+        for parameter, own in self.optimizer.state.items():
+            own.update({name: laid_out_as(parameter, own[name]) for name in ("exp_avg", "exp_avg_sq")})

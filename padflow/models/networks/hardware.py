@@ -17,6 +17,7 @@ from padflow.models.learning.cores import stay_on_one_thread
 
 log = logging.getLogger(__name__)
 
+HOST_THREADS = torch.get_num_threads()
 _OTHER_BUILD = "install a build of torch that supports it (https://pytorch.org/get-started/locally/)"
 
 
@@ -75,7 +76,12 @@ def place(network: nn.Module, device: torch.device) -> None:
             parameter.data = parameter.data.to(memory_format=torch.channels_last)
 
 
-def use_threads(count: int) -> None:
+def laid_out_as(parameter: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    """Fused Adam walks through memory, so it needs each gradient and moment in the layout of its parameter."""
+    return values if values.stride() == parameter.stride() else torch.empty_like(parameter).copy_(values)
+
+
+def use_threads(count: int = HOST_THREADS) -> None:
     if torch.get_num_threads() != count:  # setting it empties oneDNN's cache of kernels
         torch.set_num_threads(count)
 

@@ -18,11 +18,10 @@ from padflow.core.keys import seed_of
 from padflow.core.progress import report_progress
 from padflow.models.learning.checks import check
 from padflow.models.learning.records import Fitted, Training
-from padflow.models.networks.adam import Adam
 from padflow.models.networks.checkpoint import State
-from padflow.models.networks.hardware import has_bfloat16, pick_device, place
+from padflow.models.networks.hardware import has_bfloat16, laid_out_as, pick_device, place
 from padflow.models.networks.passes import Passes, added
-from padflow.models.networks.trained import snapshot, write_weights
+from padflow.models.networks.weights import snapshot, write_weights
 
 SECONDS_BETWEEN_SAVES = 10.0
 
@@ -31,7 +30,7 @@ Batch = tuple[Sequence[NDArray[Any]], NDArray[Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Course:
+class TrainConfig:
     draw: Callable[[np.random.Generator], Batch]
     dev_batches: Callable[[], Iterable[Batch]]
     steps: int
@@ -43,23 +42,23 @@ class Course:
     allow_bfloat16: bool = False
 
 
-def train_network(build: Callable[[], nn.Module], course: Course, training: Training) -> Fitted:
+def train_network(build: Callable[[], nn.Module], config: TrainConfig, training: Training) -> Fitted:
     """Write the weights of the best check into the run's folder."""
-    device = pick_device(course.device)
+    device = pick_device(config.device)
     torch.manual_seed(training.seed)
     network = build().train()
     place(network, device)
-    example, _ = course.draw(np.random.default_rng(0))
-    passes = Passes(network, example, threads=course.threads, bfloat16=course.allow_bfloat16 and has_bfloat16(device))
-    state = State(network, Adam(passes.learned, course.learning_rate))
+    example, _ = config.draw(np.random.default_rng(0))
+    passes = Passes(network, example, threads=config.threads, bfloat16=config.allow_bfloat16 and has_bfloat16(device))
+    state = State(network, torch.optim.Adam(passes.learned, config.learning_rate, fused=True))
     state.restore(training.checkpoint)
     saved = time.monotonic()
     with closing(passes):
-        while state.step < course.steps and state.checks_since_best < course.patience:
-            steps = range(state.step, min(state.step + course.check_every, course.steps))
-            loss = _learn(state, passes, steps, course, training)
+        while state.step < config.steps and state.checks_since_best < config.patience:
+            steps = range(state.step, min(state.step + config.check_every, config.steps))
+            loss = _learn(state, passes, steps, config, training)
             network.eval()
-            state.history.append(check(steps.stop, loss, _dev_scores(passes, course), training.dev.labels))
+            state.history.append(check(steps.stop, loss, _dev_scores(passes, config), training.dev.labels))
             if not state.checks_since_best:
                 state.best = snapshot(network.state_dict())
             if time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
@@ -69,10 +68,10 @@ def train_network(build: Callable[[], nn.Module], course: Course, training: Trai
     return Fitted(sum(parameter.numel() for parameter in passes.learned), state.history)
 
 
-def _learn(state: State, passes: Passes, steps: range, course: Course, training: Training) -> float:
+def _learn(state: State, passes: Passes, steps: range, config: TrainConfig, training: Training) -> float:
     """The mean loss. Each stretch between checks has its own seed, so a checkpoint holds no generator's state."""
     seed = seed_of(training.seed, steps.start)
-    draw = partial(course.draw, np.random.default_rng(seed))
+    draw = partial(config.draw, np.random.default_rng(seed))
     torch.manual_seed(seed)
     state.network.train()
     losses = []
@@ -82,20 +81,22 @@ def _learn(state: State, passes: Passes, steps: range, course: Course, training:
         parts = passes.backward(arguments, training.train.labels[videos])
         upcoming = passes.aside(draw)  # adding up and Adam keep only one core busy
         loss, *gradients = added(parts)
-        state.optimizer.step(gradients)
+        for parameter, gradient in zip(passes.learned, gradients, strict=True):
+            parameter.grad = laid_out_as(parameter, gradient)
+        state.optimizer.step()
         losses.append(loss)
-        report_progress((step + 1) / course.steps)
+        report_progress((step + 1) / config.steps)
         batch = upcoming.result()
     mean = torch.stack(losses).mean().item()
     if not math.isfinite(mean):
         raise PadflowError(
-            f"The training loss is {mean} by step {steps.stop}. Lower the learning_rate from {course.learning_rate}."
+            f"The training loss is {mean} by step {steps.stop}. Lower the learning_rate from {config.learning_rate}."
         )
     return mean
 
 
-def _dev_scores(passes: Passes, course: Course) -> NDArray[Any]:
+def _dev_scores(passes: Passes, config: TrainConfig) -> NDArray[Any]:
     """Each video's mean probability."""
-    batches = [(passes.probabilities(arguments), videos) for arguments, videos in course.dev_batches()]
+    batches = [(passes.probabilities(arguments), videos) for arguments, videos in config.dev_batches()]
     scores, videos = (np.concatenate(part) for part in zip(*batches, strict=True))
     return np.bincount(videos, scores) / np.bincount(videos)

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from padflow.models.networks.hardware import use_threads
-from padflow.models.networks.trained import probability, snapshot
+from padflow.models.networks.weights import probability, snapshot
 
 T = TypeVar("T")
 Arguments = Sequence[NDArray[Any]]

@@ -1,0 +1,51 @@
+"""Where padflow's log lines go. Modules log to `logging.getLogger(__name__)`, and a command or a flow shows them."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+LOGGER = logging.getLogger("padflow")
+
+
+class _Calling(logging.Handler):
+    def __init__(self, call: Callable[[int, str], None]) -> None:
+        super().__init__()
+        self.call = call
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.call(record.levelno, self.format(record))
+
+
+@contextmanager
+def sending_logs(call: Callable[[int, str], None], level: int = logging.INFO) -> Iterator[None]:
+    """Pass each line, with its level, to `call`, unless an outer block already does. Afterwards all is as before."""
+    if any(isinstance(handler, _Calling) and handler.call is call for handler in LOGGER.handlers):
+        yield
+        return
+    handler, before = _Calling(call), (LOGGER.level, LOGGER.propagate)
+    LOGGER.addHandler(handler)
+    LOGGER.setLevel(min(level, LOGGER.level or level))
+    LOGGER.propagate = False
+    try:
+        yield
+    finally:
+        LOGGER.removeHandler(handler)
+        LOGGER.setLevel(before[0])
+        LOGGER.propagate = before[1]
+
+
+def print_log(_level: int, line: str) -> None:
+    print(line, file=sys.stderr)  # looked up each time, since a progress bar replaces it
+
+
+@contextmanager
+def root_logger_restored() -> Iterator[None]:
+    """Prefect configures the root logger when it is imported, and again when its server starts."""
+    root = logging.getLogger()
+    level, handlers = root.level, root.handlers[:]
+    try:
+        yield
+    finally:
+        root.setLevel(level)
+        root.handlers[:] = handlers

@@ -1,0 +1,36 @@
+"""Refusing a misspelt plug-in or a missing backbone before any work is done, rather than hours into a run."""
+
+from collections.abc import Iterable, Iterator
+from typing import get_args
+
+from padflow.core import plugins
+from padflow.core.project import Project
+from padflow.features import load_feature
+from padflow.models import load_model
+from padflow.settings import Settings
+from padflow.stages.features import feature_names
+
+
+def plugins_in_use(
+    project: Project, settings: Settings, kinds: Iterable[plugins.Kind]
+) -> Iterator[tuple[plugins.Kind, str]]:
+    names = {
+        "datasets": lambda: [dataset.kind for dataset in settings.datasets.values()],
+        "variants": lambda: settings.variants.extra,
+        "features": lambda: feature_names(project, settings),
+        "models": lambda: settings.models,
+    }
+    return ((kind, name) for kind in kinds for name in names[kind]())
+
+
+def check_plugins(project: Project, settings: Settings) -> None:
+    plugins.reload_changed()
+    for kind, name in plugins_in_use(project, settings, get_args(plugins.Kind)):
+        load_feature(name, settings, project.root) if kind == "features" else plugins.find(kind, name, project.root)
+
+
+def check_backbones(project: Project, settings: Settings) -> None:
+    """Find or download them."""
+    for name in settings.models:
+        if backbone := load_model(name, settings, project.root).backbone:
+            backbone.folder()

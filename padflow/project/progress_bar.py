@@ -1,0 +1,43 @@
+"""The progress bar, on standard error. Users' text is never read as markup."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+
+from padflow.core.progress import listener
+
+LOG_EVERY_SECONDS = 30
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[None]:
+    """Show what `report_progress` is told in this block. A log file gets a line now and then in place of the bar."""
+    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    columns = [TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()]
+    columns += [TextColumn("left"), TimeRemainingColumn()]
+    progress = Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, speed_estimate_period=3600
+    )
+    bar = progress.add_task(title, total=1)
+    start = logged = time.monotonic()
+
+    def move(fraction: float) -> None:
+        nonlocal logged
+        progress.update(bar, completed=fraction)
+        now = time.monotonic()
+        if progress.disable and 0 < fraction < 1 and now - logged > LOG_EVERY_SECONDS:
+            logged = now
+            log.info(f"{title}: {fraction:.0%}, about {(now - start) * (1 - fraction) / fraction:.0f} s left")
+
+    token = listener.set(move)
+    try:
+        with progress:
+            yield
+    finally:
+        listener.reset(token)

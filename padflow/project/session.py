@@ -1,0 +1,162 @@
+"""One run's hold on a project: its lock, its settings, its worker processes and, at the end, DVC's record."""
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+
+from padflow.core.errors import PadflowError, explain_disk_full
+from padflow.core.files import holds, remove_file, write_if_changed
+from padflow.core.keys import key_of
+from padflow.core.project import LAST_RUN, Project
+from padflow.core.workers import Workers
+from padflow.project import dvc_files
+from padflow.project.checks import check_plugins
+from padflow.project.dependencies import CODE_LINKS, DATA_LINK, make_links
+from padflow.project.experiment_workspace import complete_from_original
+from padflow.project.file_state import state_of
+from padflow.project.git import dvc_root
+from padflow.project.locking import exclusive
+from padflow.project.problems import describe_problems, problems_of
+from padflow.project.progress_bar import progress_bar
+from padflow.project.upgrade import path_of
+from padflow.settings.file import load_settings
+from padflow.sharing import received
+from padflow.stages.context import StageContext
+from padflow.stages.planning import pending_jobs
+from padflow.stages.table import Stage
+from padflow.store.digests import Digests
+
+log = logging.getLogger(__name__)
+
+_open: ContextVar["Session | None"] = ContextVar("session", default=None)
+
+
+@dataclass(frozen=True)
+class RunResult:
+    jobs: dict[str, int]
+    """how many jobs each stage ran"""
+    problems: dict[str, list[str]]
+    """`path: reason` of the videos that are failed, truncated or no_face, by status"""
+
+
+@contextmanager
+def open_session(
+    project: str | PathLike[str], *, wait_for_copies: bool = False, accept_removals: bool = False
+) -> Iterator["Session"]:
+    """Inside a session of the same project, this is that session. So the stage flows share the pipeline's."""
+    place, outer = Project.at(project), _open.get()
+    if outer and outer.project == place:
+        yield outer
+        return
+    with explain_disk_full(), exclusive(place):
+        session = Session(place, wait_for_copies, accept_removals)
+        token = _open.set(session)
+        try:
+            with closing(session.workers):
+                yield session
+        except Exception:
+            session.finish()  # what was finished is kept, and failed videos often explain what stopped a later stage
+            raise
+        else:
+            session.finish()
+        finally:
+            _open.reset(token)
+
+
+class Session:
+    def __init__(self, project: Project, wait_for_copies: bool, accept_removals: bool) -> None:
+        self.project, self.settings, self.workers = project, load_settings(project.params), Workers()
+        self.jobs: dict[str, int] = {}
+        """for each stage that is now up to date, how many jobs it ran"""
+        self._options = {"wait_for_copies": wait_for_copies, "accept_removals": accept_removals}
+        self._digests = Digests(project)
+        self._planned: dict[str, StageContext] = {}
+        self._under_dvc = "DVC_STAGE" in os.environ
+        self.will_train = self._under_dvc
+        """whether the run may go on to training, so that a missing backbone should stop it before any video"""
+        self.nested_flows = 0
+        complete_from_original(project, self.settings)
+        check_plugins(project, self.settings)
+        if self.settings.received:
+            received.require_as_sent(self.settings, received.sent_settings(project))
+        stages = dvc_files.sync(project, self.settings)["stages"].values()
+        watched = {path_of(entry) for stage in stages for entry in (*stage.get("deps", ()), *stage["outs"])}
+        self._has_data_link = DATA_LINK in watched
+        inputs = [name for name in watched if not name.startswith(("store/", "reports/", CODE_LINKS))]
+        self._inputs = [project / name for name in ("params.yaml", *sorted(inputs))]
+        self._inputs_before = state_of(self._inputs)
+
+    def is_up_to_date(self, stages: Sequence[Stage]) -> bool:
+        """If so, they count as done, and no flow needs to run."""
+        try:
+            for stage in stages:
+                with progress_bar(f"{stage.name}: checking"):
+                    self._planned[stage.name] = context = self.context(stage)
+                    if pending_jobs(context) is not None:
+                        return False
+        except PadflowError:  # the flow meets it again, and so has it in its history
+            return False
+        finally:
+            self._digests.save()
+        for stage in stages:
+            self.jobs[stage.name] = 0
+        log.info("Everything is up to date.")
+        return True
+
+    def context(self, stage: Stage) -> StageContext:
+        """The one that `is_up_to_date` has already planned with, if there is one."""
+        planned = self._planned.pop(stage.name, None)
+        return planned or StageContext(self.project, self.settings, stage, self._digests, **self._options)
+
+    def publish(self, context: StageContext, jobs: int) -> Sequence[str]:
+        """End a stage whose steps have all run, and return its notices."""
+        remove_file(self.project / LAST_RUN)
+        output = context.stage.code().output(context)
+        context.cache.publish({**output.tables, **{path: make() for path, make in output.pages.items()}})
+        dvc_files.mark_for_retry(self.project, context.stage.name, output.needs_retry or context.cache.needs_retry)
+        self._digests.save()
+        self.jobs[context.stage.name] = jobs
+        return output.notices
+
+    @cached_property
+    def dvc_cache(self) -> Path | None:
+        from padflow.project import versioning
+
+        return versioning.cache_folder(self.project) if dvc_root(self.project.root) else None
+
+    def result(self) -> RunResult:
+        return RunResult(dict(self.jobs), problems_of(self.project))
+
+    def finish(self) -> None:
+        if not self.jobs:
+            return
+        make_links(self.project, self.settings)  # a backbone may have been downloaded since the start
+        if dvc_root(self.project.root):
+            self._record_in_dvc()
+        for line in describe_problems(problems_of(self.project)):
+            log.warning(line)
+
+    def _record_in_dvc(self) -> None:
+        """Record the finished stages as `dvc repro` would have. Under `dvc repro`, only `data.dvc` is left to do."""
+        inputs, stages = state_of(self._inputs), [] if self._under_dvc else list(self.jobs)
+        with_data = "ingest" in self.jobs and (not self._under_dvc or self._has_data_link)
+
+        def stamp() -> bytes:
+            return key_of(
+                stages, inputs, state_of(self.project / n for n in ("dvc.yaml", "dvc.lock", "data.dvc", CODE_LINKS))
+            ).encode()
+
+        # DVC takes seconds to find that a large store is as it recorded it, so it is not asked twice.
+        if (stages or with_data) and not holds(self.project / LAST_RUN, stamp()):
+            from padflow.project import versioning
+
+            inputs_changed_during_run = inputs != self._inputs_before  # DVC would record them as they are now
+            versioning.commit(self.project, stages, with_data=with_data, stale=stages * inputs_changed_during_run)
+            if not inputs_changed_during_run:
+                write_if_changed(self.project / LAST_RUN, stamp())

@@ -1,0 +1,94 @@
+"""What a run would do, and why. Nothing in the store is changed."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from padflow.core.errors import PadflowError
+from padflow.core.project import Project
+from padflow.core.records import Video
+from padflow.datasets.listing.names import some
+from padflow.project import estimate
+from padflow.project.checks import check_plugins
+from padflow.project.dependencies import make_links
+from padflow.project.problems import describe_problems, problems_of
+from padflow.settings import Settings
+from padflow.settings.file import load_settings, parse_yaml
+from padflow.stages import ingest
+from padflow.stages.context import Job, StageContext
+from padflow.stages.planning import pending_jobs
+from padflow.stages.table import stages_of
+from padflow.store.digests import Digests
+
+
+def status(project: Project, workers: int) -> Iterator[str]:
+    settings, digests = load_settings(project.params), Digests(project)
+    check_plugins(project, settings)
+    make_links(project, settings)  # so that `dvc status` looks at the same code
+    first_stale, cost, changes = "", None, _changed_settings(project, settings)
+    for stage in stages_of(settings):
+        name, context = stage.name, StageContext(project, settings, stage, digests)
+        if first_stale:
+            yield "; ".join([f"{name:<9} waits for {first_stale}", *_not_yet_told(changes, name)])
+            continue
+        try:
+            jobs = pending_jobs(context)
+        except PadflowError as error:
+            first_stale = name
+            yield f"{name:<9} cannot run: {error}"
+            continue
+        if jobs is None:
+            yield f"{name:<9} up to date"
+            continue
+        first_stale, cost = name, estimate.from_stage(context, jobs)
+        reasons = _not_yet_told(changes, name)
+        reasons += _changed_videos(context) if name == "ingest" else _counted("to compute", jobs)
+        yield f"{name:<9} stale: {'; '.join(reasons) or 'its tables need writing again'}"
+    digests.save()
+    if cost and cost.core_seconds:
+        yield f"A run would take {estimate.describe(project, cost, workers)}."
+    yield from describe_problems(problems_of(project))
+
+
+def _changed_settings(project: Project, settings: Settings) -> dict[str, set[str]]:
+    """Each difference from the values in `dvc.lock`, with the stages that last ran on the old value."""
+    changes: dict[str, set[str]] = {}
+    now = dict(_flatten(settings.recipe()))
+    with suppress(OSError, KeyError, TypeError):
+        locked = parse_yaml((project / "dvc.lock").read_bytes(), "dvc.lock")["stages"]
+        for stage in (stage.name for stage in stages_of(settings) if stage.name in locked):
+            for key, old in _flatten(locked[stage]["params"]["params.yaml"]):
+                if now.get(key) != old:
+                    changes.setdefault(f"{key} was {_as_typed(old)}, is {_as_typed(now.get(key))}", set()).add(stage)
+    return changes
+
+
+def _not_yet_told(changes: dict[str, set[str]], stage: str) -> list[str]:
+    """Take this stage's changes out, so that each is told at the first stage that it makes stale."""
+    own = [change for change, stages in changes.items() if stage in stages]
+    for change in own:
+        del changes[change]
+    return own
+
+
+def _as_typed(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False).replace('"', "")
+
+
+def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        yield from _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(f"{prefix}{key}", value)]
+
+
+def _changed_videos(context: StageContext) -> Iterator[str]:
+    known = {video.video_id: video for video in ingest.last_ingested(context)}
+    listed = {video.video_id: video for video in ingest.listing(context).videos}
+    yield from _counted("new", [video for key, video in listed.items() if key not in known])
+    yield from _counted("changed", [v for key, v in listed.items() if key in known and known[key].digest != v.digest])
+    yield from _counted("removed", [video for key, video in known.items() if key not in listed])
+
+
+def _counted(what: str, items: Sequence[Video | Job]) -> Iterator[str]:
+    if names := [item.name if isinstance(item, Job) else item.path for item in items]:
+        yield f"{len(names)} {what} ({some(names)})"

@@ -1,0 +1,106 @@
+"""Rough costs of work, for progress bars, time-outs and estimates. docs/scale.md says how well they hold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from padflow.core.project import Project
+from padflow.core.records import ATTACK, Video
+from padflow.models import load_model
+from padflow.settings import Settings
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Seconds on one core."""
+
+    per_video: float
+    per_frame: float
+    per_gigapixel: float
+
+    def seconds(self, video: Video) -> float:
+        return self.per_video + self.per_frame * video.frames + self.per_gigapixel * _pixels(video) / 1e9
+
+
+SIMULATE = Cost(0.1, 0.002, 20.0)
+COMPRESS = Cost(0.05, 0.001, 6.0)
+EXTRACT = Cost(0.05, 0.001, 4.0)
+READ_BYTES_PER_SECOND = 500e6
+TRAIN_SHARE = 0.64  # of the videos, with the default split
+EMBED_SECONDS = 0.5  # per video, for a model with a pretrained backbone
+
+SIMULATED_BYTES_PER_PIXEL = 0.012
+FEATURE_BYTES_PER_VIDEO = 110_000
+FEATURE_BYTES_PER_FRAME = 7_000
+DVC_COPIES = 2  # the workspace and DVC's cache
+
+TIME_UNITS = ((86400, "days"), (3600, "h"), (60, "min"))
+
+
+@dataclass(frozen=True)
+class WorkEstimate:
+    core_seconds: float = 0.0
+    disk_bytes: float = 0.0
+
+    def __add__(self, other: "WorkEstimate") -> "WorkEstimate":
+        return WorkEstimate(self.core_seconds + other.core_seconds, self.disk_bytes + other.disk_bytes)
+
+    def __mul__(self, times: float) -> "WorkEstimate":
+        return WorkEstimate(self.core_seconds * times, self.disk_bytes * times)
+
+    def describe(self, workers: int) -> str:
+        seconds = self.core_seconds / workers
+        unit, name = next((pair for pair in TIME_UNITS if seconds >= 2 * pair[0]), (1, "s"))
+        time = f"{max(1, round(seconds / unit))} {name}"
+        disk = f" and {size_in_words(self.disk_bytes)} of disk" if self.disk_bytes >= 1e6 else ""
+        return f"about {time} on {workers} core{'s' * (workers > 1)}{disk}"
+
+
+def size_in_words(size_bytes: float) -> str:
+    return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:.0f} MB"
+
+
+def of_probing(path: Path) -> float:
+    """Seconds. Ingest reads every packet."""
+    return 0.05 + (path.stat().st_size / READ_BYTES_PER_SECOND if path.is_file() else 0)
+
+
+def of_features(video: Video) -> WorkEstimate:
+    size = FEATURE_BYTES_PER_VIDEO + FEATURE_BYTES_PER_FRAME * video.frames
+    return WorkEstimate(EXTRACT.seconds(video), DVC_COPIES * size)
+
+
+def of_raw_videos(videos: Iterable[Video], settings: Settings) -> WorkEstimate:
+    """The variants and features of raw videos that have none yet."""
+    videos = [video for video in videos if video.usable]
+    variants = settings.variants
+    real_attacks = any(video.label == ATTACK for video in videos)
+    total = WorkEstimate()
+    for video in videos:
+        features = of_features(video)
+        simulated = 0 if video.label == ATTACK else _simulated_per_video(settings)
+        clip = WorkEstimate(SIMULATE.seconds(video), DVC_COPIES * SIMULATED_BYTES_PER_PIXEL * _pixels(video))
+        total += features + (clip + features) * simulated
+        for kbps in variants.bitrate.kbps if video.split in variants.bitrate.splits else ():
+            copy = WorkEstimate(COMPRESS.seconds(video), DVC_COPIES * kbps * 125 * video.seconds)
+            total += (copy + features) * (1 if real_attacks else 1 + simulated)
+    return total
+
+
+def of_training(videos: Iterable[Video], project: Project, settings: Settings, folds: int) -> WorkEstimate:
+    """Every model, from scratch and without a GPU, on these raw videos."""
+    labels = [video.label for video in videos if video.usable]
+    rows = len(labels) * (1 if ATTACK in labels else _simulated_per_video(settings))
+    models = [load_model(name, settings, project.root) for name in settings.models]
+    runs = sum(model.seconds_per_video for model in models) * settings.training.seeds * folds
+    embedded = rows * EMBED_SECONDS * sum(bool(model.backbone) for model in models)
+    fixed = sum(model.seconds_per_run for model in models) * settings.training.seeds * bool(rows)
+    return WorkEstimate(rows * TRAIN_SHARE * runs + embedded + fixed)
+
+
+def _simulated_per_video(settings: Settings) -> int:
+    return 2 * (settings.variants.replay.per_video + settings.variants.print.per_video)
+
+
+def _pixels(video: Video) -> int:
+    return video.width * video.height * video.frames

@@ -1,0 +1,162 @@
+"""Variants: simulated attacks with their shams, then bitrate copies of whatever is tested."""
+
+import json
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, replace
+from functools import partial
+from typing import NamedTuple
+
+from padflow.core import plugins
+from padflow.core.errors import PadflowError
+from padflow.core.keys import key_of, owned_name
+from padflow.core.project import CLIPS, Project
+from padflow.core.records import ATTACK, BITRATE, FAILED, OK, Fold, Source, Video, display_name
+from padflow.features import anchored
+from padflow.media.video_info import probe
+from padflow.settings import Settings
+from padflow.stages import costs
+from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage
+from padflow.store import tables
+from padflow.store.result_cache import CacheEntry, Result
+from padflow.store.written import recorded
+from padflow.variants import Planned, Variant
+
+SIMULATORS = ("replay", "print")
+
+
+class Wanted(NamedTuple):
+    """What one plug-in makes of one video."""
+
+    plugin: str
+    parent: Video
+    plans: dict[str, Planned]
+    """by key"""
+
+
+def plan_simulated(context: StageContext) -> list[Job]:
+    return _jobs(context, _simulated(context), costs.SIMULATE)
+
+
+def plan_compressed(context: StageContext) -> list[Job]:
+    return _jobs(context, _compressed(context), costs.COMPRESS)
+
+
+def output(context: StageContext) -> StageOutput:
+    rows = [*_raw(context), *_simulated_rows(context), *_rows(context, _compressed(context))]
+    upstream = context.digests.of(context.project / tables.RAW_VIDEOS)
+    return StageOutput({tables.ALL_VIDEOS: tables.videos_bytes(rows, upstream)})
+
+
+def render_variants(
+    name: str, settings: Settings, project: Project, source: Source, plans: dict[str, Planned]
+) -> list[Result]:
+    """`plans` has each one's path."""
+    with ExitStack() as stack:
+        drafts = [stack.enter_context(recorded(project, path)) for path in plans]
+        rendered = _load(name, settings, project).render(source, list(zip(plans.values(), drafts, strict=True)))
+    results = []
+    for path, made in zip(plans, rendered, strict=True):
+        drawn = json.dumps(made.drawn, sort_keys=True) if made.drawn else ""
+        facts = asdict(probe(Source(project / path))) | {"drawn": drawn, "reason": made.remark}
+        results.append(Result(facts, [path]))
+    return results
+
+
+@once_per_stage
+def _raw(context: StageContext) -> list[Video]:
+    return tables.read_videos(context.project / tables.RAW_VIDEOS)
+
+
+@once_per_stage
+def _simulated(context: StageContext) -> list[Wanted]:
+    return _wanted(context, [*SIMULATORS, *context.settings.variants.extra], _raw(context))
+
+
+@once_per_stage
+def _simulated_rows(context: StageContext) -> list[Video]:
+    return _rows(context, _simulated(context))
+
+
+@once_per_stage
+def _compressed(context: StageContext) -> list[Wanted]:
+    folds, splits = tables.read_folds(context.project / tables.FOLDS), context.settings.variants.bitrate.splits
+    return _wanted(context, [BITRATE], _in_bitrate_study(_raw(context), _simulated_rows(context), folds, splits))
+
+
+def _in_bitrate_study(
+    raw: Sequence[Video], simulated: Sequence[Video], folds: Iterable[Fold], splits: Iterable[str]
+) -> list[Video]:
+    """The raw videos of these splits in any fold, and their simulated variants where a split has no real attack."""
+    real_attacks = {video.video_id for video in raw if video.label == ATTACK}
+    tested: set[str] = set()
+    tested_by_simulation: set[str] = set()
+    for fold in folds:
+        for split in splits:
+            members = {video_id for video_id, place in fold.splits.items() if place == split}
+            tested |= members
+            if members.isdisjoint(real_attacks):
+                tested_by_simulation |= members
+    return [v for v in raw if v.video_id in tested] + [v for v in simulated if v.parent_id in tested_by_simulation]
+
+
+def _wanted(context: StageContext, names: Sequence[str], parents: Sequence[Video]) -> list[Wanted]:
+    wanted, tags = [], set()
+    for name in dict.fromkeys(names):
+        variant = _load(name, context.settings, context.project)
+        code = context.settings.plugin_key("variants", name, context.project.root)
+        for parent in (video for video in parents if video.usable):
+            plans = {}
+            for plan in variant.plan(parent):
+                if (parent.video_id, plan.tag) in tags:
+                    raise PadflowError(
+                        f'variants/{name} plans a second video with the tag "{plan.tag}". Give each its own.'
+                    )
+                tags.add((parent.video_id, plan.tag))
+                # The built-in variants differ in their recipes. A plug-in's may differ in nothing but their tags.
+                plans[key_of(context.source_recipe(parent), plan.recipe, code and [code, plan.tag, plan.suffix])] = plan
+            wanted.append(Wanted(name, parent, plans))
+    return wanted
+
+
+def _jobs(context: StageContext, wanted: Iterable[Wanted], cost: costs.Cost) -> list[Job]:
+    jobs, raw = [], {video.video_id: video for video in _raw(context)}
+    for name, parent, plans in wanted:
+        if missing := {key: plan for key, plan in plans.items() if key not in context.cache}:
+            owner = raw[parent.raw_id]
+            paths = {f"{CLIPS}/{owned_name(owner.digest, key)}{plan.suffix}": plan for key, plan in missing.items()}
+            call = partial(render_variants, name, context.settings, context.project, context.source(parent), paths)
+            title, seconds = display_name(owner.path, parent.video_id), cost.seconds(parent) * len(missing)
+            jobs.append(Job(name=title, keys=list(missing), call=call, seconds=seconds, video=parent))
+    return jobs
+
+
+def _load(name: str, settings: Settings, project: Project) -> Variant:
+    return plugins.find("variants", name, project.root).create(anchored(settings.for_plugin(name), project.root))
+
+
+def _rows(context: StageContext, wanted: Iterable[Wanted]) -> list[Video]:
+    return [_row(parent, plan, context.cache[key]) for _, parent, plans in wanted for key, plan in plans.items()]
+
+
+def _row(parent: Video, plan: Planned, entry: CacheEntry) -> Video:
+    path, digest = next(iter(entry.files.items()), ("", ""))
+    row = Video(
+        video_id=f"{parent.video_id}-{plan.tag}",
+        path=path,
+        digest=digest,
+        dataset=parent.dataset,
+        subject=parent.subject,
+        split=parent.split,
+        extra=parent.extra,
+        parent_id=parent.video_id,
+        variant=plan.variant,
+        label=plan.label,
+        attack_type=plan.attack_type,
+        target_kbps=plan.target_kbps,
+        status=FAILED if entry.error else OK,
+        reason=entry.error,
+    )
+    if plan.variant == BITRATE:  # only a plain copy has its faces in the same places
+        row = replace(row, boxes=parent.boxes, boxes_digest=parent.boxes_digest)
+    return row if entry.error else replace(row, **entry.facts)

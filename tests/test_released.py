@@ -1,0 +1,103 @@
+"""What a released version stored opens in this one, and work goes on from it with no migration command."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import padflow as library
+from padflow.core.project import Project
+from padflow.project.git import git
+from tests.conftest import absent
+from tests.projects import PEOPLE, SMALL, add_video, call, change, commit_all, digests, dvc, once, padflow, sample
+
+ROOT = Path(__file__).parents[1]
+FORMAT_1 = "29fefe6"
+
+
+def unpack_release(folder):
+    archive = subprocess.run(["git", "archive", FORMAT_1, "padflow", "flows", "tasks"], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        absent(f"needs the commit {FORMAT_1} in git's history")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    for name in ("flows", "tasks"):
+        (folder / name).rename(folder / "padflow" / name)
+    opener = folder / "padflow/media/container.py"  # PyAV 19 has no such argument
+    opener.write_text(opener.read_text().replace(', metadata_errors="replace"', ""))
+
+
+@pytest.fixture
+def released(common_folder, samples, tmp_path):
+    """A folder with a project, a bundle and a package, all written by the released code."""
+
+    def make(folder):
+        unpack_release(folder / "code")
+        old = partial(call, sys.executable, "-m", "padflow", env=os.environ | {"PYTHONPATH": str(folder / "code")})
+        old("init", project := folder / "study", *(word for item in SMALL for word in ("--set", item)), cwd=folder)
+        for number, person in enumerate([*PEOPLE, "fay"], 1):
+            add_video(project, person, sample(samples, number))
+        old("run", "--until", "ingest", cwd=project)
+        old("forget", "fay", "--yes", cwd=project)
+        old("run", cwd=project)
+        old("export", "lbp", folder / "bundle", cwd=project)
+        old("score", folder / "bundle", sample(samples, 7), "--out", folder / "scores.csv", cwd=folder)
+        old("handoff", folder / "package", "--with", "features", cwd=project)
+        commit_all(project, "Results")
+        shutil.copy(ROOT / "padflow/core/versions.py", folder / "code/padflow/core")  # as `pip install --upgrade` would
+
+    return shutil.copytree(once(common_folder / "released", make), tmp_path / "released", symlinks=True)
+
+
+def scores_in(folder):
+    return pd.read_parquet(folder / "store/scores/scores.parquet").merge(library.open(folder).videos)
+
+
+@pytest.mark.parametrize("command", ["padflow run", "dvc repro"])
+def test_a_project_goes_on_with_its_clips_splits_and_scores(released, samples, command):
+    project = released / "study"
+    assert "store/splits.csv" in git(project, "ls-files")
+    before, clips = scores_in(project), digests(project / "store/clips")
+    (project / "reports/tables/mine.tex").write_text("mine")
+    said = call(*command.split(), cwd=project).stdout
+    assert "features: 18 jobs done" in said  # the crops' algorithm has changed
+    assert digests(project / "store/clips") == clips
+    columns = ["video_id", "split", "score"]
+    pd.testing.assert_frame_equal(scores_in(project)[columns], before[columns])
+    assert (project / "reports/tables/mine.tex").exists()
+    assert len(list((project / "store/features/crops").iterdir())) == len(library.open(project).videos)
+
+    call(*command.split(), cwd=project)  # `dvc repro` had read dvc.yaml before padflow brought it up to date
+    assert json.loads(dvc("status", "--json", cwd=project)) == {}
+    commit_all(project, "Upgrade")
+    assert "store/" not in git(project, "ls-files")
+    assert "show faces" in (project / "dvc.yaml").read_text()
+
+
+def test_its_forgotten_people_stay_out_and_its_handoffs_are_known(released, samples):
+    project = released / "study"
+    add_video(project, "fay", sample(samples, 8))
+    change(Project.at(project), "datasets={lab: {path: data}}")
+    padflow("run", "--until", "ingest", cwd=project)
+    assert list(library.open(project).videos.subject) == PEOPLE
+    assert "the past handoff" in padflow("forget", "ada", "--yes", cwd=project)
+
+
+def test_a_bundle_gives_the_same_score(released, samples):
+    padflow("score", "bundle", sample(samples, 7), "--out", "now.csv", cwd=released)
+    assert (released / "now.csv").read_text() == (released / "scores.csv").read_text()
+
+
+def test_a_package_gives_the_same_scores(released):
+    assert "is intact" in padflow("verify", "package", cwd=released)
+    padflow("init", "mine", "--from", "package", cwd=released)
+    padflow("run", cwd=released / "mine")
+    assert scores_in(released / "mine").score.tolist() == scores_in(released / "package").score.tolist()
