@@ -47,6 +47,8 @@ SHOWN = {
 }
 # A diagram and equations, with nothing to run.
 FIGURES = ["raw videos →", "L(x) ="]
+# tests/flows/test_prefect.py deploys a flow in this way, on a real server.
+TESTED_ELSEWHERE = ("# deploy.py",)
 
 
 class Block(NamedTuple):
@@ -61,7 +63,9 @@ PLUGINS = [block for block in BLOCKS if block.code.startswith("# plugins/")]
 EXAMPLES = [
     block
     for block in BLOCKS
-    if block.language in ("sh", "console", "python") and block not in PLUGINS and not block.code.startswith(NOT_RUN)
+    if block.language in ("sh", "console", "python")
+    and block not in PLUGINS
+    and not block.code.startswith(NOT_RUN + TESTED_ELSEWHERE)
 ]
 PAGES_WITH_OWN_TEST = {"README", "running", "live", "schedule"}
 
@@ -117,7 +121,7 @@ def demo(common_folder):
 
 
 def test_every_block_is_checked():
-    checked = [*EXAMPLES, *YAML, *PLUGINS, *map(block_of, [*NOT_RUN, *SHOWN.values(), *FIGURES])]
+    checked = [*EXAMPLES, *YAML, *PLUGINS, *map(block_of, [*NOT_RUN, *SHOWN.values(), *FIGURES, *TESTED_ELSEWHERE])]
     assert [block for block in BLOCKS if block not in checked] == []
 
 

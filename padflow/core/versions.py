@@ -4,7 +4,7 @@ Each stage in `dvc.yaml` depends on a link to this file, so an upgrade makes DVC
 recomputes only the results whose algorithm changed.
 """
 
-PACKAGE = "0.1.0"
+PACKAGE = "0.2.0"
 
 STORE_FORMAT = 1
 

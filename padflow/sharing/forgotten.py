@@ -30,7 +30,8 @@ class Forgotten:
 
     def __contains__(self, video: Video) -> bool:
         """By name, or under any other name by content once the video is hashed."""
-        return self.has_subject(video.dataset, video.subject) or key_of(video.digest) in self._hashes
+        by_name = self.has_subject(video.dataset, video.subject)
+        return by_name or (bool(self._hashes) and key_of(video.digest) in self._hashes)
 
     def has_subject(self, dataset: str, subject: str) -> bool:
         names = (dataset, *self._former_names.get(dataset, ())) if self._hashes else ()
