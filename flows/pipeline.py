@@ -11,7 +11,7 @@ from padflow.project.earlier_results import restore_results
 from padflow.project.progress_bar import progress_bar
 from padflow.project.session import RunResult, Session
 from padflow.stages.planning import plan_step
-from padflow.stages.table import STAGES, Stage, stages_of
+from padflow.stages.table import STAGES, Stage
 from padflow.tasks.submit import run_alone, run_side_by_side
 
 log = logging.getLogger(__name__)
@@ -27,7 +27,7 @@ def pipeline(
 ) -> RunResult:
     """Bring a padflow project up to date, as far as the stage `until`."""
     with flow_session(project, accept_removals=accept_removals, wait_for_copies=wait_for_copies) as session:
-        stages = stages_of(session.settings, until)
+        stages = session.stages(until)
         session.will_train |= not stages[-1].per_video
         for stage in stages:
             STAGE_FLOWS[stage.name](str(session.project.root), workers)
@@ -37,7 +37,7 @@ def pipeline(
 def stage_flow(stage: Stage) -> ProjectFlow:
     def flow(project: str | Path = ".", workers: int | None = None, accept_removals: bool = False) -> RunResult:
         with flow_session(project, accept_removals=accept_removals) as session:
-            run_stage(session, stages_of(session.settings, stage.name)[-1], workers or core_count())
+            run_stage(session, session.stages(stage.name, only_last=True)[0], workers or core_count())
             return session.result()
 
     flow.__name__ = flow.__qualname__ = stage.name  # a deployment finds the flow in this module under that name
@@ -73,7 +73,9 @@ def run_stage(session: Session, stage: Stage, workers: int) -> None:
 
 
 STAGE_FLOWS = {name: stage_flow(stage) for name, stage in STAGES.items()}
+globals().update(STAGE_FLOWS)  # each can be imported and deployed by its name
 
+# For editors and type checkers.
 ingest = STAGE_FLOWS["ingest"]
 variants = STAGE_FLOWS["variants"]
 features = STAGE_FLOWS["features"]

@@ -14,7 +14,6 @@ from prefect.utilities.callables import get_call_parameters
 from padflow.core.logs import print_log, sending_logs
 from padflow.project.prefect_server import prefect_server
 from padflow.project.session import Session, open_session
-from padflow.stages.table import stages_of
 from padflow.tasks.artifacts import create_artifacts, log_to_prefect
 
 SESSION_OPTIONS = ("wait_for_copies", "accept_removals")
@@ -36,7 +35,7 @@ class ProjectFlow(Flow[..., Any]):
         given = get_call_parameters(self.fn, args, kwargs)
         own = {name: given[name] for name in SESSION_OPTIONS if name in given}
         with sending_logs(print_log), open_session(given["project"], **own) as session:
-            stages = stages_of(session.settings, given.get("until", self.name))[0 if "until" in given else -1 :]
+            stages = session.stages(given.get("until", self.name), only_last="until" not in given)
             if not return_state and session.is_up_to_date(stages):
                 return session.result()
             with prefect_server(session.project):

@@ -5,7 +5,6 @@ from os import PathLike
 
 from padflow.core.logs import print_log, root_logger_restored, sending_logs
 from padflow.project.session import RunResult, open_session
-from padflow.stages.table import stages_of
 
 
 def run(
@@ -21,7 +20,7 @@ def run(
     With nothing to do, Prefect is not even imported, unless the user has a server in whose history the run belongs.
     """
     with sending_logs(print_log), open_session(project, accept_removals=accept_removals) as session:
-        stages = stages_of(session.settings, until)[-1 if only_last else 0 :]
+        stages = session.stages(until, only_last=only_last)
         if not os.environ.get("PREFECT_API_URL") and session.is_up_to_date(stages):
             return session.result()
         with root_logger_restored():

@@ -117,9 +117,8 @@ def _load(plugin: str, name: str, file: Path, folders: list[Path]) -> ModuleType
     """`folders` are those of its project, if it is not an installed one."""
     if name in _loaded and name in sys.modules:
         return sys.modules[name]
-    files = imported_files(name, file, folders)
-    _loaded[name] = Code(plugin, files, {path: digest_of(path) for path in files.values()})
-    for module, path in files.items():
+    below = [path for path in folders[1].rglob("*") if path.is_dir()] if folders else []
+    for module, path in _register(plugin, name, imported_files(name, file, [*folders, *below])).items():
         if any(map(path.is_relative_to, folders[:2])):  # another project may have had a helper of that name
             sys.modules.pop(module, None)
         if not is_installed(path) and not sys.dont_write_bytecode:
@@ -127,10 +126,17 @@ def _load(plugin: str, name: str, file: Path, folders: list[Path]) -> ModuleType
             with suppress(OSError):
                 py_compile.compile(str(path), quiet=2, invalidation_mode=py_compile.PycInvalidationMode.CHECKED_HASH)
     try:
-        return _import_file(name, file) if folders else importlib.import_module(name)
+        loaded = _import_file(name, file) if folders else importlib.import_module(name)
     except Exception as error:
         sys.modules.pop(name, None)
         raise PadflowError(f"The plug-in {plugin} cannot be imported: {type(error).__name__}: {error}") from error
+    _register(plugin, name, imported_files(name, file, [*folders, *below]))  # it may have added to `sys.path`
+    return loaded
+
+
+def _register(plugin: str, name: str, files: dict[str, Path]) -> dict[str, Path]:
+    _loaded[name] = Code(plugin, files, {path: digest_of(path) for path in files.values()})
+    return files
 
 
 def _import_file(name: str, path: Path) -> ModuleType:

@@ -6,13 +6,16 @@ Importing this loads no numerical library, so none starts a thread per core befo
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from contextlib import contextmanager
 from multiprocessing import resource_tracker
+from multiprocessing.context import SpawnContext, SpawnProcess
 from queue import Empty, SimpleQueue
+from types import ModuleType
 from typing import Any, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
@@ -55,8 +58,7 @@ class Workers:
         except Empty:
             pool = self._start()
         try:
-            with _deaf_to_ctrl_c():  # a pool starts its process with its first job
-                running: Future[Any] = pool.schedule(_attempt, [call], timeout=timeout_seconds)
+            running: Future[Any] = pool.schedule(_attempt, [call], timeout=timeout_seconds)
             if running not in wait([running, self._interrupted], return_when=FIRST_COMPLETED).done:
                 raise CancelledError
             return running.result()
@@ -87,9 +89,26 @@ class Workers:
     def _start(self) -> ProcessPool:
         # A Dask worker is a daemon, which may have no children lest they be orphaned. These exit with their parent.
         multiprocessing.current_process().daemon = False
-        pool = ProcessPool(1, initializer=_prepare, context=multiprocessing.get_context("spawn"))
+        pool = ProcessPool(1, initializer=_prepare, context=_Context())
         self._all.add(pool)
         return pool
+
+
+class _Process(SpawnProcess):
+    _one_at_a_time = threading.Lock()
+
+    def start(self) -> None:
+        """Without the user's script, which a spawned process would run again unless it has a `__main__` guard."""
+        with self._one_at_a_time, _deaf_to_ctrl_c():
+            script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+            try:
+                super().start()
+            finally:
+                sys.modules["__main__"] = script
+
+
+class _Context(SpawnContext):
+    Process = _Process
 
 
 def _attempt(call: Callable[[], T]) -> T:
@@ -109,7 +128,7 @@ def _attempt(call: Callable[[], T]) -> T:
 
 @contextmanager
 def _deaf_to_ctrl_c() -> Iterator[None]:
-    """Threads and processes that start in this block never get SIGINT, not even while Python is still starting."""
+    """A process that starts in this block never gets SIGINT, not even while Python is still starting."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return

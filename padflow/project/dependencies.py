@@ -71,7 +71,7 @@ def make_links(project: Project, settings: Settings) -> None:
         if link.is_symlink() and link.relative_to(project.root).as_posix() not in targets:
             link.unlink()
     for link, target in ((project / name, target) for name, target in targets.items()):
-        if not (link.is_symlink() and link.readlink() == target):
+        if (project.state_dir / target).exists() and not (link.is_symlink() and link.readlink() == target):
             with atomic(link) as draft:
                 draft.symlink_to(target)
 

@@ -9,9 +9,9 @@ from typing import Any
 from padflow.core.files import edit
 from padflow.core.project import MAIN_METRICS, PLOTS, Out, Project
 from padflow.project.dependencies import DATA_LINK, VERSIONS_LINK, dataset_folders, deps_of, links_of, make_links
-from padflow.project.dvc_lock import archive_lock
+from padflow.project.dvc_lock import archive_lock, path_of
 from padflow.project.handoff_records import back_up_handoff_records
-from padflow.project.upgrade import path_of, upgrade
+from padflow.project.upgrade import upgrade
 from padflow.settings import Settings
 from padflow.settings.file import document_of, read_document, write_document, yaml_text
 from padflow.sharing.forgotten import Forgotten

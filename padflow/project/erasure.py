@@ -1,5 +1,6 @@
 """Removing one person from the files that padflow has written in a project."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from padflow.core import project as paths
@@ -11,6 +12,7 @@ from padflow.stages.table import STAGES
 from padflow.store import tables
 from padflow.store.checkpoints import remove_checkpoints
 from padflow.store.digests import Digests
+from padflow.store.parquet import DamagedFileError, read_table
 from padflow.store.result_cache import ResultCache, entries_bytes, read_entries
 from padflow.store.written import WrittenFiles
 
@@ -24,6 +26,9 @@ class Erasure:
         for cache in self._caches.values():
             cache.adopt_files()
         self._written = WrittenFiles(project)
+        with suppress(DamagedFileError):  # the features that came in a package have no receipts
+            listed = read_table(project / tables.FEATURE_FILES, ["path"])[0].to_pylist()
+            self._written.add(filter(self._caches["features"].covers, listed))
         present = [name for name in self._written if (project / name).is_file()]
         self.mixed_files = [name for name in present if self._is_mixed(name)]
         """what is made from everyone together, and so is deleted whole"""

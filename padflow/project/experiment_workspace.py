@@ -6,6 +6,7 @@ from pathlib import Path
 
 from padflow.core.project import FORGOTTEN, Project
 from padflow.project.dependencies import dataset_folders
+from padflow.project.dvc_lock import LOCK_ARCHIVE
 from padflow.project.git import dvc_root
 from padflow.settings import Settings
 
@@ -21,5 +22,8 @@ def complete_from_original(project: Project, settings: Settings) -> None:
         if (source / path).exists() and not link.exists() and link.is_relative_to(experiments):
             link.parent.mkdir(parents=True, exist_ok=True)
             link.symlink_to((source / path).resolve())
+    if not (project / LOCK_ARCHIVE).exists():  # so that `forget` finds this version after the experiment is removed
+        (source / LOCK_ARCHIVE).mkdir(parents=True, exist_ok=True)
+        (project / LOCK_ARCHIVE).symlink_to(source / LOCK_ARCHIVE)
     if (source / FORGOTTEN).exists():
         shutil.copyfile(source / FORGOTTEN, project / FORGOTTEN)

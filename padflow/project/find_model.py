@@ -25,7 +25,7 @@ from padflow.store.digests import Digests
 from padflow.store.parquet import read_table
 from padflow.store.reader import Store
 from padflow.store.split import Split
-from padflow.store.tables import RUNS
+from padflow.store.tables import RAW_VIDEOS, RUNS, read_videos
 
 CARD_METRICS = ("apcer", "bpcer", "acer", "hter", "auc")
 
@@ -87,11 +87,9 @@ def find_trained(
 def require_current_data(project: Project) -> None:
     """An export is refused while `status` calls the data stale. A clone without the videos cannot tell, and goes on."""
     settings = load_settings(project.params)
-    try:
-        stale = first_stale(project, settings, [stage for stage in stages_of(settings) if stage.per_video])
-    except PadflowError:
-        return
-    if stale:
+    roots = [project / dataset.path for dataset in settings.datasets.values()]
+    has_videos = any((root / video.path).exists() for video in read_videos(project / RAW_VIDEOS) for root in roots)
+    if has_videos and (stale := first_stale(project, settings, [s for s in stages_of(settings) if s.per_video])):
         raise PadflowError(f"The {stale.name} stage is not up to date, so the model is stale. Run `padflow run` first.")
 
 

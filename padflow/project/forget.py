@@ -56,6 +56,7 @@ def forget(
             # After an earlier call, what the workspace has of everyone together was made without the person.
             in_workspace = not forgotten.has(person) or any(map(person.is_in, current))
             erasure = Erasure(project, person) if in_workspace else None
+            cached = [Path(out.fs_path) for out in repo.index.outs if out.use_cache]
             rotations = _rotations_of(person, theirs, settings, current)
 
             yield from _listing(person, history, objects, erasure, rotations)
@@ -82,7 +83,7 @@ def forget(
     for name in _namesakes(person, current):
         yield f'Kept: "{name}" counts as another subject. If it is they, forget that name too.'
     yield "Out of padflow's reach:"
-    yield from (f"  {line}" for line in _out_of_reach(project, settings, person, theirs))
+    yield from (f"  {line}" for line in _out_of_reach(project, settings, person, theirs, cached))
     if left := [name for name in configured if name not in cleared]:
         yield f"  the DVC remote {', '.join(left)}, unless you add --remote"
     for place, count in history.unaccounted(objects).items():
@@ -172,12 +173,19 @@ def _namesakes(person: Person, videos: Sequence[Video]) -> list[str]:
     return sorted(name for name in others if split_table.person(name) == split_table.person(person.subject))
 
 
-def _out_of_reach(project: Project, settings: Settings, person: Person, theirs: Sequence[Video]) -> Iterator[str]:
+def _out_of_reach(
+    project: Project, settings: Settings, person: Person, theirs: Sequence[Video], cached: Sequence[Path]
+) -> Iterator[str]:
+    """`cached` are the folders and files of which DVC keeps copies."""
     roots = {name: project / dataset.path for name, dataset in settings.datasets.items()}
     own_roots = [root for name, root in roots.items() if name in person.datasets] or list(roots.values())
     refiled = {video.digest for video in person.refiled}
     originals = {root / video.path for video in theirs if video.digest not in refiled for root in own_roots}
     yield from (f"the original {path}; padflow never deletes raw videos" for path in sorted(originals) if path.exists())
+    if any(path.exists() for path in originals):
+        yield "DVC's local index of hashes, which gets their file names back at each run until the originals are gone"
+    for folder in (folder for folder in cached if any(path.is_relative_to(folder) for path in originals)):
+        yield f"the copies of the originals in DVC's cache and remotes, since DVC keeps all of {folder}; see `dvc gc`"
     if own := _own_files_that_name(project, person, list(roots.values()), originals):
         yield from first_lines("your own files that have their name:", list(map(str, own)))
     yield "other subjects' videos, in which they may appear too; padflow does not recognise faces"

@@ -16,6 +16,7 @@ from padflow.core.records import RAW, Video
 from padflow.project.dvc_lock import archived_locks
 from padflow.project.git import git, git_root
 from padflow.settings.file import parse_yaml
+from padflow.sharing.mentions import mentions, name_pattern
 from padflow.sharing.person import Person, owner_of
 from padflow.stages.table import STAGES
 from padflow.store import tables
@@ -83,7 +84,7 @@ class History:
         for folder in self._strays:
             if folder in self._tables or any(map(person.owns, self._files(folder))):
                 sort_out(folder, per_video=True, is_clean=folder in clean)
-        return theirs - others  # equal bytes are one object, such as an empty table
+        return (theirs | self._stray_galleries(person)) - others  # equal bytes are one object, such as an empty table
 
     def delete(self, objects: set[str]) -> None:
         """DVC assumes that a remote with a folder's listing has its files too, and would neither push nor miss them.
@@ -114,6 +115,17 @@ class History:
         outputs = [oid for stage in version.stages for _, oid in version.outputs(stage)]
         return {*outputs, *(oid for output in outputs for oid in self._files(output).values())}
 
+    def _stray_galleries(self, person: Person) -> set[str]:
+        """DVC records the last stage after padflow has ended, so that version is unknown here unless it was committed.
+
+        Galleries are never pushed, so only the cache is searched.
+        """
+        place, cache = next(iter(self._object_stores.items()))
+        names = [person.subject, *(video.path for video in self.raw_videos if person.is_in(video))]
+        paths = {oid: Path(cache.oid_to_path(oid)) for oid in self.held[place] - self._known}
+        galleries = {oid: path for oid, path in paths.items() if _is_gallery(path)}
+        return {oid for oid, path in galleries.items() if any(mentions(path, name_pattern(name)) for name in names)}
+
     def _files(self, oid: str) -> dict[str, str]:
         """An output's object ids by file name. DVC lists a folder in an object of its own."""
         if not oid.endswith(".dir"):
@@ -136,6 +148,11 @@ class History:
             if oid in self.held[place]:
                 return store.fs.read_bytes(store.oid_to_path(oid))
         return None
+
+
+def _is_gallery(path: Path) -> bool:
+    with path.open("rb") as file:
+        return b"<title>padflow gallery</title>" in file.read(1000)
 
 
 def _add_listing(store: Any, files: Mapping[str, str]) -> None:

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,18 +18,18 @@ from padflow.core.workers import Workers
 from padflow.project import dvc_files
 from padflow.project.checks import check_plugins
 from padflow.project.dependencies import CODE_LINKS, DATA_LINK, make_links
+from padflow.project.dvc_lock import changed_settings, path_of
 from padflow.project.experiment_workspace import complete_from_original
 from padflow.project.file_state import state_of
 from padflow.project.git import dvc_root
 from padflow.project.locking import exclusive
 from padflow.project.problems import describe_problems, problems_of
 from padflow.project.progress_bar import progress_bar
-from padflow.project.upgrade import path_of
 from padflow.settings.file import load_settings
 from padflow.sharing import received
 from padflow.stages.context import StageContext
-from padflow.stages.planning import pending_jobs
-from padflow.stages.table import Stage
+from padflow.stages.planning import first_stale, pending_jobs
+from padflow.stages.table import Stage, stages_of
 from padflow.store.digests import Digests
 
 log = logging.getLogger(__name__)
@@ -61,7 +61,8 @@ def open_session(
             with closing(session.workers):
                 yield session
         except Exception:
-            session.finish()  # what was finished is kept, and failed videos often explain what stopped a later stage
+            with suppress(PadflowError, OSError):  # which must not hide the first error
+                session.finish()  # DVC keeps what was finished, and failed videos often explain the error
             raise
         else:
             session.finish()
@@ -91,6 +92,17 @@ class Session:
         inputs = [name for name in watched if not name.startswith(("store/", "reports/", CODE_LINKS))]
         self._inputs = [project / name for name in ("params.yaml", *sorted(inputs))]
         self._inputs_before = state_of(self._inputs)
+
+    def stages(self, until: str, *, only_last: bool = False) -> list[Stage]:
+        """A stage by itself is refused while an earlier one has results of other settings, which it would misreport."""
+        stages = stages_of(self.settings, until)
+        if not only_last:
+            return stages
+        if earlier := [stage for stage in stages[:-1] if stage.name not in self.jobs and not self._under_dvc]:
+            changed = {name for names in changed_settings(self.project, self.settings).values() for name in names}
+            if stale := first_stale(self.project, self.settings, [stage for stage in earlier if stage.name in changed]):
+                raise PadflowError(f"The settings of {stale.name} have changed. Run that first, or use `padflow run`.")
+        return stages[-1:]
 
     def is_up_to_date(self, stages: Sequence[Stage]) -> bool:
         """If so, they count as done, and no flow needs to run."""
@@ -137,20 +149,19 @@ class Session:
         if not self.jobs:
             return
         make_links(self.project, self.settings)  # a backbone may have been downloaded since the start
-        if dvc_root(self.project.root):
-            self._record_in_dvc()
+        if root := dvc_root(self.project.root):
+            self._record_in_dvc(root)
         for line in describe_problems(problems_of(self.project)):
             log.warning(line)
 
-    def _record_in_dvc(self) -> None:
+    def _record_in_dvc(self, root: Path) -> None:
         """Record the finished stages as `dvc repro` would have. Under `dvc repro`, only `data.dvc` is left to do."""
         inputs, stages = state_of(self._inputs), [] if self._under_dvc else list(self.jobs)
         with_data = "ingest" in self.jobs and (not self._under_dvc or self._has_data_link)
 
         def stamp() -> bytes:
-            return key_of(
-                stages, inputs, state_of(self.project / n for n in ("dvc.yaml", "dvc.lock", "data.dvc", CODE_LINKS))
-            ).encode()
+            records = state_of(self.project / name for name in ("dvc.yaml", "dvc.lock", "data.dvc", CODE_LINKS))
+            return key_of(stages, inputs, records, len(list(root.glob(".dvc/cache/files/md5/*")))).encode()
 
         # DVC takes seconds to find that a large store is as it recorded it, so it is not asked twice.
         if (stages or with_data) and not holds(self.project / LAST_RUN, stamp()):

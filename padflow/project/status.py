@@ -1,9 +1,7 @@
 """What a run would do, and why. Nothing in the store is changed."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any
 
 from padflow.core.errors import PadflowError
 from padflow.core.project import Project
@@ -12,9 +10,9 @@ from padflow.datasets.listing.names import some
 from padflow.project import estimate
 from padflow.project.checks import check_plugins
 from padflow.project.dependencies import make_links
+from padflow.project.dvc_lock import changed_settings
 from padflow.project.problems import describe_problems, problems_of
-from padflow.settings import Settings
-from padflow.settings.file import load_settings, parse_yaml
+from padflow.settings.file import load_settings
 from padflow.stages import ingest
 from padflow.stages.context import Job, StageContext
 from padflow.stages.planning import pending_jobs
@@ -25,8 +23,9 @@ from padflow.store.digests import Digests
 def status(project: Project, workers: int) -> Iterator[str]:
     settings, digests = load_settings(project.params), Digests(project)
     check_plugins(project, settings)
-    make_links(project, settings)  # so that `dvc status` looks at the same code
-    first_stale, cost, changes = "", None, _changed_settings(project, settings)
+    with suppress(OSError):  # a project may be read-only
+        make_links(project, settings)  # so that `dvc status` looks at the same code
+    first_stale, cost, changes = "", None, changed_settings(project, settings)
     for stage in stages_of(settings):
         name, context = stage.name, StageContext(project, settings, stage, digests)
         if first_stale:
@@ -51,34 +50,12 @@ def status(project: Project, workers: int) -> Iterator[str]:
     yield from describe_problems(problems_of(project))
 
 
-def _changed_settings(project: Project, settings: Settings) -> dict[str, set[str]]:
-    """Each difference from the values in `dvc.lock`, with the stages that last ran on the old value."""
-    changes: dict[str, set[str]] = {}
-    now = dict(_flatten(settings.recipe()))
-    with suppress(OSError, KeyError, TypeError):
-        locked = parse_yaml((project / "dvc.lock").read_bytes(), "dvc.lock")["stages"]
-        for stage in (stage.name for stage in stages_of(settings) if stage.name in locked):
-            for key, old in _flatten(locked[stage]["params"]["params.yaml"]):
-                if now.get(key) != old:
-                    changes.setdefault(f"{key} was {_as_typed(old)}, is {_as_typed(now.get(key))}", set()).add(stage)
-    return changes
-
-
 def _not_yet_told(changes: dict[str, set[str]], stage: str) -> list[str]:
     """Take this stage's changes out, so that each is told at the first stage that it makes stale."""
     own = [change for change, stages in changes.items() if stage in stages]
     for change in own:
         del changes[change]
     return own
-
-
-def _as_typed(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False).replace('"', "")
-
-
-def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in tree.items():
-        yield from _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else [(f"{prefix}{key}", value)]
 
 
 def _changed_videos(context: StageContext) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Bringing the git and DVC files of a project that padflow 0.1 made up to date. Its store needs no change."""
 
 import logging
+import os
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from padflow.core.files import edit
 from padflow.core.project import METRICS, SPLITS, Project
 from padflow.project.dependencies import DATA_LINK
+from padflow.project.dvc_lock import path_of
 from padflow.project.git import git, git_root
 from padflow.settings.file import read_document, yaml_text
 
@@ -35,6 +37,8 @@ def upgrade(project: Project, stages: Mapping[str, Any], header: str, managed_de
         git(project.root, "rm", "--cached", "--force", "--quiet", "--ignore-unmatch", SPLITS)
     edit(ignore, b"".join(line + b"\n" for line in lines if line != SPLITS_IN_GIT))
     log.info(f"{SPLITS} names people, so DVC now versions it in place of git. Commit that change.")
+    if "DVC_STAGE" in os.environ:
+        log.info("DVC has read dvc.yaml as it was before this upgrade, so give its command once more afterwards.")
 
 
 def _upgrade_stage(project: Project, stage: dict[str, Any], new: Mapping[str, Any], managed_deps: str) -> None:
@@ -46,8 +50,3 @@ def _upgrade_stage(project: Project, stage: dict[str, Any], new: Mapping[str, An
             stage.setdefault("meta", {}).setdefault(managed_deps, []).append(dep)
     for kind in stage.keys() & {"outs", "metrics"}:
         stage[kind] = [out for out in stage[kind] if path_of(out) not in (SPLITS, METRICS)]
-
-
-def path_of(entry: str | Mapping[str, Any]) -> str:
-    """Of an entry of a stage's `deps`, `params` or `outs`, which may carry options."""
-    return entry if isinstance(entry, str) else next(iter(entry))

@@ -71,7 +71,8 @@ def commit(project: Project, stages: Sequence[str], *, with_data: bool = True, s
     Those in `stale` are recorded without a hash for padflow's version, so that DVC runs them again.
     """
     sources = ["data.dvc"] if with_data and (project / "data.dvc").exists() and (project / "data").exists() else []
-    with repository(project) as repo, lock_repo(repo):
+    # Without git, since .gitignore already covers the outputs, and DVC's own check fails if store/ is a link.
+    with repository(project, core={"no_scm": True}) as repo, lock_repo(repo):
         for target in [*sources, *stages]:
             stage, is_stale = repo.stage.get_target(target), target in stale
             if stage.frozen:  # such as the data.dvc that `dvc import` writes

@@ -4,7 +4,8 @@ A name is hashed with that of its dataset, since two datasets can each have a su
 with the hashes of a few of that dataset's videos, by which the dataset is recognised after it has been renamed.
 """
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import PurePosixPath
 
@@ -39,7 +40,12 @@ class Forgotten:
 
     def is_named_in(self, path: str, datasets: Iterable[str]) -> bool:
         names = {*datasets, *(name for name, _ in self._datasets)}
-        return any(self.has_subject(name, part) for part in PurePosixPath(path).parts[1:] for name in names)
+        return any(self.has_subject(name, part) for part in PurePosixPath(path).parts for name in names)
+
+    def without_their_paths(self, notice: str, datasets: Collection[str]) -> str:
+        """A notice ends in a list of names or paths, and goes into the inventory and Prefect's log."""
+        pieces = re.split(r"(: |, | and \d+ more|\.$|\. )", notice)
+        return "".join("(a forgotten subject's)" if self.is_named_in(piece, datasets) else piece for piece in pieces)
 
     def recognise_datasets(self, videos: Iterable[Video]) -> None:
         """Learn from hashed videos which names their datasets had when someone was forgotten."""

@@ -107,7 +107,8 @@ def listing(context: StageContext) -> HashedListing:
     """Without the videos of forgotten people, and without those that are still being copied."""
     project, settings, forgotten = context.project, context.settings, Forgotten(context.project)
     found = locate(project, settings, context.digests) if settings.received else list_videos(project, settings)
-    videos, notices = [video for video in found.videos if video not in forgotten], list(found.notices)
+    videos = [video for video in found.videos if video not in forgotten]
+    notices = [forgotten.without_their_paths(notice, settings.datasets) for notice in found.notices]
     copying = still_being_written(context, videos) if context.wait_for_copies else []
     left_out, videos = len(found.videos) - len(videos), _hashed(context, _as_last_seen(context, videos, copying))
     forgotten.recognise_datasets(videos)

@@ -55,7 +55,7 @@ STAGES: dict[str, Stage] = {}
 KEY = "?" * 24
 PER_VIDEO = f"{'?' * 16}_{KEY}"
 EMBEDDINGS = f"embeddings/*/??-{KEY}.parquet"
-TABLE_NAMES = ("*-real-*", "*-simulated-*", "audit", "audit-*", "videos", "failed-videos", "protocols")
+TABLE_NAMES = ("*-real-*", "*-simulated-*", "audit", "audit-duplicates", "videos", "failed-videos", "protocols")
 
 
 def stage(**fields: Any) -> Callable[[Callable[[], StageCode]], None]:

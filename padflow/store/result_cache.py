@@ -148,9 +148,12 @@ class ResultCache:
         """The files with no entry that are the stage's by their names alone."""
         if is_published := (self._project / self.receipts).exists():
             yield from (f"{self._folders[0]}/{name}" for name in self._outs[0].patterns if not {"*", "?"} & {*name})
-        # The splits can come from the user, and some files from git, before the stage has ever run here.
-        files = (out for out in self._outs if not out.patterns)
-        yield from (out.path for out in files if is_published or out.kept_by == "git" or out.path == SPLITS)
+        lock = self._project / "dvc.lock"
+        for out in (out for out in self._outs if not out.patterns):
+            if out.kept_by == "git" and lock.exists():  # a clone has it before the stage has ever run there
+                yield from [out.path] if f"path: {out.path}\n" in lock.read_text("utf-8") else []
+            elif is_published or out.path == SPLITS:  # the user may bring the splits from another project
+                yield out.path
 
     def _matches(self, file: tuple[str, str]) -> bool:
         try:

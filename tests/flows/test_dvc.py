@@ -164,11 +164,30 @@ def test_experiments_in_a_temporary_workspace_find_the_videos_and_show_in_a_few_
     assert metrics == [f"simulated.{model}.{name}" for model in ("lbp", "sbp") for name in ("acer", "auc")]
     assert shown.loc[["temp", "queued"], metrics].count(axis=1).tolist() == [4, 2]
     assert not [name for name in shown if name.startswith(("results.", "audit."))]
+    table = dvc("exp", "show", "--only-changed", "--drop", "store/|Created|State|Executor", "--md", cwd=project)
+    assert max(map(len, table.splitlines())) < 200
     for folder in ("data", "store"):
         assert digests(project / folder) == digests(finished / folder)
+
+    dvc("exp", "remove", "--all", cwd=project)
+    padflow("forget", "ada", "--yes", cwd=project)
+    cached = [path.read_bytes() for path in project.glob(".dvc/cache/files/md5/*/*")]
+    assert not [content for content in cached if b"ada-at-home" in content or b"padflow gallery" in content]
+    assert not [content for content in cached if content[8:10] == b'{"']  # weights, as safetensors
 
 
 def test_no_command_of_dvc_reaches_the_videos_through_their_link(copy_of_finished, finished):
     for command in (["checkout", "--force"], ["gc", "--workspace", "--force"], ["remove", "ingest", "--outs"]):
         subprocess.run(["dvc", *command], cwd=copy_of_finished, capture_output=True)
         assert digests(copy_of_finished / "data") == digests(finished / "data")
+
+
+def test_a_run_fills_a_cache_that_was_deleted_also_with_a_linked_store(copy_of_finished, tmp_path):
+    padflow("run", cwd=copy_of_finished)
+    shutil.rmtree(copy_of_finished / ".dvc/cache")
+    padflow("run", cwd=copy_of_finished)
+    assert "up to date" in dvc("status", cwd=copy_of_finished)
+    shutil.rmtree(copy_of_finished / ".dvc/cache")
+    (copy_of_finished / "store").symlink_to((copy_of_finished / "store").rename(tmp_path / "disk"))
+    padflow("run", cwd=copy_of_finished)
+    assert set(digests(tmp_path / "disk").values()) <= set(digests(copy_of_finished / ".dvc/cache").values())

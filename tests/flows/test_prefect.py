@@ -67,13 +67,12 @@ def state():
     collector = gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()
     return levels, logging.root.manager.disable, collector, cv2.getNumThreads()
 
-if __name__ == "__main__":
-    logging.basicConfig(filename="own.log", level=logging.ERROR, force=True)
-    cv2.setNumThreads(3)
-    before = state()
-    print(sum(run(project=".", workers=1).jobs.values()) > 0, state() == before)
-    print(sum(run(project=".", workers=1).jobs.values()))
-    logging.error("still mine")
+logging.basicConfig(filename="own.log", level=logging.ERROR, force=True)
+cv2.setNumThreads(3)
+before = state()
+print(sum(run(project=".", workers=1).jobs.values()) > 0, state() == before)
+print(sum(run(project=".", workers=1).jobs.values()))
+logging.error("still mine")
 """
 
 
@@ -161,6 +160,7 @@ def test_a_call_from_python_leaves_its_host_as_it_was(copy_of_finished, samples,
     environment = os.environ | {"PREFECT_HOME": str(tmp_path / "prefect")}
     said = call(sys.executable, "host.py", cwd=copy_of_finished, env=environment).stdout
     assert "True True\n" in said
+    assert "failed" not in said  # although the script has no `__main__` guard
     assert "Everything is up to date.\n" in said
     assert "still mine" in (copy_of_finished / "own.log").read_text()
     assert not list(tmp_path.glob("prefect/*.db"))

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 
 import numpy as np
 import pandas as pd
@@ -248,3 +249,23 @@ def test_a_model_may_write_no_file_and_a_crop_network_exports_at_any_size(projec
     export(trained := find_trained(project, "flat"), tmp_path / "bundle")
     scorers = trained.scorer(), open_bundle(tmp_path / "bundle", plugin_project=project.root)
     assert np.ptp([scorer.score(sample(samples, 6)).score for scorer in scorers]) < 1e-4
+
+
+def test_a_stage_by_itself_is_refused_after_an_earlier_one_has_new_settings(project, tmp_path):
+    change(project, "seed=77")
+    assert "The settings of ingest have changed" in padflow("report", cwd=project.root, ok=False)
+    change(project, "seed=0")
+    for name in ("ada", "ben", "cyd"):
+        shutil.rmtree(project / "data/bona_fide" / name)
+    assert "are gone" in padflow("export", "lbp", tmp_path / "bundle", cwd=project.root, ok=False)
+
+
+def test_a_helper_in_a_folder_that_the_plugin_adds_to_the_path_counts(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    top = f"import sys; sys.path.append({str(tmp_path / 'lib')!r}); from far_away import gain"
+    write(project / "plugins/features/level.py", LEVEL.format(top=top, inner="pass"))
+    change(project, "features.extra=[level]")
+    for gain in (1, 100):
+        write(tmp_path / "lib/far_away.py", f"gain = {gain}")
+        run_stages(project, "features")
+        assert levels(project) == {gain}

@@ -277,7 +277,7 @@ def test_a_diverging_network_says_what_to_do(tmp_path, quick):
 
 
 @pytest.mark.parametrize("name", ["lbp", "summary-gru"])
-def test_training_outside_the_ledger_gives_the_stages_model(tmp_path, quick, name):
+def test_training_outside_the_cache_gives_the_stages_model(tmp_path, quick, name):
     project = make_store(tmp_path / "project", f"models=[{name}]", *quick, **SMALL)
     store, settings = Store(project), load_settings(project.params)
     train_once(name, settings, store, store.splits[0], tmp_path / "once")

@@ -18,7 +18,19 @@ from padflow.project.handoff import hand_off
 from padflow.settings.file import parse_yaml
 from padflow.stages.table import STAGES
 from padflow.store.written import recorded
-from tests.projects import PEOPLE, SMALL, add_video, call, change, commit_all, digests, dvc, padflow, sample
+from tests.projects import (
+    PEOPLE,
+    SMALL,
+    add_video,
+    call,
+    change,
+    commit_all,
+    digests,
+    dvc,
+    new_project,
+    padflow,
+    sample,
+)
 from tests.stages import run_stages, update
 
 FOLDERS = [out.path for out in OUTS if out.patterns]
@@ -145,6 +157,13 @@ def test_a_file_with_the_name_of_a_table_is_not_replaced(copy_of_finished, tmp_p
     with pytest.raises(PadflowError, match=r"videos\.tex is in the way"):
         run_stages(project, "report")
     assert (paper / "videos.tex").read_bytes() == b"my own table"
+
+
+def test_a_file_with_the_name_of_the_metrics_is_not_replaced(samples, tmp_path):
+    project = Project.at(new_project(tmp_path, samples, "models=[]", "variants.replay.per_video=0"))
+    (project / "reports/summary.json").write_text("mine")
+    with pytest.raises(PadflowError, match=r"summary\.json is in the way"):
+        update(project)
 
 
 def test_files_that_came_without_padflows_record_are_still_pruned(copy_of_finished):

@@ -131,3 +131,21 @@ def test_only_the_projects_own_remotes_are_cleared_and_one_can_be_named(copy_of_
 def test_a_name_is_found_as_people_write_it(tmp_path, text, encoding, found):
     (tmp_path / "list.csv").write_bytes(text.encode(encoding))
     assert mentions(tmp_path / "list.csv", name_pattern("zoë-lee")) == found
+
+
+def test_a_receiver_of_features_can_forget_a_pseudonym(copy_of_finished, tmp_path):
+    padflow("handoff", tmp_path / "sent", "--with", "features", cwd=copy_of_finished)
+    padflow("init", "mine", "--from", "sent", cwd=tmp_path)
+    theirs = library.open(tmp_path / "mine").videos.query("variant == 'raw'").iloc[0]
+    assert list(tmp_path.glob(f"mine/store/features/*/{theirs.digest[:16]}_*"))
+    padflow("forget", theirs.subject, "--yes", cwd=tmp_path / "mine")
+    assert not list(tmp_path.glob(f"mine/store/features/*/{theirs.digest[:16]}_*"))
+
+
+def test_a_notice_about_their_other_files_does_not_bring_the_name_back(copy_of_finished):
+    for name in ("ada", "ben"):
+        (copy_of_finished / "data/bona_fide" / name / "selfie.heic").touch()
+    padflow("forget", "ada", "--yes", cwd=copy_of_finished)
+    run_stages(Project.at(copy_of_finished), "ingest")
+    page = (copy_of_finished / "reports/inventory.html").read_text()
+    assert ("ada/selfie" in page, "ben/selfie" in page) == (False, True)
