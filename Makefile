@@ -16,7 +16,7 @@ test: $(VENV)/installed-dev
 # A short check on the newest Python, with the newest releases that pyproject.toml allows.
 test-newest: $(UV)
 	$(UV) venv --quiet --clear --python $(NEWEST_PYTHON) build/newest
-	$(UV) pip install --quiet --python build/newest --editable . pytest pytest-xdist
+	$(UV) pip install --quiet --compile-bytecode --python build/newest --editable . pytest pytest-xdist
 	build/newest/bin/pytest -n 2 -W error::DeprecationWarning -W error::FutureWarning tests/test_quiet.py tests/media
 
 # mypy and import-linter need flows/ and tasks/ inside padflow/, as they are once installed.

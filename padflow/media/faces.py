@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from padflow.core.errors import PadflowError
+from padflow.core.hub import hub_download
 from padflow.core.keys import digest_of
 from padflow.core.records import Box, Image
 
@@ -105,15 +106,12 @@ def _available(choice: str) -> str:
 
 
 def hub_file() -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     advice = (
         f"Get {HUB_FILE} from https://huggingface.co/{HUB_REPOSITORY} on any machine, "
         "and set features.detector to its path."
     )
-    cached = try_to_load_from_cache(HUB_REPOSITORY, HUB_FILE)
     try:
-        path = Path(cached if isinstance(cached, str) else hf_hub_download(HUB_REPOSITORY, HUB_FILE))
+        path = hub_download(HUB_REPOSITORY, HUB_FILE)
     except Exception as error:  # the hub's errors share no base class with those of its HTTP client
         raise PadflowError(f"The face detector could not be downloaded ({type(error).__name__}). {advice}") from error
     if digest_of(path) != HUB_DIGEST:

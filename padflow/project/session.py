@@ -157,7 +157,7 @@ class Session:
     def _record_in_dvc(self, root: Path) -> None:
         """Record the finished stages as `dvc repro` would have. Under `dvc repro`, only `data.dvc` is left to do."""
         inputs, stages = state_of(self._inputs), [] if self._under_dvc else list(self.jobs)
-        with_data = "ingest" in self.jobs and (not self._under_dvc or self._has_data_link)
+        with_data = not self._under_dvc or ("ingest" in self.jobs and self._has_data_link)
 
         def stamp() -> bytes:
             records = state_of(self.project / name for name in ("dvc.yaml", "dvc.lock", "data.dvc", CODE_LINKS))

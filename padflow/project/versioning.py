@@ -81,7 +81,7 @@ def commit(project: Project, stages: Sequence[str], *, with_data: bool = True, s
             for entry in (*stage.deps, *stage.outs):
                 try:
                     entry.save()
-                except (OSError, entry.DoesNotExistError) as error:  # such as a broken link among the videos
+                except (OSError, entry.DoesNotExistError, entry.IsNotFileOrDirError) as error:  # such as a broken link
                     unreadable.append(entry)
                     if not is_stale:
                         name = getattr(error, "filename", entry)

@@ -4,9 +4,11 @@ import io
 import re
 import shutil
 import subprocess
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 import padflow as library
 from padflow.core.project import Project
@@ -30,6 +32,10 @@ def test_the_repository_is_a_project_like_any_new_one():
     assert set(dvc_files.GIT_IGNORED) <= set((ROOT / ".gitignore").read_text().splitlines())
 
 
+@pytest.mark.skipif(
+    f"av=={version('av')}" not in (ROOT / "constraints.txt").read_text(),
+    reason="the samples' bytes depend on the encoder, and data.dvc is recorded with the pinned PyAV",
+)
 def test_data_dvc_has_the_hash_of_the_samples(samples, tmp_path):
     padflow("init", tmp_path)
     shutil.copytree(samples, tmp_path / "data", dirs_exist_ok=True)

@@ -3,6 +3,7 @@
 import logging
 import threading
 import warnings
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -31,6 +32,8 @@ def gpu(monkeypatch):
         monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
         monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: built)
         monkeypatch.setattr(torch.cuda, "get_device_capability", start_cuda)
+        # torch's optimizers ask any GPU whether a graph is being captured, even for weights on the CPU.
+        monkeypatch.setattr(torch.accelerator, "current_stream", lambda: SimpleNamespace(is_capturing=lambda: False))
 
     hardware._warn_once.cache_clear()
     # Choosing CUDA changes these for the whole process.
@@ -87,7 +90,7 @@ def test_models_train_and_score_beside_a_gpu_without_kernels(gpu, caplog, quick,
 def test_mps_is_used_from_one_thread(monkeypatch, quick, tmp_path, device, alone):
     monkeypatch.setattr(torch.mps, "is_available", lambda: True)
     monkeypatch.setattr(cores, "_one_thread", threading.Event())
-    for module in ("frozen", "loop", "trained"):  # the networks stay on the CPU
+    for module in ("frozen", "loop", "weights"):  # the networks stay on the CPU
         monkeypatch.setattr(f"padflow.models.networks.{module}.place", lambda network, device: None)
     project = make_store(tmp_path, "models=[sf, summary-gru]", *quick, f"training.device={device}", subjects=(2, 1, 1))
     # `Passes` would take the networks on the CPU as a reason to share a batch out.

@@ -324,7 +324,7 @@ def test_the_handoff_key_and_log_survive_git_clean(copy_of_finished, finished, t
     project = Project.at(copy_of_finished)
     first = library.open(hand_off(project, tmp_path / "first")).videos.subject
     call("git", "clean", "-xdfq", cwd=project.root)
-    for folder in ("data", "store"):
-        shutil.copytree(finished / folder, project / folder)
+    for folder in ("data", "store", "reports"):
+        shutil.copytree(finished / folder, project / folder, dirs_exist_ok=True)
     assert set(library.open(hand_off(project, tmp_path / "second")).videos.subject) == set(first)
     assert f"the past handoff {tmp_path / 'first'}" in padflow("forget", "ada", cwd=project.root)
