@@ -11,6 +11,12 @@ from prefect.exceptions import MissingContextError
 from padflow.core.project import METRICS, Project
 from padflow.project.session import RunResult
 
+DESCRIPTIONS = {
+    "work": "How many jobs each stage ran.",
+    "problems": "The videos that failed, were cut short or have no face.",
+    "metrics": "Each model's test results. The column `attacks` says whether the attacks were simulated.",
+}
+
 
 def log_to_prefect(level: int, line: str) -> None:
     with suppress(MissingContextError):  # a thread that is in no flow run or task run
@@ -32,4 +38,4 @@ def create_artifacts(project: Project, result: RunResult) -> None:
             for model, figures in experiment["models"].items()
         ]
     for name, rows in tables.items():
-        create_table_artifact(rows, key=f"padflow-{name}")
+        create_table_artifact(rows, key=f"padflow-{name}", description=DESCRIPTIONS[name])
