@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import httpx
 import pytest
+from prefect.client.orchestration import SyncPrefectClient
 
 import padflow as library
 from padflow.core.project import Project
@@ -84,7 +85,7 @@ def add_broken_feature(project):
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    """`prefect server start`, and a function that queries it."""
+    """`prefect server start`, and Prefect's client for it."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         url = f"http://127.0.0.1:{free.getsockname()[1]}/api"
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "prefect"))
@@ -98,12 +99,13 @@ def server(tmp_path, monkeypatch):
         try:
             wait_for(is_up)
             monkeypatch.setenv("PREFECT_API_URL", url)
-            yield lambda what, **query: httpx.post(f"{url}/{what}/filter", json=query, timeout=60).json()
+            with SyncPrefectClient(url) as client:
+                yield client
         finally:
             process.terminate()
 
 
-def test_a_stage_runs_in_a_work_pool_and_the_pipeline_in_a_flow_of_the_users(copy_of_finished, samples, server):
+def test_a_deployed_stage_runs_in_a_work_pool(copy_of_finished, samples, server):
     project = copy_of_finished
     add_video(project, "fay", sample(samples, 6))
     run_stages(Project.at(project), "ingest", "variants")
@@ -111,29 +113,31 @@ def test_a_stage_runs_in_a_work_pool_and_the_pipeline_in_a_flow_of_the_users(cop
     call(sys.executable, "-c", DEPLOY, project, cwd=project.parent)
     call("prefect", "deployment", "run", "features/on-cpus")
     call("prefect", "worker", "start", "--pool", "cpus", "--run-once", cwd=project.parent)
-    (deployed,) = server("flow_runs")
-    assert (deployed["state_type"], deployed["work_pool_name"]) == ("COMPLETED", "cpus")
+    (deployed,) = server.read_flow_runs()
+    assert (deployed.state_name, deployed.work_pool_name) == ("Completed", "cpus")
     assert library.open(project).videos.query("subject == 'fay'").head_frames.min() > 0
     assert "up to date" in dvc("status", "features", cwd=project)
 
+
+def test_prefects_client_finds_the_stages_the_failed_video_and_the_artifacts(copy_of_finished, samples, server):
+    project = copy_of_finished
+    add_video(project, "fay", sample(samples, 6))
     (project / "data/bona_fide/fay/corrupt.mp4").write_bytes(bytes(range(256)) * 40)
     (project / "nightly.py").write_text(NESTED)
     assert "failed: 1" in subprocess.check_output([sys.executable, "nightly.py"], cwd=project, text=True)
-    names = {flow["id"]: flow["name"] for flow in server("flows")}
-    runs = {names[run["flow_id"]]: run for run in server("flow_runs") if run["id"] != deployed["id"]}
-    assert {name: run["state_type"] for name, run in runs.items()} == dict.fromkeys(
-        ["nightly", "pipeline", *STAGES], "COMPLETED"
+    names = {flow.id: flow.name for flow in server.read_flows()}
+    runs = {names[run.flow_id]: run for run in server.read_flow_runs()}
+    assert {name: run.state_name for name, run in runs.items()} == dict.fromkeys(
+        ["nightly", "pipeline", *STAGES], "Completed"
     )
-    wait_for(lambda: any(task["name"].startswith("write_report") for task in server("task_runs")))
-    tasks = server("task_runs")
-    assert {"extract_features", "score_model"} <= {task["name"].partition(":")[0] for task in tasks}
-    assert [(task["name"], task["flow_run_id"]) for task in tasks if task["state_type"] == "FAILED"] == [
-        ("probe_video: bona_fide/fay/corrupt.mp4", runs["ingest"]["id"])
+    wait_for(lambda: any(task.name.startswith("write_report") for task in server.read_task_runs()))
+    tasks, ingest = server.read_task_runs(), runs["ingest"].id
+    assert {"extract_features", "score_model"} <= {task.name.partition(":")[0] for task in tasks}
+    assert [(task.name, task.flow_run_id) for task in tasks if task.state.is_failed()] == [
+        ("probe_video: bona_fide/fay/corrupt.mp4", ingest)
     ]
-    assert "ingest: 1 job done" in [
-        log["message"] for log in server("logs") if log["flow_run_id"] == runs["ingest"]["id"]
-    ]
-    shown = {a["key"]: json.loads(a["data"]) for a in server("artifacts") if a["flow_run_id"] == runs["pipeline"]["id"]}
+    assert "ingest: 2 jobs done" in [log.message for log in server.read_logs() if log.flow_run_id == ingest]
+    shown = {a.key: json.loads(a.data) for a in server.read_artifacts() if a.flow_run_id == runs["pipeline"].id}
     assert [row["model"] for row in shown["padflow-metrics"]] == ["lbp"]
     assert [row["video"].partition(":")[0] for row in shown["padflow-problems"]] == ["bona_fide/fay/corrupt.mp4"]
 
