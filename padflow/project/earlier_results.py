@@ -21,7 +21,7 @@ def restore_results(context: StageContext, keys: Iterable[str], dvc_cache: Path)
     """Put those of `keys` that a recent version of the stage had into the store, and return how many they are."""
     missing, written, restored = set(keys), WrittenFiles(context.project), 0
     for files in _recent_versions(context, dvc_cache):
-        for key, entry in read_entries(files[context.cache.receipts]) if missing else ():
+        for key, entry in read_entries(files[context.cache.receipts]):
             if key in missing and _is_whole(entry, files):
                 for name in entry.files:
                     if name.startswith("store/"):
@@ -32,6 +32,8 @@ def restore_results(context: StageContext, keys: Iterable[str], dvc_cache: Path)
                 context.cache.record(key, Result(entry.facts, list(entry.files), entry.error))
                 missing.remove(key)
                 restored += 1
+        if not missing:
+            break
     return restored
 
 

@@ -123,8 +123,8 @@ def clear_records(project: Project, has_the_name: Callable[[Path], bool]) -> Non
     """Remove what DVC keeps beside its objects, as far as it can name a person's files."""
     with repository(project) as repo:
         site_cache, legacy = repo.site_cache_dir, repo.cache.legacy
-        for log in filter(has_the_name, Path(repo.tmp_dir).glob("exps/run/*/*.out")):  # of a queued experiment
-            remove_file(log)
+        for output in filter(has_the_name, Path(repo.tmp_dir).glob("exps/run/*/*.out")):  # of a queued experiment
+            remove_file(output)
         # DVC leaves the listing of a new dependency in its old cache. One whose files are there too is the user's.
         for listing in filter(has_the_name, Path(legacy.path).glob("??/*.dir")):
             if not any(legacy.exists(entry["md5"]) for entry in json.loads(listing.read_bytes())):

@@ -15,8 +15,8 @@ from padflow.core.project import Project
 from padflow.project import dvc_files
 from padflow.project.dependencies import VERSIONS_LINK
 from padflow.settings import Settings
-from padflow.settings.file import load_settings, parse_yaml, render, with_overrides
-from tests.projects import add_video, call, commit_all, digests, dvc, padflow, sample
+from padflow.settings.file import load_settings, parse_yaml, render
+from tests.projects import add_video, call, change, commit_all, digests, dvc, padflow, sample
 
 ROOT = Path(__file__).parents[2]
 
@@ -140,9 +140,7 @@ def test_dvc_tries_again_after_a_failure_that_may_pass(copy_of_finished):
     project = Project.at(copy_of_finished)
     (project / "plugins/features").mkdir(parents=True)
     (project / "plugins/features/flaky.py").write_text(FLAKY)
-    project.params.write_text(
-        render(with_overrides(load_settings(project.params), ["features.extra=[flaky]", "models=[]"]))
-    )
+    change(project, "features.extra=[flaky]", "models=[]")
     (project / "out-of-memory").touch()
     assert "MemoryError" in dvc("repro", "features", cwd=project.root)
     (project / "out-of-memory").unlink()
