@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from padflow.cli import detect, interrupts, metrics, pipeline, projects, replay, sharing, summarize
+from padflow.cli import detect, interrupts, metrics, pipeline, pretrain, projects, replay, sharing, summarize
 from padflow.core import plugins
 from padflow.core.environment import prepare_environment
 from padflow.core.errors import PadflowError
@@ -14,7 +14,7 @@ from padflow.core.logs import LOGGER, print_log, sending_logs
 from padflow.core.versions import PACKAGE
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for module in (projects, pipeline, summarize, replay, metrics, detect, sharing):
+for module in (projects, pipeline, summarize, replay, metrics, detect, pretrain, sharing):
     app.add_typer(module.app)
 
 

@@ -4,33 +4,29 @@ import os
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from padflow.cli.options import HERE, ProjectOption, WorkersOption
+from padflow.cli.model_choice import ModelChoice, choose, find_servable
+from padflow.cli.options import BackboneOption, WorkersOption
 from padflow.core.errors import PadflowError
-from padflow.core.project import Project
-
-if TYPE_CHECKING:
-    from padflow.live.scorer import Scorer
-    from padflow.live.trained_model import Trained
 
 app = typer.Typer()
 
-ModelArgument = Annotated[str, typer.Argument(metavar="MODEL", help="A model of the project, or a bundle's folder.")]
+ModelArgument = Annotated[
+    str, typer.Argument(metavar="MODEL", help="pretrained, a model of the project, or a bundle's folder.")
+]
 # No default: a bundle may use the plug-ins of a project only if the user names it.
 NamedProject = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project's folder. Default: .")]
 Protocol = Annotated[str | None, typer.Option(metavar="NAME", help="Of the project's model. Default: the first.")]
 Fold = Annotated[str | None, typer.Option(metavar="NAME", help="Of that protocol. Default: the first.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Which of the training runs, from 0. Default: 0.")]
 Detector = Annotated[
-    str | None, typer.Option(metavar="NAME", help="In place of a bundle's own: yuface, hub or YuNet's ONNX file.")
+    str | None, typer.Option(metavar="NAME", help="For pretrained or a bundle: yuface, hub or YuNet's ONNX file.")
 ]
 
 
@@ -38,7 +34,7 @@ Detector = Annotated[
 def score(
     model: ModelArgument,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Videos, stills, or folders of them.")],
-    out: Annotated[Path, typer.Option(metavar="CSV", help="The table to write; - is standard output.")],
+    out: Annotated[Path, typer.Option(metavar="CSV", help="The table to write; - is standard output.")] = Path("-"),
     frames: Annotated[bool, typer.Option("--frames", help="A folder's stills are the frames of one video.")] = False,
     whole: Annotated[bool, typer.Option("--whole", help="Read past the model's ingest.max_seconds.")] = False,
     workers: WorkersOption = None,
@@ -47,6 +43,7 @@ def score(
     fold: Fold = None,
     seed: Seed = None,
     detector: Detector = None,
+    backbone: BackboneOption = None,
 ) -> None:
     """Score videos and stills into a table: path, score, verdict."""
     _one_thread_each()
@@ -56,8 +53,10 @@ def score(
     from padflow.live.score_table import score_table
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    chosen = _choose(model, project, protocol, fold, seed, detector)
+    chosen = choose(ModelChoice(model, project, protocol, fold, seed, detector, backbone))
     names, verdicts = listed(files, frames=frames), Counter[str]()
+    if chosen.caveat:
+        _say(chosen.caveat)
     if chosen.max_seconds and not whole:
         _say(f"Only the first {chosen.max_seconds:g} s of each video count, as in the evaluation. --whole reads all.")
     opener = replace(chosen, max_seconds=None) if whole else chosen
@@ -90,6 +89,7 @@ def watch(
     fold: Fold = None,
     seed: Seed = None,
     detector: Detector = None,
+    backbone: BackboneOption = None,
 ) -> None:
     """Judge everyone in a file, a camera or a stream: a JSON line per decision."""
     if context.args:
@@ -100,8 +100,9 @@ def watch(
     try:
         from padflow.live.watching import watch
 
+        chosen = choose(ModelChoice(model, project, protocol, fold, seed, detector, backbone))
         watch(
-            _choose(model, project, protocol, fold, seed, detector)(),
+            chosen(),
             source,
             write=lambda line: print(line, file=lines, flush=True),
             say=_say,
@@ -119,83 +120,28 @@ def watch(
 
 @app.command()
 def export(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model of the project.")],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="pretrained, or a model of the project.")],
     destination: Annotated[Path, typer.Argument(metavar="DEST", help="The bundle's folder.")],
     format: Annotated[Literal["onnx", "coreml"], typer.Option(help="coreml adds a Core ML package.")] = "onnx",
-    project: ProjectOption = HERE,
+    project: NamedProject = None,
     protocol: Protocol = None,
     fold: Fold = None,
     seed: Seed = None,
+    detector: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For pretrained: yuface, hub or YuNet's ONNX file.")
+    ] = None,
+    backbone: BackboneOption = None,
 ) -> None:
     """Write a self-contained bundle: the network, its preprocessing, its threshold and a model card."""
     from padflow.live.export import export
-    from padflow.project.find_model import require_current_data
 
-    trained = _trained(model, project, protocol, fold, seed)
-    require_current_data(Project.at(project))
-    manifest = export(trained, destination, coreml=format == "coreml")
+    servable = find_servable(ModelChoice(model, project, protocol, fold, seed, detector, backbone), current=True)
+    manifest = export(servable, destination, coreml=format == "coreml")
     if manifest.simulated_attacks:
         _say("Its attacks were simulated, as its card says. Test it on real ones before you rely on it.")
     for kind in manifest.plugins:
         _say(f"A bundle carries no code, and this one needs your plug-in under {kind}: install that where it runs.")
     typer.echo(destination)
-
-
-@dataclass(frozen=True)
-class _Chosen:
-    """A model that has been found but not loaded. Each worker loads its own."""
-
-    load: Callable[[], "Scorer"]
-    max_seconds: float | None
-    files: list[str]
-    """that no output may replace"""
-
-    def __call__(self) -> "Scorer":
-        import cv2
-
-        cv2.setNumThreads(1)  # this runs in the command's own process and in each of its workers
-        return replace(self.load(), max_seconds=self.max_seconds)
-
-
-def _choose(
-    model: str, project: Path | None, protocol: str | None, fold: str | None, seed: int | None, detector: str | None
-) -> _Chosen:
-    from padflow.live import bundle
-    from padflow.live.addresses import shown
-
-    if shown(model) != model:
-        raise PadflowError(f"MODEL is {shown(model)}. Give a model's name or a bundle's folder first, then the source.")
-    folder, root = Path(model), project or HERE
-    if folder.name == model and (not bundle.is_bundle(folder) or _has_model(root, model)):
-        if detector:
-            raise PadflowError("--detector is for a bundle. A project's model uses features.detector.")
-        trained = _trained(model, root, protocol, fold, seed)
-        return _Chosen(trained.scorer, trained.settings.ingest.max_seconds, [str(root / "params.yaml")])
-    if (protocol, fold, seed) != (None, None, None):
-        raise PadflowError("--protocol, --fold and --seed choose among a project's runs. A bundle holds only one.")
-    load = partial(bundle.open_bundle, folder, detector=detector, plugin_project=project and project.resolve())
-    max_seconds = bundle.settings_of(folder, bundle.read_manifest(folder)).ingest.max_seconds
-    return _Chosen(load, max_seconds, [str(folder / name) for name in bundle.CONTENTS])
-
-
-def _has_model(root: Path, name: str) -> bool:
-    """A project's own model wins over an export of the same name, which may be older."""
-    if not (root / "params.yaml").is_file():
-        return False
-    from padflow.settings.file import load_settings
-
-    return name.lower() in load_settings(root / "params.yaml").models
-
-
-def _trained(model: str, root: Path, protocol: str | None, fold: str | None, seed: int | None) -> "Trained":
-    if not (root / "params.yaml").expanduser().is_file():
-        raise PadflowError(
-            f'"{model}" is not a bundle, and {root.resolve()} is not a project with such a model: it has no '
-            "params.yaml. Give a bundle's folder, or name the project with --project."
-        )
-    from padflow.project.find_model import find_trained
-
-    return find_trained(Project.at(root), model, protocol, fold, seed)
 
 
 def _one_thread_each() -> None:

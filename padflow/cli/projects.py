@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
+from padflow.cli.detect import score
 from padflow.cli.options import WorkersOption
-from padflow.cli.pipeline import run
 from padflow.core.errors import PadflowError
-from padflow.core.records import BONA_FIDE, SAMPLE_SUBJECT_PREFIX
+from padflow.core.project import REPORT_PAGE, Project
+from padflow.core.records import BONA_FIDE, SAMPLE_SUBJECT_PREFIX, Source
 
 app = typer.Typer()
 
@@ -18,7 +19,8 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)]
 
 @app.command()
 def demo(folder: Folder, workers: WorkersOption = None) -> None:
-    """Make a project of sample clips and run everything."""
+    """Make a project of sample clips, run everything, and score two pictures."""
+    from padflow.flows.run import run
     from padflow.media.samples import write_samples
     from padflow.project.init import init_project
 
@@ -27,7 +29,30 @@ def demo(folder: Folder, workers: WorkersOption = None) -> None:
     if not (folder / "params.yaml").exists():
         write_samples(folder / "data")
         init_project(folder)
-    run(folder, workers=workers)
+    run(folder, until="report", workers=workers)
+    pictures = [str(path) for path in _demo_pictures(folder)]
+    print(f"$ {shlex.join(['padflow', 'score', 'pretrained', *pictures])}", flush=True)
+    score("pretrained", pictures, workers=1)
+    print(Project.at(folder) / REPORT_PAGE)
+
+
+def _demo_pictures(folder: Path) -> list[Path]:
+    """A sample photo, and a simulated replay of it. They show the command, and prove nothing."""
+    from padflow.media.faces import AUTO
+    from padflow.media.pictures import save_picture
+    from padflow.media.samples import sample_photos
+    from padflow.settings.simulator import ReplaySettings, Scenes
+    from padflow.variants.simulator.clips import simulate_clips
+    from padflow.variants.simulator.draws import draw
+
+    photo, replay = folder / "photo.jpg", folder / "replay.jpg"
+    if not photo.exists():
+        save_picture(sample_photos()[0], photo, quality=95)
+    if not replay.exists():
+        simulate_clips(
+            Source(photo), [(draw(ReplaySettings(devices=("phone",), scenes=Scenes(fill=0)), 0), replay)], AUTO
+        )
+    return [photo, replay]
 
 
 @app.command()

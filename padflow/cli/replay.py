@@ -19,7 +19,11 @@ def replay(
     out: Annotated[Path, typer.Argument(metavar="OUT", help="A clip (.mp4, .mov, .mkv) or one frame (.jpg, .png).")],
     device: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="monitor-4k, laptop-fhd, laptop-retina, tablet or phone. Default: by seed."),
+        typer.Option(
+            metavar="NAME",
+            help="monitor-4k, laptop-fhd, laptop-retina, tablet, phone, phone-sideways or television. "
+            "Default: by seed.",
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides every random choice.")] = 0,
     sham: Annotated[bool, typer.Option("--sham", help="The same camera with no screen.")] = False,

@@ -14,15 +14,15 @@ ALGORITHMS = {
     "encode": 1,
     "probe": 1,
     "bitrate": 1,
-    "simulator": 1,
+    "simulator": 2,
     "summary": 1,
     "crops": 2,
     "views": 1,
-    "staging": 1,
+    "staging": 2,
     "models": 1,
-    "robust": 1,
-    "evaluation": 2,
-    "report": 3,
+    "robust": 2,
+    "evaluation": 3,
+    "report": 4,
 }
 
 # For the algorithms that a bundle shares with padflow, the oldest version whose models and thresholds still hold.

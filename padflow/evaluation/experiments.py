@@ -118,7 +118,13 @@ def _run_result(run: Run, test: metrics.Metrics, decisions: pd.DataFrame | None)
         labelled = decisions[["video_id", "score"]].merge(run.test[["video_id", "label", "attack_type"]])
         values["decision_hter"] = metrics.hter(Scores.of(labelled), DECISION_THRESHOLD)
     values |= {"dev_eer": run.dev_eer, "dev_auc": metrics.auc(run.dev_scores)}
-    return RunResult(fold=run.fold, seed=run.seed, threshold=run.threshold, metrics=values)
+    return RunResult(
+        fold=run.fold,
+        seed=run.seed,
+        threshold=run.threshold,
+        own_threshold=run.brings_threshold,
+        metrics=values,
+    )
 
 
 def _bitrate_study(runs: Sequence[Run]) -> list[BitratePoint]:

@@ -44,6 +44,7 @@ def _experiment(experiment: Experiment) -> dict[str, Any]:
 
 def _model(result: ModelResult) -> dict[str, Any]:
     entries: dict[str, Any] = {"threshold": result.runs[0].threshold} if len(result.runs) == 1 else {}
+    entries |= {"own_threshold": True} if result.brings_threshold else {}
     for name, estimate in result.metrics.items():
         entries |= estimate.flat(name)
     entries |= {f"bpcer_at_apcer_{percent}_too_few_attacks": True for percent in result.too_few_attacks}

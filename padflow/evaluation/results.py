@@ -45,6 +45,8 @@ class RunResult(Record):
     fold: str
     seed: int
     threshold: Number
+    own_threshold: bool = False
+    """whether the model brought it, so that dev did not set it"""
     metrics: Mapping[str, Number]
 
 
@@ -65,6 +67,10 @@ class ModelResult(Record):
     """test videos without a score, by class"""
     runs: list[RunResult]
     bitrate: list[BitratePoint]
+
+    @property
+    def brings_threshold(self) -> bool:
+        return any(run.own_threshold for run in self.runs)
 
 
 class Difference(Record):

@@ -51,6 +51,12 @@ class Run:
     raw_test: pd.DataFrame
     bitrate_copies: pd.DataFrame
     """the bitrate copies of the rows in `test`"""
+    own_threshold: float
+    """the one that the model brings, or NaN"""
+
+    @property
+    def brings_threshold(self) -> bool:
+        return not np.isnan(self.own_threshold)
 
     @cached_property
     def dev_scores(self) -> Scores:
@@ -62,12 +68,12 @@ class Run:
 
     @cached_property
     def threshold(self) -> float:
-        """The EER threshold on dev. NaN if dev lacks a class."""
-        return eer_threshold(self.dev_scores)
+        """The model's own, or else the EER threshold on dev. That is NaN if dev lacks a class."""
+        return self.own_threshold if self.brings_threshold else eer_threshold(self.dev_scores)
 
     @property
     def dev_eer(self) -> float:
-        return hter(self.dev_scores, self.threshold)
+        return hter(self.dev_scores, eer_threshold(self.dev_scores))
 
     def judged(self) -> pd.DataFrame:
         """`test` with `error`: 1 for a wrong verdict, 0 for a right one, NaN for none."""
@@ -83,13 +89,16 @@ def runs_of(splits: Sequence[Split], scores: pd.DataFrame, models: Sequence[str]
         dev, test, tested = _slim(split.counted("dev")), _slim(split.counted("test")), _slim(split.rows("test"))
         raw = tested[tested["variant"] == RAW]
         copies = tested[(tested["variant"] == BITRATE) & tested["parent_id"].isin(test["video_id"])]
+        parts = {"dev": dev, "test": test, "raw_test": raw, "bitrate_copies": copies}
         kinds = attack_kind(split, "dev"), attack_kind(split, "test")
         of_fold = scores[(scores["protocol"] == split.protocol) & (scores["fold"] == split.fold)]
         for model in models:
             for seed, own in of_fold[of_fold["model"] == model].groupby("seed"):
                 by_id = own.set_index("video_id")["score"].astype(float)
-                parts = (rows.assign(score=by_id.reindex(rows["video_id"]).array) for rows in (dev, test, raw, copies))
-                runs.append(Run(model, split.protocol, split.fold, int(seed), *kinds, *parts))
+                scored = {n: rows.assign(score=by_id.reindex(rows["video_id"]).array) for n, rows in parts.items()}
+                brought = own.reindex(columns=["own_threshold"])["own_threshold"].astype(float).tolist()[0]
+                names = model, split.protocol, split.fold, int(seed)
+                runs.append(Run(*names, *kinds, **scored, own_threshold=brought))
     return runs
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,25 +20,25 @@ from padflow.media.pictures import jpeg_bytes
 from padflow.settings import Settings
 
 VIEW_PX = 168
-SCALES = (1.5, 3.5)
-"""the side of each view, in face sizes"""
+CLOSE_FACES, WIDE_FACES = 1.5, 3.5
+"""the side of each view, in face sizes, unless the option gives another for the wide one"""
 MOST_SQUEEZE = 1.5
 SCENE_SCALE, SCENE_PX = 6.0, 704
 FACE_COLUMNS = tuple(f"face_{part}" for part in Box._fields)
 
 
 def create(settings: Settings, option: str) -> Views:
-    if option:
-        raise PadflowError(f'views has no option "{option}". Write views.')
-    return Views(Crops(settings.features.detector))
+    if option and not (option.isdecimal() and int(option) > CLOSE_FACES):
+        raise PadflowError(f'views has no option "{option}". Write views, or give the wide view in faces: views@7.')
+    return Views(Crops(settings.features.detector), int(option) if option else WIDE_FACES)
 
 
-def views_of(frame: Frame, face: Box) -> Image:
-    """The views side by side, from close to wide."""
-    return np.hstack([frame.region(_around(frame, face, scale, MOST_SQUEEZE), (VIEW_PX,) * 2) for scale in SCALES])
+def views_of(frame: Frame, face: Box, scales: Sequence[float]) -> Image:
+    """The views side by side."""
+    return np.hstack([frame.region(view_box(frame, face, scale), (VIEW_PX,) * 2) for scale in scales])
 
 
-def _around(frame: Frame, face: Box, scale: float, squeeze: float) -> Box:
+def view_box(frame: Frame, face: Box, scale: float, squeeze: float = MOST_SQUEEZE) -> Box:
     """A square around the face, shifted and clipped to the frame, since padding would look like a screen's edge."""
     side = scale * max(face.width, face.height)
     width, height = min(side, frame.width), min(side, frame.height)
@@ -51,6 +51,7 @@ def _around(frame: Frame, face: Box, scale: float, squeeze: float) -> Box:
 @dataclass(frozen=True)
 class Views:
     crops: Crops
+    wide_faces: float = WIDE_FACES
     every: int = 30
 
     @property
@@ -59,13 +60,14 @@ class Views:
         return {"frame": "int32", "time_seconds": "float64", "pixels": "image", **scene}
 
     def recipe(self, clip: Clip) -> Mapping[str, Any]:
-        return {"crops": self.crops.recipe(clip), "version": ALGORITHMS["views"]}
+        wide = {} if self.wide_faces == WIDE_FACES else {"wide_faces": self.wide_faces}
+        return {"crops": self.crops.recipe(clip), "version": ALGORITHMS["views"], **wide}
 
     def start(self, clip: Clip, emit: Emit) -> _Extractor:
         return _Extractor(self, main_person(clip, self.crops.detector), emit)
 
     def picture(self, frame: Frame, head: TrackedHead) -> Image:
-        return views_of(frame, head.face.box)
+        return views_of(frame, head.face.box, (CLOSE_FACES, self.wide_faces))
 
 
 class _Extractor:
@@ -89,7 +91,7 @@ class _Extractor:
 
 
 def _scene(frame: Frame, face: Box) -> dict[str, Any]:
-    box = _around(frame, face, SCENE_SCALE, SCENE_SCALE)
+    box = view_box(frame, face, SCENE_SCALE, SCENE_SCALE)
     factor = min(1.0, SCENE_PX / max(box.width, box.height))
     image = frame.region(box, (max(1, round(box.width * factor)), max(1, round(box.height * factor))))
     within = (factor * value for value in (face.x - box.x, face.y - box.y, face.width, face.height))

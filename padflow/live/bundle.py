@@ -49,6 +49,8 @@ class Manifest(Section):
     threshold: float
     simulated_attacks: bool
     """whether those of train or dev were"""
+    caveat: str | None = None
+    """what is known of it on real attacks, if it has learned from none; padflow 0.1 wrote no such field"""
     schedule: Windows | Literal["whole video", "the model's own"]
     """the last means that the model's plug-in makes the inputs and the decisions"""
     detector: Literal["yuface", "detector.onnx"]

@@ -6,13 +6,12 @@ import os
 import shutil
 from contextlib import suppress
 from dataclasses import asdict
-from itertools import count, islice
+from itertools import count
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from padflow.core import plugins
 from padflow.core.errors import PadflowError
@@ -23,25 +22,24 @@ from padflow.core.versions import ALGORITHMS, OLDEST_SERVED
 from padflow.features import load_feature
 from padflow.live import bundle
 from padflow.live.coreml import check_convertible, write_coreml
-from padflow.live.trained_model import Trained
+from padflow.live.servable import Servable
 from padflow.media.faces import HUB, YUFACE, hub_file
 from padflow.models import Model
 from padflow.models.serving.decisions import Sliding, WholeVideo, decide
 from padflow.settings.file import without_paths
-from padflow.store.feature_files import stream_images
 
 TOLERANCE = 1e-3
 CHECKED_PICTURES = 64
 CARRIED_SETTINGS = ("seed", "ingest", "features")  # the others name datasets, folders and machines
 
 
-def export(trained: Trained, destination: Path, *, coreml: bool = False) -> bundle.Manifest:
+def export(trained: Servable, destination: Path, *, coreml: bool = False) -> bundle.Manifest:
     """`destination` is a new or empty folder, or an earlier bundle. It is left as it was unless all goes well."""
     earlier = _earlier_bundle(destination)
     model = trained.model()
     if coreml:
         check_convertible(trained.name, model)
-    pictures = [np.array(picture) for picture in islice(stream_images(trained.example), CHECKED_PICTURES)]
+    pictures = trained.pictures(CHECKED_PICTURES)
     model.picture_shape, destination = pictures[0].shape, destination.resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".draft-", dir=destination if destination.exists() else destination.parent) as name:
@@ -54,7 +52,7 @@ def export(trained: Trained, destination: Path, *, coreml: bool = False) -> bund
         _check_agreement(trained, draft, pictures)
         if coreml:
             write_coreml(model, trained.folder, draft / bundle.COREML, manifest)
-        (draft / bundle.CARD).write_text(_card(trained, model, manifest, pictures[0], coreml), encoding="utf-8")
+        (draft / bundle.CARD).write_text(trained.card(manifest, coreml=coreml), encoding="utf-8")
         destination.mkdir(exist_ok=True)
         parts = _files_in(draft)
         for part in earlier - parts:
@@ -87,7 +85,7 @@ def _files_in(folder: Path) -> set[str]:
     return {path.as_posix() for path in paths if not any(map(is_hidden, path.parts))}
 
 
-def _manifest(trained: Trained, model: Model, draft: Path) -> bundle.Manifest:
+def _manifest(trained: Servable, model: Model, draft: Path) -> bundle.Manifest:
     schedule = _schedule(model)
     needed: dict[Any, str] = {"features": model.feature}
     carried = list(CARRIED_SETTINGS)
@@ -105,6 +103,7 @@ def _manifest(trained: Trained, model: Model, draft: Path) -> bundle.Manifest:
         feature=model.feature,
         threshold=trained.threshold,
         simulated_attacks=trained.simulated,
+        caveat=trained.caveat,
         schedule=schedule,
         detector="yuface" if trained.detector == YUFACE else bundle.DETECTOR,
         settings=settings,
@@ -125,27 +124,13 @@ def _schedule(model: Model) -> Any:
     return "the model's own"
 
 
-def _check_agreement(trained: Trained, draft: Path, pictures: list[Image]) -> None:
+def _check_agreement(trained: Servable, draft: Path, pictures: list[Image]) -> None:
     ours, theirs = (
         [decision.score for decision in decide(scorer.scheme, scorer.checked, zip(pictures, count(1)))]
         for scorer in (trained.scorer(), bundle.open_bundle(draft, plugin_project=trained.root))
     )
     if (gap := np.abs(np.subtract(ours, theirs)).max()) > TOLERANCE:
         raise PadflowError(
-            f'The ONNX form of "{trained.name}" scores a dev video {gap:.2g} away from the trained model, so nothing '
+            f'The ONNX form of "{trained.name}" scores an example {gap:.2g} away from the trained model, so nothing '
             "was exported. Check the model's export_onnx."
         )
-
-
-def _card(trained: Trained, model: Model, manifest: bundle.Manifest, picture: Image, coreml: bool) -> str:
-    environment = Environment(
-        loader=PackageLoader("padflow.live", ""),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    sliding = model.scheme if isinstance(model.scheme, Sliding) else None
-    inputs = model.prepare((sliding.window([picture], 0) if sliding else picture[None])[None])
-    return environment.get_template("card.md.jinja").render(
-        trained=trained, manifest=manifest, sliding=sliding, picture=picture.shape, inputs=inputs, coreml=coreml
-    )

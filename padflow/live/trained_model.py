@@ -1,16 +1,21 @@
-"""One run of a project's model, with its dev threshold. `padflow.project.find_model` finds it."""
+"""One run of a project's model, with its threshold. `padflow.project.find_model` finds it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from padflow.features import load_feature
-from padflow.live.scorer import Scorer
-from padflow.media.faces import anchor_detector
-from padflow.models import Model, load_model
-from padflow.settings import Settings
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from padflow.core.records import Image
+from padflow.live.bundle import Manifest
+from padflow.live.servable import Servable
+from padflow.models.evidence import learns_from_simulation, on_real_attacks
+from padflow.models.serving.decisions import Sliding
+from padflow.store.feature_files import stream_images
 
 
 @dataclass(frozen=True)
@@ -24,17 +29,12 @@ class SplitCounts:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trained:
-    """Plain data, so that it can go to a worker process."""
-
-    root: Path
-    settings: Settings
-    name: str
+class Trained(Servable):
     protocol: str
     fold: str
     seed: int
-    folder: Path
-    threshold: float
+    own_threshold: bool
+    """whether the model brought its threshold, so that dev did not set it"""
     parameters: int
     splits: Mapping[str, SplitCounts]
     metrics: Mapping[str, Mapping[str, float | None]]
@@ -48,22 +48,22 @@ class Trained:
         return self.splits["train"].simulated or self.splits["dev"].simulated
 
     @property
-    def detector(self) -> str:
-        return anchor_detector(self.settings.features.detector, self.root)
+    def caveat(self) -> str:
+        return on_real_attacks(self.name) if learns_from_simulation(self.name, self.splits["train"].simulated) else ""
 
-    def model(self) -> Model:
-        """On the CPU: a window at a time gains nothing from a GPU, and each worker would take its memory."""
-        training = self.settings.training.model_copy(update={"device": "cpu"})
-        return load_model(self.name, self.settings.model_copy(update={"training": training}), self.root)
+    def pictures(self, most: int) -> list[Image]:
+        return [np.array(picture) for picture in islice(stream_images(self.example), most)]
 
-    def scorer(self) -> Scorer:
-        model = self.model()
-        return Scorer(
-            feature=load_feature(model.feature, self.settings, self.root),
-            scheme=model.scheme,
-            predict=model.predictor(model.load_whole(self.folder)),
-            threshold=self.threshold,
-            detector=self.detector,
-            seed=self.settings.seed,
-            max_seconds=self.settings.ingest.max_seconds,
+    def card(self, manifest: Manifest, *, coreml: bool) -> str:
+        environment = Environment(
+            loader=PackageLoader("padflow.live", ""),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            keep_trailing_newline=True,
+        )
+        model, (picture,) = self.model(), self.pictures(1)
+        sliding = model.scheme if isinstance(model.scheme, Sliding) else None
+        inputs = model.prepare((sliding.window([picture], 0) if sliding else picture[None])[None])
+        return environment.get_template("card.md.jinja").render(
+            trained=self, manifest=manifest, sliding=sliding, picture=picture.shape, inputs=inputs, coreml=coreml
         )

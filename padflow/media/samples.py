@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image as Picture
 
 from padflow.core.files import atomic
-from padflow.core.records import BONA_FIDE, SAMPLE_SUBJECT_PREFIX
+from padflow.core.records import BONA_FIDE, SAMPLE_SUBJECT_PREFIX, Image
 from padflow.media.encode import Encoder
 
 CLIPS, FRAMES, FPS = 10, 48, 24
@@ -43,6 +43,10 @@ def write_samples(folder: Path) -> list[Path]:
             with atomic(path) as draft:
                 _write_clip(number, draft)
     return paths
+
+
+def sample_photos() -> list[Image]:
+    return [np.array(_load(photo)) for photo in PHOTOS]
 
 
 def _write_clip(number: int, path: Path) -> None:

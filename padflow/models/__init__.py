@@ -48,6 +48,8 @@ class Model(ABC):
     """a frozen network; with one, `fit` and `load` see each picture's cached embedding in place of the picture"""
     options: tuple[str, ...] = ()
     """what may follow `@` in its name"""
+    needs_training: bool = True
+    """if not, `fit` is never called, and `load` gets a folder that does not exist"""
     seconds_per_video: float = 1.0
     seconds_per_run: float = 0.0
     """these two are a rough cost of training on one core, for the progress bar and the estimate"""
@@ -67,6 +69,10 @@ class Model(ABC):
     def learns_from(self, split: Split, name: str) -> pd.DataFrame:
         """Its rows of `train` or `dev`."""
         return split.counted(name)
+
+    def own_threshold(self, split: Split) -> float | None:
+        """A threshold that the model brings to this fold. With None, dev sets it."""
+        return None
 
     def prepare(self, windows: NDArray[Any]) -> NDArray[Any]:
         """uint8 windows (batch, pictures, height, width, 3) to the network's inputs, with NumPy alone."""

@@ -73,6 +73,7 @@ def find_trained(
         seed=run.seed,
         folder=project / row["folder"],
         threshold=threshold,
+        own_threshold=run.brings_threshold,
         parameters=row["parameters"],
         splits={part: _counts(split, part) for part in SPLIT_NAMES},
         metrics={

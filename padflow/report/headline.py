@@ -8,6 +8,7 @@ from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LIT
 from padflow.evaluation.choice import BEST_OF_EACH_FOLD
 from padflow.evaluation.results import Counts, Estimate, Experiment
 from padflow.evaluation.runs import REAL, SIMULATED
+from padflow.models.evidence import learns_from_simulation, on_real_attacks
 from padflow.report import words
 
 
@@ -58,7 +59,7 @@ def headline(experiment: Experiment) -> Headline:
 
 def experiment_facts(experiment: Experiment) -> dict[str, str]:
     """The facts behind one experiment's numbers: its attacks, threshold, test set and choice of model."""
-    train, dev, test = (experiment.splits[name] for name in ("train", "dev", "test"))
+    train, test = experiment.splits["train"], experiment.splits["test"]
     attacks = (
         "Real, from the dataset."
         if experiment.attacks == REAL
@@ -72,14 +73,16 @@ def experiment_facts(experiment: Experiment) -> dict[str, str]:
     repeats = [words.count(amount, noun) for amount, noun in ((folds, "fold"), (seeds, "seed")) if amount > 1]
     facts = {
         "Attacks": attacks,
-        "Threshold": f"Set at the equal error rate of the dev split{' of each fold' * (folds > 1)}: "
-        f"{_sized(dev)}, with {dev.attacks} attacks. Test videos played no part.",
+        "Threshold": _thresholds(experiment),
         "Tested on": f"{_sized(test)}." + bool(repeats) * f" Figures are means over {words.listed(repeats)}.",
     }
     if not experiment.models:
         del facts["Threshold"]
     if experiment.best_on_dev and len(experiment.models) > 1:
         facts["Model"] = _choice(experiment)
+    models = (name for name in experiment.models if name != BEST_OF_EACH_FOLD)
+    if untaught := [name for name in models if learns_from_simulation(name, train.attacks == SIMULATED)]:
+        facts["On real attacks"] = " ".join(map(on_real_attacks, untaught))
     return facts
 
 
@@ -93,6 +96,21 @@ def audit_summary(findings: Sequence[Finding]) -> str:
     amounts = {phrase: sum(finding.verdict == verdict for finding in findings) for verdict, phrase in phrases.items()}
     parts = [f"{amount} {phrase}" for phrase, amount in amounts.items() if amount]
     return f"Of {words.count(sum(amounts.values()), 'check')}, {words.listed(parts)}."
+
+
+def _thresholds(experiment: Experiment) -> str:
+    dev, models = experiment.splits["dev"], [name for name in experiment.models if name != BEST_OF_EACH_FOLD]
+    own = [name for name in models if experiment.models[name].brings_threshold]
+    sentences = []
+    if own:
+        verb = "brings its" if len(own) == 1 else "bring their"
+        sentences.append(f"{words.listed(own)} {verb} own, which was set on simulated live scenes of other people.")
+    if len(own) < len(models):
+        sentences.append(
+            f"{'The others are set' if own else 'Set'} at the equal error rate of the dev split"
+            f"{' of each fold' * (len(experiment.folds) > 1)}: {_sized(dev)}, with {dev.attacks} attacks."
+        )
+    return " ".join([*sentences, "Test videos played no part."])
 
 
 def _choice(experiment: Experiment) -> str:

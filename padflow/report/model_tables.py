@@ -45,7 +45,7 @@ def main_table(experiment: Experiment, stem: str) -> Table:
         title="Models",
         caption=f"On {experiment.attacks} attacks. Rates are in percent, with 95% intervals.{spread} "
         "Videos with no score (bona fide / attack) are left out of every rate.",
-        groups=[("", 1), ("At the threshold set on dev", len(at_threshold)), ("On the test curve", 2), ("", 1)],
+        groups=[("", 1), ("At the model's threshold", len(at_threshold)), ("On the test curve", 2), ("", 1)],
         head=["Model", *columns.values(), "No score"],
         rows=rows,
         data=pd.DataFrame(data),
@@ -173,7 +173,7 @@ def every_run(experiment: Experiment, stem: str) -> Table:
     return Table(
         name=f"{stem}-runs",
         title="Each fold and seed",
-        caption=f"On {experiment.attacks} attacks, in percent, with the threshold that each run's dev split set.",
+        caption=f"On {experiment.attacks} attacks, in percent, with each run's threshold.",
         head=["Model", "Fold", "Seed", "Threshold", *shown.values()],
         text_columns=3,
         rows=rows,
@@ -231,7 +231,7 @@ def overview(experiments: Sequence[Experiment]) -> Table | None:
     return Table(
         name="protocols",
         title="Every protocol",
-        caption="Rates are in percent, at the threshold set on dev, with 95% intervals.",
+        caption="Rates are in percent, at each model's threshold, with 95% intervals.",
         head=["Model", *map(words.title, measured)],
         rows=rows,
         data=pd.DataFrame(data),

@@ -35,6 +35,7 @@ _SHOWN_IF_MATCHING = {
     "features.detector": f"{AUTO}|{YUFACE}|{HUB}",
     "training.summary_gru.backbone": r"timm/[\w.-]+",
     "training.robust.backbone": r"timm/[\w.-]+",
+    "training.pretrained.backbone": r"timm/[\w.-]+",
 }
 
 

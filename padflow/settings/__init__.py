@@ -15,13 +15,14 @@ from padflow.settings.evaluation import EvaluationSettings
 from padflow.settings.execution import ExecutionSettings
 from padflow.settings.features import FeatureSettings
 from padflow.settings.section import Section
-from padflow.settings.simulator import PrintSettings, ReplaySettings
+from padflow.settings.simulator import MaskSettings, PrintSettings, ReplaySettings
 from padflow.settings.training import TrainingSettings
 
 
 class VariantSettings(Section):
     replay: ReplaySettings = ReplaySettings()
     print: PrintSettings = PrintSettings()
+    mask: MaskSettings = MaskSettings()
     bitrate: BitrateSettings = BitrateSettings()
     extra: tuple[str, ...] = ()
     """your own variant plug-ins"""
@@ -36,8 +37,8 @@ class Settings(Section):
     """the experiments, by name; the first gives the report's headline"""
     variants: VariantSettings = VariantSettings()
     features: FeatureSettings = FeatureSettings()
-    models: tuple[str, ...] = ("summary-gru", "em")
-    """also sf, cf, df, lbp, lbp-top, sbp, sbp-top, robust"""
+    models: tuple[str, ...] = ("robust", "summary-gru", "em")
+    """also pretrained, sf, cf, df, lbp, lbp-top, sbp, sbp-top"""
     training: TrainingSettings = TrainingSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     plugins: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
@@ -59,8 +60,10 @@ class Settings(Section):
     @property
     def model_files(self) -> tuple[str, ...]:
         """The settings that may name a pretrained model's file or folder, rather than one on the hub."""
-        named = (self.features.detector, self.training.summary_gru.backbone, self.training.robust.backbone)
-        return tuple(os.path.expanduser(name) for name in named)  # noqa: PTH111
+        training = self.training
+        backbones = (model.backbone for model in (training.summary_gru, training.robust, training.pretrained))
+        named = dict.fromkeys((self.features.detector, *backbones, training.pretrained.weights))
+        return tuple(os.path.expanduser(name) for name in named if name)  # noqa: PTH111
 
     @field_validator("models")
     @classmethod

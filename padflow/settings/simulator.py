@@ -1,6 +1,6 @@
 """Settings of simulated attacks and their shams."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, field_validator, model_validator
 
@@ -23,8 +23,8 @@ Span = tuple[float, float]
 class Device(Section):
     """A screen. Each [low, high] is a range that every clip draws from."""
 
-    form: Literal["monitor", "laptop", "tablet", "phone"] = "monitor"
-    """monitors and laptops stand on a desk; tablets and phones are held"""
+    form: Literal["monitor", "television", "laptop", "tablet", "phone"] = "monitor"
+    """monitors, televisions and laptops stand on a desk; tablets and phones are held"""
     aspect: float = Field(default=16 / 9, ge=0.25, le=4)
     """the screen's width over its height, as it is shown"""
     bezel: Annotated[Span, _span(0, 0.5)] = (0.02, 0.05)
@@ -67,7 +67,12 @@ DEVICES = {
         white_kelvin=(6500, 8000), black=(0.002, 0.015), glossy=True, refresh_hz=120, response_ms=(1, 12),
         flicker_hz=(200, 960),
     ),
+    "television": Device(
+        form="television", bezel=(0.01, 0.04), pitch_px=(0.8, 3.0), gamut=(0.9, 1.4), white_kelvin=(7500, 11000),
+        black=(0.004, 0.03), flicker_hz=(100, 480),
+    ),
 }  # fmt: skip
+DEVICES["phone-sideways"] = DEVICES["phone"].model_copy(update={"aspect": 19 / 9})
 
 
 class Scenes(Section):
@@ -77,6 +82,10 @@ class Scenes(Section):
     """the picture fills the view"""
     room: NonNegativeFloat = 2.0
     """its edges are in view, on a desk or in a hand, with a room around it"""
+
+    @property
+    def fill_share(self) -> float:
+        return self.fill / (self.fill + self.room)
 
     @model_validator(mode="after")
     def _not_all_zero(self) -> Self:
@@ -94,7 +103,7 @@ class CameraEffects(Section):
     """smaller and larger faces, off centre"""
     shake: bool = True
     edges: bool = True
-    """door frames and shelves behind the head"""
+    """door frames, shelves and screens behind the head"""
     uneven_light: bool = True
     """side light of another colour, and vignetting"""
     backlight: bool = True
@@ -122,7 +131,7 @@ class ReplayEffects(CameraEffects):
     glass: bool = True
     """the sparkle of a matte coating, or smudges and dust on a glossy one"""
     interface: bool = True
-    """a player's controls and a status bar"""
+    """a player's controls, captions or a status bar"""
 
 
 class PrintEffects(CameraEffects):
@@ -132,6 +141,12 @@ class PrintEffects(CameraEffects):
     texture: bool = True
     gloss: bool = True
     bend: bool = True
+
+
+class MaskEffects(CameraEffects):
+    tone: bool = True
+    """the gamut and contrast of ink on paper"""
+    texture: bool = True
 
 
 class ReplaySettings(Section):
@@ -169,3 +184,14 @@ class PrintSettings(Section):
     """simulated prints of each bona fide video, each with its sham"""
     scenes: Scenes = Scenes()
     effects: PrintEffects = PrintEffects()
+
+
+class MaskSettings(Section):
+    per_video: NonNegativeInt = 0
+    """simulated paper masks of each bona fide video, each with its sham"""
+    worn_share: float = Field(default=0.55, ge=0, le=1)
+    """of masks that are worn; the others are cut-outs that are held up"""
+    effects: MaskEffects = MaskEffects()
+
+
+AttackSettings: TypeAlias = ReplaySettings | PrintSettings | MaskSettings

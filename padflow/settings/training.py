@@ -1,10 +1,13 @@
 """Settings of the train stage. A model's key covers only the parts that it uses."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from padflow.settings.section import Section
+
+DINOV2 = "timm/vit_small_patch14_dinov2.lvd142m"
+REMOVED_HEADS = ("surface", "shapes", "meaning")
 
 
 class CropNetworkSettings(Section):
@@ -46,36 +49,28 @@ class SvmSettings(Section):
     """in all; memory grows with its square, and is 0.3 GB at 6000"""
 
 
-class SurfaceHead(Section):
-    share: PositiveFloat = 0.4
-    """its weight in the mean of the heads' logits"""
-    penalty: PositiveFloat = 2e-5
-    """on its squared coefficients"""
-
-
-class ShapesHead(Section):
-    share: PositiveFloat = 0.15
-    penalty: PositiveFloat = 2e-5
-
-
-class MeaningHead(Section):
-    share: PositiveFloat = 0.45
-    penalty: PositiveFloat = 7e-5
+class PretrainedSettings(Section):
+    backbone: str = DINOV2
+    """the one that its weights were trained for, on the Hugging Face hub or as the absolute path of a folder"""
+    weights: str | None = None
+    """the absolute path of a folder from `padflow pretrain`, in place of padflow's own; robust starts from it too"""
 
 
 class RobustSettings(Section):
-    backbone: str = "timm/vit_small_patch14_dinov2.lvd142m"
+    backbone: str = DINOV2
     """a timm vision transformer on the Hugging Face hub, or the absolute path of a folder with its files"""
-    pairs: NonNegativeInt = 1600
+    pairs: NonNegativeInt = 200
     """simulated stills, each a live one and an attack, shared out among the bona fide videos of train"""
     max_videos: PositiveInt = 250
     """most training videos per class, counting real and simulated ones separately"""
-    surface: SurfaceHead = SurfaceHead()
-    """the head on early blocks: texture and tone"""
-    shapes: ShapesHead = ShapesHead()
-    """on middle blocks: edges and frames"""
-    meaning: MeaningHead = MeaningHead()
-    """on the last block: what the picture shows"""
+    penalty: PositiveFloat = 1e-3
+    """on the squared change to the head's weights; a smaller one fits your videos more closely"""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, given: Any) -> Any:
+        """padflow 0.1 wrote the settings of three heads that no longer exist into every params.yaml."""
+        return {k: v for k, v in given.items() if k not in REMOVED_HEADS} if isinstance(given, dict) else given
 
 
 class TrainingSettings(Section):
@@ -92,4 +87,5 @@ class TrainingSettings(Section):
     summary_gru: SummaryGruSettings = SummaryGruSettings()
     svm: SvmSettings = SvmSettings()
     """lbp, lbp-top, sbp and sbp-top"""
+    pretrained: PretrainedSettings = PretrainedSettings()
     robust: RobustSettings = RobustSettings()

@@ -7,6 +7,7 @@ import pandas as pd
 
 from padflow.evaluation import results as kept
 from padflow.evaluation.audit.findings import NOT_APPLICABLE, Audit, Finding
+from padflow.models import load_model
 from padflow.settings import Settings
 from padflow.stages.outputs import Files
 from padflow.stages.score import ScoreTables, score_once
@@ -28,7 +29,11 @@ def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline
     from padflow.evaluation.audit.shams import check_shams
 
     findings = [check_shams(store, scored.videos, settings.models, settings.seed)]
-    if (model := next(iter(headline.chosen.values()), None)) and settings.evaluation.permuted_labels:
+    model = next(iter(headline.chosen.values()), None)
+    if model and not load_model(model, settings, store.project.root).needs_training:
+        text = f"{model} was trained elsewhere, and does not learn from this project's labels."
+        findings.append(Finding(check=permuted.CHECK, verdict=NOT_APPLICABLE, text=text))
+    elif model and settings.evaluation.permuted_labels:
         call = partial(_train_and_score, model, store, settings, permuted.MAX_STEPS)
         findings.append(permuted.check_permuted(model, store.splits[0], call, settings.seed))
     else:

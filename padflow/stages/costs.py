@@ -99,7 +99,8 @@ def of_training(videos: Iterable[Video], project: Project, settings: Settings, f
 
 
 def _simulated_per_video(settings: Settings) -> int:
-    return 2 * (settings.variants.replay.per_video + settings.variants.print.per_video)
+    variants = settings.variants
+    return 2 * (variants.replay.per_video + variants.print.per_video + variants.mask.per_video)
 
 
 def _pixels(video: Video) -> int:

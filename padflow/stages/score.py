@@ -29,14 +29,14 @@ from padflow.store.split import Split
 VIDEOS_PER_JOB = 1000
 SECONDS_PER_VIDEO = 0.03
 
-VIDEOS_SCHEMA = pa.schema(RUN_COLUMNS | {"video_id": pa.string(), "score": pa.float64()})
+VIDEOS_SCHEMA = pa.schema(RUN_COLUMNS | {"video_id": pa.string(), "score": pa.float64(), "own_threshold": pa.float64()})
 DECISIONS_SCHEMA = pa.schema(RUN_COLUMNS | {"video_id": pa.string(), "frame": pa.int64(), "score": pa.float64()})
 
 
 @dataclass(frozen=True)
 class ScoreTables:
     videos: pd.DataFrame
-    """model, protocol, fold, seed, video_id, score; NaN for a video that has none"""
+    """model, protocol, fold, seed, video_id, score (NaN for none), own_threshold (NaN where dev sets it)"""
     decisions: pd.DataFrame
     """model, protocol, fold, seed, video_id, frame, score"""
 
@@ -65,10 +65,10 @@ def score_tables(context: StageContext) -> ScoreTables:
     """Once the jobs of `plan` have run."""
     videos, decisions = [], []
     for run, keys in _keys(context).items():
-        names = tuple(names_of(run).values())
+        names, threshold = tuple(names_of(run).values()), run.model.own_threshold(run.split)
         for video_id in _scored_rows(run.split)["video_id"].tolist():
             own = context.cache[keys[video_id]].facts["decisions"] if video_id in keys else []
-            videos.append((*names, video_id, video_score([score for _, score in own])))
+            videos.append((*names, video_id, video_score([score for _, score in own]), threshold))
             decisions += [(*names, video_id, frame, score) for frame, score in own]
     return ScoreTables(_table(videos, VIDEOS_SCHEMA), _table(decisions, DECISIONS_SCHEMA))
 

@@ -22,7 +22,7 @@ from padflow.store.result_cache import CacheEntry, Result
 from padflow.store.written import recorded
 from padflow.variants import Planned, Variant
 
-SIMULATORS = ("replay", "print")
+SIMULATORS = ("replay", "print", "mask")
 
 
 class Wanted(NamedTuple):

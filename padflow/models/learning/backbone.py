@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ class Backbone:
     """how many changed copies of each training picture are embedded too"""
     device: str = "auto"
     seconds_per_picture: float = 0.1
-    owner: ClassVar[str] = "summary-gru"
+    owner: str = field(default="summary-gru", compare=False)
     """the model whose settings name it"""
 
     @cached_property

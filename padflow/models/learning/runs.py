@@ -79,8 +79,7 @@ def plan_runs(
     for name in settings.models:
         model, code = load_model(name, settings, root), settings.plugin_key("models", name, root)
         for split in splits:
-            chosen = {p: split.counted(p) if labels_only else model.learns_from(split, p) for p in ("train", "dev")}
-            train, dev = (_inputs(store, model, split, part, rows) for part, rows in chosen.items())
+            train, dev = (_inputs(store, model, split, part, labels_only) for part in ("train", "dev"))
             for seed in range(settings.training.seeds):
                 yield TrainingRun(name, model, code, split, settings.seed, seed, train, dev, labels_only)
 
@@ -90,6 +89,8 @@ def fit(run: TrainingRun, project: Project, folder: Path, checkpoint: Path) -> t
 
     Also returns the paths of the cached tables that the model used.
     """
+    if not run.model.needs_training:
+        return Fitted(), set()
     used = set()
 
     def cached(name: str, video: Example, key: str, make: Callable[[], pa.Table]) -> pa.Table:
@@ -133,7 +134,10 @@ def _examples(run: TrainingRun, project: Project, *, train: bool) -> Examples:
     return examples
 
 
-def _inputs(store: Store, model: Model, split: Split, part: str, rows: pd.DataFrame) -> Inputs:
+def _inputs(store: Store, model: Model, split: Split, part: str, labels_only: bool) -> Inputs:
+    if not model.needs_training:
+        return []
+    rows = split.counted(part) if labels_only else model.learns_from(split, part)
     usable = rows[rows["status"].isin(USABLE)]
     if set(usable["label"]) != set(LABELS):
         where = f'The {part} split of protocol "{split.protocol}" (fold "{split.fold}")'

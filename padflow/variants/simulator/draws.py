@@ -8,18 +8,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from padflow.core.keys import seed_of
-from padflow.settings.simulator import CameraEffects, Device, PrintSettings, ReplaySettings
-from padflow.variants.simulator.params import DESK, FILL, HAND, Camera, Paper, Screen, SimulationParams
+from padflow.settings.simulator import AttackSettings, CameraEffects, Device, MaskSettings, ReplaySettings
+from padflow.variants.simulator.params import DESK, FILL, HAND, Camera, Mask, Paper, Screen, SimulationParams
 from padflow.variants.simulator.sampler import Sampler
 
 CLOSE_UP = 1.3
 """how much nearer the camera is, and so how much larger a screen's pixels are, when the screen fills the view"""
 
 
-def draw(settings: ReplaySettings | PrintSettings, seed: int, *, sham: bool = False) -> SimulationParams:
-    fills = Sampler(seed, "scene").chance(settings.scenes.fill / (settings.scenes.fill + settings.scenes.room))
-    medium: Screen | Paper
-    if isinstance(settings, ReplaySettings):
+def draw(settings: AttackSettings, seed: int, *, sham: bool = False) -> SimulationParams:
+    fills = not isinstance(settings, MaskSettings) and Sampler(seed, "scene").chance(settings.scenes.fill_share)
+    medium: Screen | Paper | Mask
+    if isinstance(settings, MaskSettings):
+        name, medium, held = "mask", Mask(**_values(_mask(seed, settings.worn_share), settings.effects)), True
+    elif isinstance(settings, ReplaySettings):
         # Rendezvous hashing: adding a device to the list changes only the clips that now get that device.
         name = max(settings.devices, key=lambda device: seed_of(seed, "device", device))
         medium = Screen(**_values(_screen(settings.device(name), seed, fills=fills), settings.effects))
@@ -66,7 +68,7 @@ def _camera(seed: int, *, steady: bool) -> Groups:
             "drift": rand.uniform(0.003, 0.02) * (not on_tripod),
             "tremor": rand.log_uniform(2e-4, 15e-4) * (not on_tripod),
         },
-        "edges": {"edges": rand.integer(1, 2) * rand.chance(0.3)},
+        "edges": {"edges": rand.integer(1, 2) * rand.chance(0.3), "screen_behind": rand.chance(0.15)},
         "uneven_light": {
             "side_light_ev": rand.sometimes(0.5, 0, 1.2),
             "side_light_warmth": rand.sometimes(0.35, -0.3, 0.3),
@@ -159,4 +161,13 @@ def _paper(seed: int) -> Groups:
         },
         "gloss": {"gloss": rand.uniform(0.05, 0.3) if photo else rand.uniform(0.01, 0.06)},
         "bend": {"bend": rand.symmetric(0.6)},
+    }
+
+
+def _mask(seed: int, worn_share: float) -> Groups:
+    paper = _paper(seed)
+    return {
+        "": {"worn": Sampler(seed, "worn").chance(worn_share)},
+        "tone": paper["tone"],
+        "texture": {"grain": paper["texture"]["grain"]},
     }

@@ -1,4 +1,4 @@
-"""The plug-in behind `replay` and `print`: each draw gives an attack and its sham."""
+"""The plug-in behind `replay`, `print` and `mask`: each draw gives an attack and its sham."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,14 +10,14 @@ from padflow.media.encode import encoder_id
 from padflow.media.faces import detector_id
 from padflow.media.suffixes import STILL_SUFFIXES
 from padflow.settings import Settings
-from padflow.settings.simulator import PrintSettings, ReplaySettings
+from padflow.settings.simulator import AttackSettings
 from padflow.variants import Planned, Rendered
 from padflow.variants.simulator.clips import simulate_clips
 from padflow.variants.simulator.draws import draw
 
 
 class AttackShamPairs:
-    def __init__(self, kind: str, own: ReplaySettings | PrintSettings, settings: Settings, *, sham_tag: str) -> None:
+    def __init__(self, kind: str, own: AttackSettings, settings: Settings, *, sham_tag: str) -> None:
         self._kind, self._settings, self._sham_tag = kind, own, sham_tag
         self._seed, self._detector = settings.seed, settings.features.detector
         # per_video is left out of the key, so that raising it keeps the earlier draws.

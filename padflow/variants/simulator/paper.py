@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light, props
+from padflow.variants.simulator.canvas import DARK, WHITE, Canvas, grown
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import HALFTONE
 from padflow.variants.simulator.params import FILL, Paper, SimulationParams
@@ -69,17 +70,17 @@ class PaperSurface(FlatSurface):
         maps = (columns + 1) * ((width - 1) / 2), (rows + 1) * ((height - 1) / 2)
         return cv2.remap(plane, *maps, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
-    def _draw_sheet(self, canvas: props.Canvas, rand: Sampler) -> None:
+    def _draw_sheet(self, canvas: Canvas, rand: Sampler) -> None:
         assert self.panel is not None
         paper, skin = self._paper, self.framing.subject.skin()
         margin = paper.margin * float(np.min(self.panel[1] - self.panel[0]))
-        sheet = np.reshape(props.grown(self.panel, margin), (2, 2))
+        sheet = np.reshape(grown(self.panel, margin), (2, 2))
         props.draw_holder(canvas, rand, sheet, skin, small=False)
         (left, top), (right, bottom) = sheet
         x = np.linspace(-1, 1, 17)
         bow = 0.6 * margin * paper.bend * (1 - x**2)
         xs = (left + right) / 2 + x * (right - left) / 2
         outline = np.vstack([np.column_stack([xs, top + bow]), np.column_stack([xs, bottom + bow])[::-1]])
-        canvas.shape(outline, props.WHITE * min(1, 0.92 / paper.room_light ** (1 / 2.2)))
-        canvas.box(self.window, props.DARK)
+        canvas.shape(outline, WHITE * min(1, 0.92 / paper.room_light ** (1 / 2.2)))
+        canvas.box(self.window, DARK)
         props.draw_fingertips(canvas, rand, sheet, skin, reach=margin)

@@ -24,6 +24,7 @@ class Camera:
     drift: float = 0.0
     tremor: float = 0.0
     edges: int = 0
+    screen_behind: bool = False
     side_light_ev: float = 0.0
     side_light_warmth: float = 0.0
     side_light_degrees: float = 0.0
@@ -96,11 +97,23 @@ class Paper:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Mask:
+    worn: bool = True
+    """or else it is a cut-out that is held before the face"""
+    gamma: float = 2.2
+    gamut: float = 1.0
+    black: float = 0.0
+    ink_warmth: float = 0.0
+    ink_tint: float = 0.0
+    grain: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
 class SimulationParams:
     seed: int
     """also seeds the details that are not listed here: the room, the hands, the shake and the noise"""
     camera: Camera
-    medium: Screen | Paper | None = None
+    medium: Screen | Paper | Mask | None = None
     """None for a sham"""
     device: str = ""
     scene: str = FILL

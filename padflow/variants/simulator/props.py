@@ -1,73 +1,32 @@
-"""What is drawn around and on a picture: a device's body, the hands that hold it, a player's controls, a door frame.
+"""What is drawn around and on a picture: a device's body, the hands that hold it, a door frame.
 
 Everything is placed in the source's pixels, so it moves with the picture.
 """
-
-from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from padflow.core.records import Box
+from padflow.variants.simulator.canvas import DARK, WHITE, Canvas, grown
 from padflow.variants.simulator.framing import Framing
-from padflow.variants.simulator.params import Screen
-from padflow.variants.simulator.planes import Array, Overlay, Window, corners, project, scale, shift
+from padflow.variants.simulator.interface import draw_interface
+from padflow.variants.simulator.params import Camera, Screen
+from padflow.variants.simulator.planes import Array, Overlay, Window, corners, project
 from padflow.variants.simulator.rooms import indoor_colour
 from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.simulator.subject import centre, silhouette
 
-WHITE, DARK = np.ones(3), np.zeros(3)
 
+def place_panel(rand: Sampler, framing: Framing, aspect: float, *, tallest: float = 2.0) -> Array:
+    """(top left, bottom right) of a screen or a sheet: around the head, and small enough for edges to be in view.
 
-class Canvas:
-    """Gamma-encoded RGB, multiplied by its opacity, over a window of the source."""
-
-    def __init__(self, window: Window, factor: float = 1.0) -> None:
-        self.window, self.factor = window, factor
-        self.size = (max(1, round(window.size[0] * factor)), max(1, round(window.size[1] * factor)))
-        self.from_source = scale(factor) @ shift(-window.left, -window.top)
-        self.pixels: Array = np.zeros((*self.size[::-1], 4), np.uint8)
-
-    def shape(self, points: Array, colour: Array, opacity: float = 1.0) -> None:
-        ink = (*(255 * opacity * np.minimum(colour, 1)), 255 * opacity)
-        sixteenths = (16 * (project(self.from_source, points) - 0.5)).astype(np.int32)
-        cv2.fillPoly(self.pixels, [sixteenths], ink, cv2.LINE_AA, 4)
-
-    def box(self, bounds: Sequence[float], colour: Array, radius: float = 0.0, opacity: float = 1.0) -> None:
-        self.shape(rounded(bounds, radius), colour, opacity)
-
-    def disc(self, x: float, y: float, radius: float, colour: Array) -> None:
-        self.box((x - radius, y - radius, x + radius, y + radius), colour, radius)
-
-    def limb(self, start: Array, end: Array, radius: float, skin: Array) -> None:
-        """A finger or an arm: a rod with round ends, lit from above."""
-        turn = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-        ring = np.column_stack([np.cos(turn), np.sin(turn)])
-        for inner in np.linspace(0, 0.85, 7):
-            reach = radius * ((1 - inner) * ring - (0, 0.3 * inner))
-            outline = cv2.convexHull(np.vstack([start + 1.12 * reach, end + 0.92 * reach], dtype=np.float32))[:, 0]
-            self.shape(outline, skin * (0.6 + 0.45 * np.sqrt(inner)))
-
-
-def rounded(bounds: Sequence[float], radius: float) -> Array:
-    left, top, right, bottom = bounds
-    turn = np.pi * (1 + (np.arange(4)[:, None] + np.linspace(0, 1, 7)) / 2)
-    arcs = radius * np.stack([np.cos(turn), np.sin(turn)], axis=-1)
-    return (corners(left + radius, top + radius, right - radius, bottom - radius)[:, None] + arcs).reshape(-1, 2)
-
-
-def grown(bounds: Array, by: float) -> tuple[float, float, float, float]:
-    (left, top), (right, bottom) = bounds
-    return left - by, top - by, right + by, bottom + by
-
-
-def place_panel(rand: Sampler, framing: Framing, aspect: float) -> Array:
-    """(top left, bottom right) of a screen or a sheet: around the head, and small enough for edges to be in view."""
+    A level one is at most `tallest` faces high.
+    """
     face, extent = framing.subject.face, framing.subject.extent
     least = max(extent.height + 0.3 * face.height, (extent.width + 0.15 * face.width) / aspect)
     view_width, view_height = np.divide(framing.size, framing.zoom)
     fitting = 0.85 * max(view_height if aspect > 1 else 0, view_width / aspect)
-    height = max(least, min(face.height * rand.uniform(1.45, 2.0) / min(1, aspect) ** 0.6, fitting))
+    height = max(least, min(face.height * rand.uniform(1.45, tallest) / min(1, aspect) ** 0.6, fitting))
     half = np.array([height * aspect, height]) / 2
     spare = np.minimum(half - np.divide(extent[2:], 2), face.width)
     middle = centre(extent) + spare * (rand.symmetric(0.3), rand.uniform(-0.2, 0.25))
@@ -85,7 +44,7 @@ def draw_device(canvas: Canvas, rand: Sampler, panel: Array, screen: Screen, ski
         chin = rand.sometimes(0.5, 0.02, 0.12) * side
         top, bottom = top - chin, bottom + chin
         draw_holder(canvas, rand, np.array([[left, top], [right, bottom]]), skin, small=screen.form == "phone")
-    elif screen.form == "monitor":
+    elif screen.form != "laptop":
         bottom += rand.uniform(0.01, 0.05) * side
         canvas.box((middle - 0.05 * width, bottom, middle + 0.05 * width, bottom + 0.25 * side), metal * 0.7)
         canvas.box(
@@ -128,8 +87,9 @@ def draw_holder(canvas: Canvas, rand: Sampler, body: Array, skin: Array, *, smal
         neck = np.add(below, (rand.symmetric(0.4) * width, rand.uniform(0.1, 0.45) * height))
         canvas.limb(np.add(neck, (0, 2 * height)), neck, rand.uniform(0.9, 1.3) * width, indoor_colour(rand, 0.1, 0.8))
     if small:
-        canvas.limb(np.add(below, (rand.symmetric(0.8) * width, height)), below, 0.3 * width, skin)
-        canvas.limb(below - (0, 0.05 * height), below - (0, 0.25 * height), 0.6 * width, skin * 0.9)
+        side, length = sorted((width, height))
+        canvas.limb(np.add(below, (rand.symmetric(0.8) * side, length)), below, 0.3 * side, skin)
+        canvas.limb(below - (0, 0.05 * height), below - (0, 0.25 * height), 0.6 * side, skin * 0.9)
 
 
 def draw_fingertips(canvas: Canvas, rand: Sampler, body: Array, skin: Array, *, reach: float) -> None:
@@ -147,25 +107,6 @@ def draw_fingertips(canvas: Canvas, rand: Sampler, body: Array, skin: Array, *, 
             canvas.limb(knuckle, tip, radius, skin * rand.uniform(0.92, 1.05))
 
 
-def draw_interface(canvas: Canvas, rand: Sampler, panel: Array) -> None:
-    """A status bar and a player's controls."""
-    (left, top), (right, bottom) = panel
-    unit = 0.03 * min(right - left, bottom - top)
-    opacity = rand.uniform(0.4, 1)
-    canvas.box((left, top, right, top + 3 * unit), DARK, opacity=opacity)
-    canvas.box((left, bottom - 6 * unit, right, bottom), DARK, opacity=opacity)
-    for x in (*(left + unit * np.arange(3, 6.5, 0.9)), *(right - unit * np.arange(4, 8.5, 1.5))):
-        canvas.box((x, top + unit * rand.uniform(1, 1.4), x + 0.65 * unit, top + 2.1 * unit), WHITE, 0.15 * unit)
-    y, start, end = bottom - 4.8 * unit, left + 2 * unit, right - 2 * unit
-    played = rand.uniform(start, end)
-    canvas.box((start, y - 0.12 * unit, end, y + 0.12 * unit), WHITE * 0.55)
-    canvas.box((start, y - 0.12 * unit, played, y + 0.12 * unit), WHITE)
-    canvas.disc(played, y, 0.45 * unit, WHITE)
-    for step in (-5, 0, 5):
-        arrow = np.array([(-0.7, -0.8), (0.7, 0), (-0.7, 0.8)]) * (-1 if step < 0 else 1) + (step, -2.4)
-        canvas.shape(arrow * unit + ((left + right) / 2, bottom), WHITE)
-
-
 def draw_smudges(canvas: Canvas, rand: Sampler, face: Box, amount: float) -> None:
     """Swipes of grease, each a bundle of fine arcs, and specks of dust."""
     middle = project(canvas.from_source, [centre(face)])[0]
@@ -180,12 +121,12 @@ def draw_smudges(canvas: Canvas, rand: Sampler, face: Box, amount: float) -> Non
         cv2.circle(canvas.pixels, speck, round(face.width / 300), (rand.uniform(20, 90),) * 4, cv2.FILLED)
 
 
-def edges_behind(rand: Sampler, framing: Framing, window: Window, count: int) -> Overlay:
-    """A door frame on one side, a shelf that runs off the other, or both. They never enclose the person."""
-    canvas, subject = Canvas(window), framing.subject
+def behind_the_head(rand: Sampler, framing: Framing, window: Window, camera: Camera) -> Overlay:
+    """A door frame on one side, a shelf that runs off the other, and a screen. They never enclose the person."""
+    canvas, subject = Canvas.over(window), framing.subject
     (x, y), unit, far = centre(subject.extent), subject.face.width, 3 * max(framing.size)
     side, wall = 1 if rand.chance(0.5) else -1, np.mean(cv2.mean(subject.portrait)[:3]) / 255
-    for upright in (first := rand.chance(0.7), not first)[:count]:
+    for upright in (first := rand.chance(0.7), not first)[: camera.edges]:
         wood, thickness = indoor_colour(rand, 0.4, 1.0) * min(1, 0.15 + 1.3 * wall), unit * rand.uniform(0.1, 0.3)
         near = x + side * (subject.extent.width / 2 + unit * rand.uniform(0.45, 1.3))
         level = y - unit * rand.uniform(0, 0.7)
@@ -198,6 +139,13 @@ def edges_behind(rand: Sampler, framing: Framing, window: Window, count: int) ->
                 canvas.shape(
                     corners(x, level + start * thickness / 2, x - side * far, level + end * thickness / 2), wood * shade
                 )
+    if camera.screen_behind:
+        half = unit * rand.uniform(0.4, 0.9) * np.array([16 / 9, 1])
+        middle = np.array([x - side * (0.5 * subject.extent.width + half[0] * rand.uniform(0.5, 1.3)), y])
+        panel = np.add([middle - half, middle + half], (0, unit * rand.symmetric(0.6)))
+        draw_device(canvas, rand, panel, Screen(), subject.skin())
+        canvas.box(panel.ravel().tolist(), indoor_colour(rand, 0.2, 0.95))
+        draw_interface(canvas, rand, panel, Screen())
     person = silhouette([subject.extent, *subject.faces], canvas.from_source, canvas.size)
     clear = cv2.blur(255 - person, (int(0.12 * unit) + 1,) * 2)
     canvas.pixels = cv2.multiply(canvas.pixels, cv2.merge([clear] * 4), scale=1 / 255)

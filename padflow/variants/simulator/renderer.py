@@ -9,8 +9,9 @@ import numpy as np
 from padflow.variants.simulator import light
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import UNITY
+from padflow.variants.simulator.mask import MaskSurface
 from padflow.variants.simulator.paper import PaperSurface
-from padflow.variants.simulator.params import Paper, Screen, SimulationParams
+from padflow.variants.simulator.params import Mask, Paper, Screen, SimulationParams
 from padflow.variants.simulator.planes import (
     BLACK,
     BLACK_LEVEL,
@@ -42,6 +43,8 @@ class Renderer:
             self._surface = ScreenSurface(params, framing, params.medium)
         elif isinstance(params.medium, Paper):
             self._surface = PaperSurface(params, framing, params.medium)
+        elif isinstance(params.medium, Mask):
+            self._surface = MaskSurface(params, framing, params.medium)
         else:
             self._surface = Surface(params, framing)
         emission = self._surface.emission

@@ -1,8 +1,13 @@
 """Independent random streams, one for each purpose, so that drawing more from one does not change another."""
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
 
 from padflow.core.keys import seed_of
+
+T = TypeVar("T")
 
 
 class Sampler:
@@ -29,3 +34,6 @@ class Sampler:
 
     def integer(self, least: int, most: int) -> int:
         return int(self.rng.integers(least, most + 1))
+
+    def choice(self, options: Sequence[T]) -> T:
+        return options[self.integer(0, len(options) - 1)]

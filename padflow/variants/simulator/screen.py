@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light, props
+from padflow.variants.simulator.canvas import DARK, Canvas, grown, rounded
 from padflow.variants.simulator.framing import Framing
+from padflow.variants.simulator.interface import draw_interface
 from padflow.variants.simulator.lattice import RGB_STRIPES, UNITY
 from padflow.variants.simulator.params import FILL, Screen, SimulationParams
 from padflow.variants.simulator.planes import Array, Overlay, Planes
@@ -17,13 +19,16 @@ from padflow.variants.simulator.surfaces import FlatSurface
 
 LEAK_WARMTH = -0.35
 """crossed polarisers leak blue most"""
+TELEVISION_FACES = 5.0
+"""the greatest height of a television, in faces"""
 
 
 class ScreenSurface(FlatSurface):
     def __init__(self, params: SimulationParams, framing: Framing, screen: Screen) -> None:
-        panel = (
-            None if params.scene == FILL else props.place_panel(Sampler(params.seed, "panel"), framing, screen.aspect)
-        )
+        panel = None
+        if params.scene != FILL:
+            tallest = TELEVISION_FACES if screen.form == "television" else 2.0
+            panel = props.place_panel(Sampler(params.seed, "panel"), framing, screen.aspect, tallest=tallest)
         picture = _pillarboxed(panel, framing) if screen.pillarbox and panel is not None else panel
         super().__init__(params, framing, panel, picture)
         self._screen = screen
@@ -96,18 +101,18 @@ class ScreenSurface(FlatSurface):
 
     def _smudge(self) -> None:
         """Fingerprints and dust scatter the room's light."""
-        rand, canvas = Sampler(self.params.seed, "glass"), props.Canvas(self.window)
+        rand, canvas = Sampler(self.params.seed, "glass"), Canvas.over(self.window)
         props.draw_smudges(canvas, rand, self.framing.subject.face, self._screen.smudges)
         self.overlays.append(Overlay(canvas.pixels, self.framing.cell))
 
     def _decorate(self, panel: Array) -> None:
-        screen, canvas = self._screen, props.Canvas(self.window)
+        screen, canvas = self._screen, Canvas.over(self.window)
         if screen.interface:
-            props.draw_interface(canvas, Sampler(self.params.seed, "interface"), panel)
+            draw_interface(canvas, Sampler(self.params.seed, "interface"), panel, screen)
         if radius := props.corner_radius(panel, screen):
-            outer, inner = props.rounded(props.grown(panel, radius), 0), props.rounded(props.grown(panel, 0), radius)
-            canvas.shape(np.vstack([outer, outer[:1], inner, inner[:1]]), props.DARK)
-            canvas.disc(panel[:, 0].mean(), panel[0, 1] + 0.55 * radius, 0.25 * radius, props.DARK)
+            outer, inner = rounded(grown(panel, radius), 0), rounded(grown(panel, 0), radius)
+            canvas.shape(np.vstack([outer, outer[:1], inner, inner[:1]]), DARK)
+            canvas.disc(panel[:, 0].mean(), panel[0, 1] + 0.55 * radius, 0.25 * radius, DARK)
         self.overlays.append(Overlay(canvas.pixels, self.framing.cell))
 
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from padflow.core.records import Box, Image
-from padflow.settings.simulator import PrintSettings, ReplaySettings
+from padflow.settings.simulator import AttackSettings
 from padflow.variants.simulator.draws import draw
 from padflow.variants.simulator.planes import Planes, project, scaled
 from padflow.variants.simulator.renderer import Renderer
@@ -20,13 +20,13 @@ class Still(NamedTuple):
 def simulate_still(
     image: Image,
     seed: int,
-    settings: ReplaySettings | PrintSettings,
+    settings: AttackSettings,
     *,
     sham: bool = False,
     face: Box | None = None,
     longest_px: int | None = None,
 ) -> Still:
-    """A photograph of `image` on a screen or on paper, by the type of `settings`, or else its sham.
+    """A photograph of `image` on a screen, on paper or as a mask, by the type of `settings`, or else its sham.
 
     `face` is in `image`; without it the face is taken to be near the middle. A picture larger than `longest_px` is
     shrunk first. The same seed gives an attack and a sham with the same camera and the face in the same place.

@@ -10,7 +10,7 @@ import numpy as np
 
 from padflow.core.records import Box, Image, Source
 from padflow.media.decode import Decoding, sample_frames
-from padflow.media.faces import Detector, Face
+from padflow.media.faces import Detector, Face, Point
 from padflow.variants.simulator.planes import Array, project, scaled
 
 DETECT_PX = 480
@@ -28,6 +28,8 @@ class Subject:
     """the bounding box of the main face over the clip"""
     faces: Sequence[Box]
     """all the faces in every frame that was searched"""
+    eyes: tuple[Point, Point] | None = None
+    """of the main face in `portrait`"""
 
     @staticmethod
     def at(portrait: Image, face: Box | None = None) -> "Subject":
@@ -45,9 +47,13 @@ class Subject:
         return self.portrait.shape[1], self.portrait.shape[0]
 
     def skin(self) -> Array:
-        """The RGB of the middle of the face, in 0..1."""
-        patch = cv2.getRectSubPix(self.portrait, (int(self.face.width / 2) + 1,) * 2, centre(self.face))
-        return np.median(patch.reshape(-1, 3), axis=0) / 255
+        return skin_of(self.portrait, self.face)
+
+
+def skin_of(image: Image, face: Box) -> Array:
+    """The RGB of the middle of the face, in 0..1."""
+    patch = cv2.getRectSubPix(image, (int(face.width / 2) + 1,) * 2, centre(face))
+    return np.median(patch.reshape(-1, 3), axis=0) / 255
 
 
 def centre(box: Box) -> tuple[float, float]:
@@ -88,7 +94,8 @@ def find_subject(source: Source, detector: Detector) -> Subject:
     clear = [[face for face in faces if face.confidence >= best - 0.15] for faces in found]
     main = max(clear[clearest], key=lambda face: face.box.width * face.box.height)
     places = [min(faces, key=lambda face: math.dist(face.centre, main.centre)).box for faces in clear if faces]
-    return Subject(frames[clearest], main.box, union(places), [face.box for faces in found for face in faces])
+    everyone = [face.box for faces in found for face in faces]
+    return Subject(frames[clearest], main.box, union(places), everyone, main.eyes)
 
 
 def _is_clear(faces: Sequence[Face]) -> bool:

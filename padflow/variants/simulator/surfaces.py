@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from padflow.variants.simulator import light, props
+from padflow.variants.simulator.canvas import Canvas
 from padflow.variants.simulator.framing import Framing
 from padflow.variants.simulator.lattice import Grating, Optics, Ruling
 from padflow.variants.simulator.params import DESK, Paper, Screen, SimulationParams
@@ -32,9 +33,9 @@ class Surface:
         self.gains = light.lighting(params.camera, framing)
         self.gratings: list[Grating] = []
         self.overlays: list[Overlay] = []
-        if params.camera.edges:
+        if params.camera.edges or params.camera.screen_behind:
             self.overlays.append(
-                props.edges_behind(Sampler(params.seed, "edges"), framing, self.window, params.camera.edges)
+                props.behind_the_head(Sampler(params.seed, "edges"), framing, self.window, params.camera)
             )
 
     def show(self, frame: Planes, seconds: float) -> Planes:
@@ -79,14 +80,14 @@ class FlatSurface(Surface):
                 for ruling in rulings
             ]
 
-    def add_room(self, room_light: float, draw_body: Callable[[props.Canvas, Sampler], None]) -> None:
+    def add_room(self, room_light: float, draw_body: Callable[[Canvas, Sampler], None]) -> None:
         """Place the surface in a room. `room_light` is a white wall's brightness relative to the surface's white."""
         framing, rand = self.framing, Sampler(self.params.seed, "room")
         on_desk = self.params.scene == DESK
         roll = framing.drawn()["roll_degrees"] * (1 if on_desk else rand.uniform(0, 1))
         walls = room(rand, self.oversize, roll_degrees=roll, blur=rand.log_uniform(0.0007, 0.004), desk=on_desk)
         self._room = walls * np.float32(room_light)
-        canvas = props.Canvas(framing.window(EVERYWHERE), framing.zoom / framing.cell * 2)
+        canvas = Canvas.over(framing.window(EVERYWHERE), framing.zoom / framing.cell * 2)
         draw_body(canvas, rand)
         size = (canvas.size[0] // 2 + 1, canvas.size[1] // 2 + 1)
         body = cv2.resize(canvas.pixels, size, interpolation=cv2.INTER_AREA)

@@ -10,31 +10,39 @@ from typing import NamedTuple
 import numpy as np
 
 from padflow.core.records import Box, Image
+from padflow.settings import VariantSettings
 from padflow.settings.simulator import PrintSettings, ReplaySettings, Scenes
 from padflow.variants.simulator.draws import draw
-from padflow.variants.simulator.light import cast, light_of
-from padflow.variants.simulator.params import FILL, Screen
+from padflow.variants.simulator.light import light_of
+from padflow.variants.simulator.params import Paper, Screen
+from padflow.variants.simulator.planes import Array
 from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.simulator.still import simulate_still
-from padflow.variants.synthetic_stills.conditions import photographed, with_veiling_glare
-from padflow.variants.synthetic_stills.instruments import on_instrument
-from padflow.variants.synthetic_stills.portraits import FacePlacement, Portrait
-from padflow.variants.synthetic_stills.scenes import image_of, scene, tinted
+from padflow.variants.synthetic_stills.compositing import image_of, painted
+from padflow.variants.synthetic_stills.conditions import photographed, with_highlights, with_veiling_glare
+from padflow.variants.synthetic_stills.instruments import Instrument
+from padflow.variants.synthetic_stills.masks import as_mask
+from padflow.variants.synthetic_stills.placement import face_box, tight_crop, whole_frame
+from padflow.variants.synthetic_stills.portraits import FacePlacement, Material, Portrait
+from padflow.variants.synthetic_stills.reproduction import as_lit_paper, as_lit_screen
+from padflow.variants.synthetic_stills.scenes import scene
 
-LONGEST_PX = 448
-WIDEST = 5.0
-"""the largest width of a view, in face sizes"""
-ASPECTS = (4 / 3, 4 / 3, 3 / 4, 3 / 4, 16 / 9, 9 / 16, 1)
 REPLACED_EFFECTS = ("pose", "distance", "shake", "edges", "backlight", "low_resolution", "noise", "interface", "bend")
 """The simulator's effects that are switched off because this package applies its own."""
+FINE_EFFECTS = ("moire", "glass", "banding", "halftone", "texture")
+"""Those that a webcam seldom resolves."""
 
-PRINT_SHARE = 0.35
-PLAIN_SHARE = 0.15
-"""the share of pairs that come straight from the simulator"""
-BACKLIT_SHARE = 0.2
-FILL_SHARE = 0.35
+REPLAY, PRINT, MASK = "replay", "print", "mask"
+ATTACK_TYPES = {REPLAY: 0.55, PRINT: 0.28, MASK: 0.17}
+CROP_SHARE = 0.08
+"""the share of pairs that show nothing but the face"""
+BACKLIT_SHARE = 0.18
+FILL_SHARES = {REPLAY: 0.25, PRINT: 0.55, MASK: 0.0}
+"""by type, the share of attacks that fill the view"""
 FLAWLESS_SHARE = 0.25
 """among attacks with a visible edge, the share whose picture has no screen or print artefacts"""
+FINE_SHARE = 0.4
+FILMED_SHARE = 0.6
 VEIL_SHARE = 0.2
 
 
@@ -46,71 +54,89 @@ class Photo(NamedTuple):
 class Pair(NamedTuple):
     live: Photo
     attack: Photo
+    attack_type: str
     framed: bool
-    """whether an edge of the screen or the sheet is in view"""
+    """whether an edge of the screen or the paper is in view"""
     marked: bool
     """whether the picture has screen or print artefacts; if not, the edge is the only cue"""
+    cover: Array
+    """uint8, 255 where the attack shows a reproduction"""
+
+
+class Attack(NamedTuple):
+    """What one pair shows."""
+
+    type: str
+    cropped: bool
+    framed: bool
+    marked: bool
+    backlit: bool
+    fine: bool
+    filmed: bool
+    """whether both stills pass through the camera of the simulator's clips, and the attack through their medium"""
+    regraded: bool
+    """whether the attack's tones are changed as `reproduction` does"""
+
+    @staticmethod
+    def drawn(rand: Sampler) -> "Attack":
+        kind = str(rand.rng.choice(list(ATTACK_TYPES), p=list(ATTACK_TYPES.values())))
+        cropped = kind != MASK and rand.chance(CROP_SHARE)
+        framed = not (cropped or rand.chance(FILL_SHARES[kind]))
+        marked = not (framed and rand.chance(FLAWLESS_SHARE))
+        backlit, fine = kind != MASK and rand.chance(BACKLIT_SHARE), rand.chance(FINE_SHARE)
+        filmed = rand.chance(FILMED_SHARE)
+        return Attack(kind, cropped, framed, marked, backlit, fine, filmed, marked and (not filmed or rand.chance(0.6)))
 
 
 @dataclass(frozen=True)
 class PairGenerator:
-    replay: ReplaySettings
-    print: PrintSettings
+    settings: VariantSettings
 
-    def pair(self, portrait: Portrait, seed: int) -> Pair:
-        rand = Sampler(seed, "stage")
-        settings = self.print if rand.chance(PRINT_SHARE) else self.replay
-        if rand.chance(PLAIN_SHARE):
-            return _plain(portrait, seed, settings)
-        place = _placement(portrait, Sampler(seed, "layout"))
-        backlit, framed = rand.chance(BACKLIT_SHARE), not rand.chance(FILL_SHARE)
-        marked = not (framed and rand.chance(FLAWLESS_SHARE))
-        face = _box(portrait, place)
-        replaced = {name: False for name in REPLACED_EFFECTS if hasattr(settings.effects, name)}
-        flat = settings.model_copy(
-            update={"scenes": Scenes(fill=1, room=0), "effects": settings.effects.model_copy(update=replaced)}
-        )
-
-        shown = live = image_of(scene(portrait, place, Sampler(seed, "scene"), backlit=backlit))
-        if backlit and rand.chance(0.8):  # the picture on a screen was taken elsewhere, in good light
-            shown = image_of(scene(portrait, place, Sampler(seed, "scene")))
-        person = light_of(simulate_still(live, seed, flat, sham=True, face=face).image)
-        attack = light_of(simulate_still(shown, seed, flat, sham=not marked, face=face).image)
-        medium = draw(settings, seed).medium
-        assert medium is not None
-        if isinstance(medium, Screen) and rand.chance(0.5):  # a camera meters the room, and the screen burns out
-            attack = tinted(
-                attack ** np.float32(rand.uniform(1, 1.4)), rand.log_uniform(1, 1.9) * cast(-rand.uniform(0, 0.3))
-            )
-        if framed:
-            attack = on_instrument(attack, medium, portrait, place, Sampler(seed, "carrier"), backlit=backlit)
+    def pair(self, portrait: Portrait, material: Material, seed: int) -> Pair:
+        attack, rand = Attack.drawn(Sampler(seed, "attack")), Sampler(seed, "stage")
+        place = tight_crop(rand) if attack.cropped else whole_frame(rand, far=attack.framed and attack.type != MASK)
+        face, live = face_box(portrait, place), scene(portrait, material, place, Sampler(seed, "scene"), attack.backlit)
+        shown = live
+        if attack.backlit and attack.framed and rand.chance(0.8):  # the picture was taken elsewhere, in good light
+            shown = scene(portrait, material, place, Sampler(seed, "scene"), backlit=False)
+        presented, cover = self._presented(shown, attack, portrait, material, place, seed)
+        person = with_highlights(self._filmed(live, attack, face, seed, sham=True), rand)
         # Screens already have low contrast. Live faces get haze more often, so that low contrast is not a cue.
-        haze = rand.uniform(0, 1) / (4 if backlit else 1)
-        person = with_veiling_glare(person, Sampler(seed, "veil")) if haze < 1.5 * VEIL_SHARE else person
-        attack = with_veiling_glare(attack, Sampler(seed, "veil")) if haze < 0.75 * VEIL_SHARE else attack
-        photos = [Photo(photographed(light, Sampler(seed, "conditions")), face) for light in (person, attack)]
-        return Pair(photos[0], photos[1], framed=framed, marked=marked)
+        haze = rand.uniform(0, 1) / (4 if attack.backlit else 1)
+        person = with_veiling_glare(person, Sampler(seed, "veil")) if haze < 1.25 * VEIL_SHARE else person
+        presented = with_veiling_glare(presented, Sampler(seed, "veil")) if haze < VEIL_SHARE else presented
+        photos = [Photo(photographed(light, face, Sampler(seed, "conditions")), face) for light in (person, presented)]
+        return Pair(photos[0], photos[1], attack.type, framed=attack.framed, marked=attack.marked, cover=cover)
 
+    def _presented(
+        self, shown: Array, attack: Attack, portrait: Portrait, material: Material, place: FacePlacement, seed: int
+    ) -> tuple[Array, Array]:
+        """The light that reaches the camera from an attack that shows `shown`, and where in the view it shows it."""
+        rand, medium, instrument = Sampler(seed, "instrument"), draw(self._flat(attack), seed).medium, None
+        assert isinstance(medium, Screen | Paper)
+        if attack.framed and attack.type != MASK:
+            instrument = Instrument(medium, place, rand.choice(material.portraits).skin, rand)
+            shown = painted(instrument.page, shown)
+        light = self._filmed(shown, attack, face_box(portrait, place), seed, sham=not attack.marked)
+        if attack.regraded:
+            light = as_lit_screen(light, rand) if attack.type == REPLAY else as_lit_paper(light, rand)
+        if attack.type == MASK:
+            return as_mask(light, portrait, material, place, rand, self.settings.mask.worn_share)
+        if instrument:
+            return instrument.in_a_room(light, material, backlit=attack.backlit), instrument.cover
+        return light, np.full(place.size[::-1], 255, np.uint8)
 
-def _plain(portrait: Portrait, seed: int, settings: ReplaySettings | PrintSettings) -> Pair:
-    """A pair straight from the simulator, like its clips."""
-    live, attack = (
-        simulate_still(portrait.image, seed, settings, sham=sham, face=portrait.face, longest_px=LONGEST_PX + 64)
-        for sham in (True, False)
-    )
-    return Pair(Photo(*live[:2]), Photo(*attack[:2]), framed=attack.drawn["scene"] != FILL, marked=True)
+    def _filmed(self, light: Array, attack: Attack, face: Box, seed: int, *, sham: bool) -> Array:
+        image = image_of(light)
+        if attack.filmed:
+            image = simulate_still(image, seed, self._flat(attack), sham=sham, face=face).image
+        return light_of(image)
 
-
-def _placement(portrait: Portrait, rand: Sampler) -> FacePlacement:
-    aspect = ASPECTS[rand.integer(0, len(ASPECTS) - 1)]
-    shorter = rand.log_uniform(1.3, min(WIDEST, 2 * min(portrait.image.shape[:2]) / portrait.face_px + 0.5))
-    faces = np.minimum(shorter * np.array([max(1, aspect), max(1, 1 / aspect)]), WIDEST)
-    face_px = min(rand.log_uniform(55, 330), LONGEST_PX / faces.max())
-    x, y = np.clip(faces * (0.5 + rand.symmetric(0.12), rand.uniform(0.35, 0.58)), 0.55, faces - 0.55) * face_px
-    width, height = (2 * round(side * face_px / 2) for side in faces)
-    return FacePlacement((width, height), x, y, face_px, rand.symmetric(25 if rand.chance(0.2) else 7))
-
-
-def _box(portrait: Portrait, place: FacePlacement) -> Box:
-    width, height = (side * place.face_px / portrait.face_px for side in portrait.face[2:])
-    return Box(place.x - width / 2, place.y - height / 2, width, height)
+    def _flat(self, attack: Attack) -> ReplaySettings | PrintSettings:
+        """The settings under which the simulator films a picture head on, with no edge in view."""
+        settings = self.settings.replay if attack.type == REPLAY else self.settings.print
+        unwanted = REPLACED_EFFECTS + (() if attack.fine else FINE_EFFECTS)
+        off = {name: False for name in unwanted if hasattr(settings.effects, name)}
+        return settings.model_copy(
+            update={"scenes": Scenes(fill=1, room=0), "effects": settings.effects.model_copy(update=off)}
+        )

@@ -14,31 +14,26 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from padflow.core.keys import key_of, seed_of
-from padflow.core.records import RAW, Box, Image
-from padflow.features.views import FACE_COLUMNS, views_of
-from padflow.media.frames import Frame
+from padflow.core.records import RAW, Box
+from padflow.features.views import FACE_COLUMNS
 from padflow.media.pictures import picture_of
 from padflow.models.learning.backbone import Backbone
 from padflow.models.learning.cores import side_by_side
 from padflow.models.learning.records import Training
+from padflow.models.vit.cues import VIEWS
+from padflow.models.vit.stills import labelled
 from padflow.store.parquet import read_table
-from padflow.variants.synthetic_stills import PairGenerator, Portrait
+from padflow.variants.synthetic_stills import Material, PairGenerator, Portrait
 
 PAIRS_PER_BLOCK = 8
-SCHEMA = pa.schema({"live": pa.binary(), "attack": pa.binary(), "framed": pa.bool_(), "marked": pa.bool_()})
-BOX_ERROR = 0.03
-"""the deviation of a detector's box in place, as a share of the face's size; in size it is twice that"""
+SCHEMA = pa.schema({"embedding": pa.binary(), "targets": pa.binary()})
 
 
 class Stills(NamedTuple):
-    """Embeddings of pairs, a row each."""
+    """A row for each still."""
 
-    live: NDArray[Any]
-    attack: NDArray[Any]
-    framed: NDArray[Any]
-    """whether an edge of the screen or the sheet is in view"""
-    marked: NDArray[Any]
-    """whether the picture itself shows the medium"""
+    embeddings: NDArray[Any]
+    targets: NDArray[Any]
 
 
 def simulated_stills(
@@ -60,28 +55,20 @@ def simulated_stills(
     if not (videos and pairs):
         return None
     table = pa.concat_tables(side_by_side(block, range(math.ceil(pairs / PAIRS_PER_BLOCK))))
-    live, attack = (
-        np.stack([np.frombuffer(row, "<f2") for row in table[name].to_pylist()]).astype(np.float32)
-        for name in ("live", "attack")
+    embeddings, targets = (b"".join(column.to_pylist()) for column in table.columns)
+    return Stills(
+        np.frombuffer(embeddings, "<f2").reshape(len(table), -1).astype(np.float32),
+        np.frombuffer(targets, bool).reshape(len(table), VIEWS, -1),
     )
-    return Stills(live, attack, table["framed"].to_numpy(), table["marked"].to_numpy())
 
 
 def _make_block(generator: PairGenerator, backbone: Backbone, feature_file: Path, number: int, seed: int) -> pa.Table:
-    """Embeddings are kept in half precision."""
+    """In half precision. Everyone in a still comes from this one scene, so that `forget` finds it."""
     rows = read_table(feature_file, ["scene", *FACE_COLUMNS]).drop_null().to_pylist()
     row = rows[number % len(rows)]
     portrait = Portrait(picture_of(row["scene"]), Box(*(row[name] for name in FACE_COLUMNS)))
     seeds = [seed_of(seed, pair) for pair in range(PAIRS_PER_BLOCK)]
-    pairs = [generator.pair(portrait, seed) for seed in seeds]
-    views = [[_views(*photo, seed) for photo in pair[:2]] for pair, seed in zip(pairs, seeds, strict=True)]
-    live, attack = (
-        [row.astype("<f2").tobytes() for row in own] for own in backbone.embed_many(np.array(views)).swapaxes(0, 1)
-    )
-    return pa.Table.from_arrays([live, attack, *np.array([pair[2:] for pair in pairs]).T], schema=SCHEMA)
-
-
-def _views(image: Image, face: Box, seed: int) -> Image:
-    across, down, growth = np.random.default_rng(seed).normal(0, BOX_ERROR, 3) * max(face.width, face.height)
-    found = Box(face.x + across - growth, face.y + down - growth, face.width + 2 * growth, face.height + 2 * growth)
-    return views_of(Frame.from_rgb(image), found)
+    pairs = [labelled(generator.pair(portrait, Material([portrait]), seed), seed) for seed in seeds]
+    pictures, targets = map(np.concatenate, zip(*pairs, strict=True))
+    columns = backbone.embed_many(pictures).astype("<f2"), targets
+    return pa.Table.from_arrays([[row.tobytes() for row in column] for column in columns], schema=SCHEMA)

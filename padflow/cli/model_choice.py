@@ -1,0 +1,126 @@
+"""What the argument MODEL stands for: `pretrained`, a folder of weights, a project's model or a bundle."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from padflow.cli.options import HERE
+from padflow.core.errors import PadflowError
+from padflow.core.project import Project
+
+if TYPE_CHECKING:
+    from padflow.live.scorer import Scorer
+    from padflow.live.servable import Servable
+    from padflow.settings import Settings
+
+
+class ModelChoice(NamedTuple):
+    """The argument and its options, as the user gave them."""
+
+    model: str
+    project: Path | None = None
+    protocol: str | None = None
+    fold: str | None = None
+    seed: int | None = None
+    detector: str | None = None
+    backbone: str | None = None
+
+    @property
+    def root(self) -> Path:
+        return (self.project or HERE).expanduser()
+
+    def refuse(self, options: tuple[str, ...], reason: str) -> None:
+        for option in options:
+            if getattr(self, option) is not None:
+                raise PadflowError(f"--{option} {reason}")
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """A model that has been found but not loaded. Each worker loads its own."""
+
+    load: Callable[[], "Scorer"]
+    max_seconds: float | None
+    files: list[str]
+    """that no output may replace"""
+    caveat: str
+
+    def __call__(self) -> "Scorer":
+        import cv2
+
+        cv2.setNumThreads(1)  # this runs in the command's own process and in each of its workers
+        return replace(self.load(), max_seconds=self.max_seconds)
+
+
+RUN_OPTIONS = ("protocol", "fold", "seed")
+
+
+def choose(choice: ModelChoice) -> Chosen:
+    from padflow.live import bundle
+    from padflow.live.addresses import shown
+    from padflow.models.evidence import UNMEASURED
+
+    model, folder = choice.model, Path(choice.model)
+    if shown(model) != model:
+        raise PadflowError(f"MODEL is {shown(model)}. Give a model's name or a bundle's folder first, then the source.")
+    # A project's own model wins over an export of the same name, which may be older.
+    is_name = folder.name == model and (not bundle.is_bundle(folder) or _settings_listing(choice.root, model))
+    if is_name or _is_pretrained(model):
+        found = find_servable(choice)
+        files = [str(choice.root / "params.yaml")]
+        return Chosen(found.scorer, found.settings.ingest.max_seconds, files, found.caveat)
+    choice.refuse(RUN_OPTIONS, "chooses among a project's runs. A bundle holds only one.")
+    choice.refuse(("backbone",), "is for pretrained. A bundle holds its own.")
+    manifest, plugins = bundle.read_manifest(folder), choice.project and choice.project.resolve()
+    return Chosen(
+        partial(bundle.open_bundle, folder, detector=choice.detector, plugin_project=plugins),
+        bundle.settings_of(folder, manifest).ingest.max_seconds,
+        [str(folder / name) for name in bundle.CONTENTS],
+        UNMEASURED * manifest.simulated_attacks if manifest.caveat is None else manifest.caveat,
+    )
+
+
+def find_servable(choice: ModelChoice, *, current: bool = False) -> "Servable":
+    """With `current`, a project's model is refused while the project's data is stale."""
+    from padflow.live.pretrained import find_pretrained
+    from padflow.models.evidence import PRETRAINED
+
+    model, root = choice.model, choice.root
+    if _is_pretrained(model):
+        choice.refuse(RUN_OPTIONS, "chooses among a project's runs, and pretrained is the same in all of them.")
+        weights = None if model.lower() == PRETRAINED else Path(model)
+        settings = None if weights else _settings_listing(root, model)
+        project = (root.resolve(), settings) if settings else None
+        return find_pretrained(weights=weights, backbone=choice.backbone, detector=choice.detector, project=project)
+    choice.refuse(("detector",), "is for a bundle or pretrained. A project's model uses features.detector.")
+    choice.refuse(("backbone",), "is for pretrained. A project's model has its own under `training`.")
+    if not (root / "params.yaml").is_file():
+        raise PadflowError(
+            f'"{model}" is not a bundle, and {root.resolve()} is not a project with such a model: it has no '
+            "params.yaml. Give pretrained or a bundle's folder, or name the project with --project."
+        )
+    from padflow.project.find_model import find_trained, require_current_data
+
+    trained = find_trained(Project.at(root), model, choice.protocol, choice.fold, choice.seed)
+    if current:
+        require_current_data(Project.at(root))
+    return trained
+
+
+def _is_pretrained(model: str) -> bool:
+    from padflow.models.evidence import PRETRAINED
+    from padflow.models.vit.adapter import is_adapter
+
+    return model.lower() == PRETRAINED or is_adapter(Path(model))
+
+
+def _settings_listing(root: Path, name: str) -> "Settings | None":
+    """The settings of the project in `root`, if there is one and it has this model."""
+    if not (root / "params.yaml").is_file():
+        return None
+    from padflow.settings.file import load_settings
+
+    settings = load_settings(root / "params.yaml")
+    return settings if name.lower() in settings.models else None
