@@ -11,7 +11,7 @@ from padflow.core.errors import PadflowError
 
 app = typer.Typer()
 
-PAIRS = 12_000
+PAIRS = 6400
 
 
 @app.command()

@@ -22,10 +22,10 @@ class LoraLinear(nn.Module):
         return self.frozen(tokens).flatten(0, -2).addmm(change, self.up.T).unflatten(0, tokens.shape[:-1])
 
 
-def add_lora(network: VisionTransformer, blocks: range, rank: int) -> dict[str, nn.Parameter]:
-    """Wrap the layers of these blocks, and return the new parameters under the names that `merge_lora` reads."""
+def add_lora(network: VisionTransformer, rank: int) -> dict[str, nn.Parameter]:
+    """Wrap the layers of every block, and return the new parameters under the names that `merge_lora` reads."""
     parameters: dict[str, nn.Parameter] = {}
-    for name in (f"blocks.{block}.{layer}" for block in blocks for layer in LAYERS):
+    for name in (f"blocks.{block}.{layer}" for block in range(len(network.blocks)) for layer in LAYERS):
         frozen = network.get_submodule(name)
         assert isinstance(frozen, nn.Linear)
         network.set_submodule(name, layer := LoraLinear(frozen, rank))

@@ -17,8 +17,6 @@ from padflow.models.vit.network import Head, Pooled, cue_losses
 
 @dataclass(frozen=True)
 class TuningConfig:
-    tuned_blocks: int = 8
-    """the last so many"""
     rank: int = 8
     pairs_per_batch: int = 8
     learning_rate: float = 3e-4
@@ -34,8 +32,7 @@ def tune(
     device: torch.device,
 ) -> dict[str, Tensor]:
     """Change `network`, and return what was learned. A batch starts with a collated `LabelledPair`."""
-    depth, head = len(network.network.blocks), Head.untrained(network.size)
-    adapter = add_lora(network.network, range(max(0, depth - config.tuned_blocks), depth), config.rank)
+    adapter, head = add_lora(network.network, config.rank), Head.untrained(network.size)
     network.to(device)
     head.to(device)
     groups = [list(adapter.values()), list(head.parameters())]

@@ -34,7 +34,7 @@ FINE_EFFECTS = ("moire", "glass", "banding", "halftone", "texture")
 
 REPLAY, PRINT, MASK = "replay", "print", "mask"
 ATTACK_TYPES = {REPLAY: 0.55, PRINT: 0.28, MASK: 0.17}
-CROP_SHARE = 0.08
+CROP_SHARE = 0.12
 """the share of pairs that show nothing but the face"""
 BACKLIT_SHARE = 0.18
 FILL_SHARES = {REPLAY: 0.25, PRINT: 0.55, MASK: 0.0}

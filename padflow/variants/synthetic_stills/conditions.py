@@ -6,13 +6,15 @@ import numpy as np
 from padflow.core.records import Box, Image
 from padflow.media.pictures import jpeg_bytes, picture_of
 from padflow.variants.simulator.light import cast, saturate
-from padflow.variants.simulator.planes import LUMA, Array, soften
+from padflow.variants.simulator.planes import LUMA, Array, scaled, soften
 from padflow.variants.simulator.rooms import smooth_noise
 from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.simulator.subject import centre
 from padflow.variants.synthetic_stills.compositing import image_of, shaded, tinted
 
 GOOD_CAMERA_SHARE = 0.35
+STREAMED_SHARE = 0.25
+"""of the other cameras"""
 
 
 def with_veiling_glare(light: Array, rand: Sampler) -> Array:
@@ -42,7 +44,7 @@ def photographed(light: Array, face: Box, rand: Sampler) -> Image:
         levels = np.linspace(0, 1, 256) ** rand.log_uniform(0.7, 1.4)
         levels += rand.uniform(-0.4, 0.6) * (levels**2 * (3 - 2 * levels) - levels)
         image = cv2.LUT(image, np.rint(255 * levels).astype(np.uint8))
-        image = cv2.transform(image, saturate(0 if rand.chance(0.02) else rand.uniform(0.6, 1.25)))
+        image = cv2.transform(image, saturate(rand.uniform(0, 0.5) if rand.chance(0.04) else rand.uniform(0.6, 1.25)))
     if good:
         return picture_of(jpeg_bytes(_sharpened(image, rand, rand.uniform(0, 0.8)), rand.integer(88, 98)))
     image = _focused(image, rand)
@@ -55,6 +57,8 @@ def photographed(light: Array, face: Box, rand: Sampler) -> Image:
         image = cv2.bilateralFilter(image, 5, rand.uniform(15, 50), 3)
     if rand.chance(0.3):
         image = _sharpened(image, rand, rand.uniform(0.3, 1.5))
+    if rand.chance(STREAMED_SHARE):
+        return _streamed(image, face, rand)
     quality = rand.integer(25, 70) if rand.chance(0.25) else rand.integer(70, 97)
     return picture_of(jpeg_bytes(image, quality))
 
@@ -72,6 +76,13 @@ def _with_lens_shading(light: Array, rand: Sampler) -> Array:
     y, x = np.mgrid[-1:1:16j, -1:1:16j].astype(np.float32)
     falloff = np.float32(rand.uniform(0, 0.35) + np.log(cast(rand.symmetric(0.12), rand.symmetric(0.1))))
     return cv2.multiply(light, cv2.resize(np.exp(-(x**2 + y**2 - 0.4)[..., None] * falloff), light.shape[1::-1]))
+
+
+def _streamed(image: Image, face: Box, rand: Sampler) -> Image:
+    """A small video at a low bitrate, whose skin is smooth and blotchy. WebP is a video codec's key frame."""
+    small = scaled(image, min(1.0, rand.log_uniform(45, 200) / face.height))
+    coded = cv2.imencode(".webp", small[..., ::-1], [cv2.IMWRITE_WEBP_QUALITY, rand.integer(10, 75)])[1]
+    return cv2.resize(picture_of(coded.tobytes()), image.shape[1::-1])
 
 
 def _sharpened(image: Image, rand: Sampler, amount: float) -> Image:

@@ -28,7 +28,7 @@ def whole_frame(rand: Sampler, *, far: bool) -> FacePlacement:
 
 
 def tight_crop(rand: Sampler) -> FacePlacement:
-    face_px, tall = rand.log_uniform(90, 300), rand.uniform(0.75, 1.25)
+    face_px, tall = rand.log_uniform(60, 300), rand.uniform(0.75, 1.3)
     width, height = (2 * round(side * face_px / 2) for side in (tall * rand.uniform(0.72, 1), tall))
     return FacePlacement((width, height), width / 2, height / 2, face_px, rand.symmetric(7), rand.chance(0.5))
 
