@@ -10,7 +10,9 @@ NEWEST_PYTHON ?= python3.14
 demo: $(VENV)/installed
 	$(BIN)/padflow demo demo
 
+# The tests start many processes. Where Python may not write bytecode, each would compile padflow again.
 test: $(VENV)/installed-dev
+	$(BIN)/python -m compileall -q padflow flows tasks
 	$(BIN)/pytest -n 2 --dist worksteal
 
 # A short check on the newest Python, with the newest releases that pyproject.toml allows.

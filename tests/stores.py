@@ -157,3 +157,15 @@ def _write_summaries(path, video, striped):
         for segment, pixels in enumerate(_pictures(video, len(firsts), 224, striped)):
             frames = min(length, video.frames - firsts[segment])
             rows.append({"segment": segment, "first_frame": firsts[segment], "frames": frames, "pixels": pixels})
+
+
+def tiny_transformer(folder):
+    """A vision transformer with random weights, in the hub's layout."""
+    import timm
+    import torch
+    from timm.models._hub import save_for_hf
+
+    shape = {"embed_dim": 16, "num_heads": 1, "depth": 10, "patch_size": 14, "img_size": 112}
+    torch.manual_seed(0)
+    save_for_hf(timm.create_model("test_vit", **shape), folder, model_args=shape, safe_serialization=True)
+    return folder

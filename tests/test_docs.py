@@ -34,7 +34,8 @@ NOT_RUN = (
     "make demo",
     "make benchmarks",
     "padflow init faces",
-    "python -m benchmarks.robust",
+    "python -m benchmarks.real_attacks",
+    "padflow pretrain",
     "python -m benchmarks.realism",
 )
 # Pictures of files and output, each of which a test below compares with the product.
@@ -135,8 +136,10 @@ def test_the_demo_ends_in_a_report_that_says_what_it_is(demo):
     assert report == demo / "demo/reports/index.html"
     assert "They show only that the pipeline works" in report.read_text()
     results = json.loads(report.with_name("metrics.json").read_text())["results"]
-    assert set(results["main"]["simulated"]["models"]) == {"summary-gru", "em"}
+    assert set(results["main"]["simulated"]["models"]) == {"robust", "summary-gru", "em"}
     assert set(library.open(demo / "demo").videos.status) == {"ok"}
+    verdicts = re.findall(r"^demo/(\w+)\.jpg,0\.\d+,(\w+)$", (demo / "printed").read_text(), re.MULTILINE)
+    assert verdicts == [("photo", "bona_fide"), ("replay", "attack")]
 
 
 def test_the_demos_model_scores_and_watches_as_shown(demo, tmp_path):
@@ -146,9 +149,10 @@ def test_the_demos_model_scores_and_watches_as_shown(demo, tmp_path):
     assert list(decisions[0]) == list(json.loads(block_of(SHOWN["decision"]).code))
 
 
-def test_the_readme_leads_from_own_videos_to_a_report(samples, tmp_path):
+def test_the_readme_leads_from_own_videos_to_a_report(samples, demo, tmp_path):
     for number, person in enumerate(["ada", "ben", "cyd"], 1):
         add_video(tmp_path, person, sample(samples, number))
+    shutil.copytree(demo / "demo", tmp_path / "demo", symlinks=True)
     (tmp_path / "data").rename(tmp_path / "videos")
     (tmp_path / ".venv/bin").mkdir(parents=True)
     (tmp_path / ".venv/bin/activate").touch()  # the tests' own environment is active already
@@ -198,7 +202,7 @@ def test_the_plugins_go_through_the_pipeline(samples, tmp_path):
     raw, dimmed = (store.table(ada[variant], "brightness").level.mean() for variant in ("raw", "dimmed"))
     assert raw > 50
     assert dimmed == pytest.approx(raw / 2, abs=2)
-    scores = pd.read_parquet(tmp_path / "store/scores/scores.parquet").dropna()
+    scores = pd.read_parquet(tmp_path / "store/scores/scores.parquet").dropna(subset="score")
     assert set(scores.model) == set(names["models"])
 
 
@@ -271,5 +275,5 @@ def test_links_lead_somewhere(page):
         target = PAGES[page].parent / file if file else PAGES[page]
         assert target.exists(), file
         if anchor:
-            headings = re.findall(r"^#+ (.*)", prose(target.stem), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", FENCED.sub("", target.read_text()), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]

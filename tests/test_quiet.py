@@ -30,4 +30,6 @@ def test_run_export_and_score_print_no_noise(samples, tmp_path):
     for model in ("em", bundle):
         printed = padflow("score", model, sample(samples, 6), "--out", "-", cwd=project)
         table = ("path,score,verdict.*", r".*clip\.mp4,0\.\d+,(bona_fide|attack).*")
-        assert noise(printed, *table, "Only the first .*", "1 (bona_fide|attack)") == []
+        assert (
+            noise(printed, *table, "em was trained on simulated .*", "Only the first .*", "1 (bona_fide|attack)") == []
+        )

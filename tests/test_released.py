@@ -15,12 +15,16 @@ import pytest
 
 import padflow as library
 from padflow.core.project import Project
+from padflow.media.pictures import save_picture
 from padflow.project.git import git
 from tests.conftest import absent
-from tests.projects import PEOPLE, SMALL, add_video, call, change, commit_all, digests, dvc, once, padflow, sample
+from tests.features.scenes import scene
+from tests.projects import PEOPLE, SMALL, add_video, call, change, commit_all, dvc, once, padflow, sample
+from tests.stores import tiny_transformer
 
 ROOT = Path(__file__).parents[1]
 FORMAT_1 = "29fefe6"
+MODELS = ("lbp", "robust")
 
 
 def unpack_release(folder):
@@ -42,14 +46,19 @@ def released(common_folder, samples, tmp_path):
     def make(folder):
         unpack_release(folder / "code")
         old = partial(call, sys.executable, "-m", "padflow", env=os.environ | {"PYTHONPATH": str(folder / "code")})
-        old("init", project := folder / "study", *(word for item in SMALL for word in ("--set", item)), cwd=folder)
+        robust = f"training.robust={{backbone: '{tiny_transformer(folder / 'vit')}', pairs: 8}}"
+        settings = [*SMALL, "models=[lbp, robust]", robust]
+        old("init", project := folder / "study", *(word for item in settings for word in ("--set", item)), cwd=folder)
         for number, person in enumerate([*PEOPLE, "fay"], 1):
             add_video(project, person, sample(samples, number))
         old("run", "--until", "ingest", cwd=project)
         old("forget", "fay", "--yes", cwd=project)
         old("run", cwd=project)
-        old("export", "lbp", folder / "bundle", cwd=project)
-        old("score", folder / "bundle", sample(samples, 7), "--out", folder / "scores.csv", cwd=folder)
+        small_face = folder / "small-face.png"  # whose wide view is now wider than it was
+        save_picture(scene(("collins", 300, 200, 70), size=(640, 480)), small_face)
+        for model in MODELS:
+            old("export", model, folder / model, cwd=project)
+            old("score", folder / model, sample(samples, 7), small_face.name, "--out", f"{model}.csv", cwd=folder)
         old("handoff", folder / "package", "--with", "features", cwd=project)
         commit_all(project, "Results")
         shutil.copy(ROOT / "padflow/core/versions.py", folder / "code/padflow/core")  # as `pip install --upgrade` would
@@ -62,16 +71,16 @@ def scores_in(folder):
 
 
 @pytest.mark.parametrize("command", ["padflow run", "dvc repro"])
-def test_a_project_goes_on_with_its_clips_splits_and_scores(released, samples, command):
+def test_a_project_goes_on_with_its_videos_and_splits(released, samples, command):
     project = released / "study"
     assert "store/splits.csv" in git(project, "ls-files")
-    before, clips = scores_in(project), digests(project / "store/clips")
+    before = library.open(project).videos
+    assert len(scores_in(project).dropna(subset="score")) > 5
     (project / "reports/tables/mine.tex").write_text("mine")
     said = call(*command.split(), cwd=project).stdout
     assert "features: 18 jobs done" in said  # the crops' algorithm has changed
-    assert digests(project / "store/clips") == clips
-    columns = ["video_id", "split", "score"]
-    pd.testing.assert_frame_equal(scores_in(project)[columns], before[columns])
+    columns = ["video_id", "split", "label", "status"]  # the simulator has changed too, so its clips are made again
+    pd.testing.assert_frame_equal(library.open(project).videos[columns], before[columns])
     assert (project / "reports/tables/mine.tex").exists()
     assert len(list((project / "store/features/crops").iterdir())) == len(library.open(project).videos)
 
@@ -91,13 +100,17 @@ def test_its_forgotten_people_stay_out_and_its_handoffs_are_known(released, samp
     assert "the past handoff" in padflow("forget", "ada", "--yes", cwd=project)
 
 
-def test_a_bundle_gives_the_same_score(released, samples):
-    padflow("score", "bundle", sample(samples, 7), "--out", "now.csv", cwd=released)
-    assert (released / "now.csv").read_text() == (released / "scores.csv").read_text()
+@pytest.mark.parametrize("model", MODELS)
+def test_a_bundle_gives_the_same_scores(released, samples, model):
+    said = padflow("score", model, sample(samples, 7), "small-face.png", "--out", "now.csv", cwd=released)
+    assert (released / "now.csv").read_text() == (released / f"{model}.csv").read_text()
+    assert "trained on simulated attacks alone" in said
 
 
 def test_a_package_gives_the_same_scores(released):
     assert "is intact" in padflow("verify", "package", cwd=released)
     padflow("init", "mine", "--from", "package", cwd=released)
     padflow("run", cwd=released / "mine")
-    assert scores_in(released / "mine").score.tolist() == scores_in(released / "package").score.tolist()
+    now, then = (scores_in(released / folder).groupby("model").score.agg(list) for folder in ("mine", "package"))
+    assert now["lbp"] == then["lbp"]
+    assert len(now["robust"]) == len(then["robust"])  # it learns in another way now, from the views in the package

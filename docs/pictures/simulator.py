@@ -8,17 +8,20 @@ from typing import Any
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 from matplotlib import cbook
 from skimage import data
 
 from padflow.core.records import Image
 from padflow.media.faces import load_detector
-from padflow.settings.simulator import DEVICES, PrintSettings, ReplaySettings
+from padflow.settings import VariantSettings
+from padflow.settings.simulator import DEVICES, MaskSettings, PrintSettings, ReplaySettings
 from padflow.variants.simulator.draws import draw
 from padflow.variants.simulator.params import Camera, Paper, Screen, SimulationParams
 from padflow.variants.simulator.planes import Planes
 from padflow.variants.simulator.renderer import Renderer
 from padflow.variants.simulator.subject import Subject
+from padflow.variants.synthetic_stills import Material, PairGenerator, Portrait
 
 TILE_PX, COLUMNS, CAPTION_PX = 224, 5, 20
 
@@ -75,13 +78,13 @@ def photograph(params: SimulationParams, subject: Subject, moved_px: int = 0) ->
     return renderer.render(Planes.of(subject.portrait), 1 / 30).rgb(subject.size)
 
 
-def save(name: str, tiles: list[tuple[str, Image]]) -> None:
+def save(name: str, tiles: list[tuple[str, Image]], columns: int = COLUMNS) -> None:
     def captioned(title: str, picture: Image) -> Image:
         small = cv2.resize(picture, (TILE_PX, TILE_PX), interpolation=cv2.INTER_AREA)
         tile = cv2.copyMakeBorder(small, 0, CAPTION_PX, 2, 2, cv2.BORDER_CONSTANT, value=(255, 255, 255))
         return cv2.putText(tile, title, (4, TILE_PX + 14), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (0, 0, 0), 1, cv2.LINE_AA)
 
-    rows = [np.hstack([captioned(*tile) for tile in tiles[at : at + COLUMNS]]) for at in range(0, len(tiles), COLUMNS)]
+    rows = [np.hstack([captioned(*tile) for tile in tiles[at : at + columns]]) for at in range(0, len(tiles), columns)]
     PIL.Image.fromarray(np.vstack(rows)).save(Path(__file__).with_name(f"simulator-{name}.jpg"), quality=72)
 
 
@@ -102,12 +105,27 @@ def effects(group: str, subject: Subject) -> Iterator[tuple[str, Image]]:
         yield title, photograph(replace(params, scene="hand") if title in ("interface", "bend") else params, subject, 8)
 
 
+def masks(subject: Subject) -> Iterator[tuple[str, Image]]:
+    for seed, worn in enumerate((1, 1, 1, 0, 0)):
+        yield "worn" if worn else "held", photograph(draw(MaskSettings(worn_share=worn), seed), subject)
+
+
+def stills(subjects: list[Subject]) -> Iterator[tuple[str, Image]]:
+    material = Material([Portrait(subject.portrait, subject.face) for subject in subjects])
+    for seed in range(9):
+        pair = PairGenerator(VariantSettings()).pair(material.portraits[seed % len(subjects)], material, seed)
+        for title, (image, _) in (("live", pair.live), (pair.attack_type, pair.attack)):
+            yield title, np.array(PIL.ImageOps.pad(PIL.Image.fromarray(image), (TILE_PX, TILE_PX), color="white"))
+
+
 if __name__ == "__main__":
     with cbook.get_sample_data("grace_hopper.jpg") as file:
         hopper = subject_of(np.asarray(PIL.Image.open(file))[:512], TILE_PX)
     astronaut = subject_of(cv2.convertScaleAbs(data.astronaut()[:400, 30:430], alpha=0.8), 400)
     prints = [(f"print, seed {seed}", photograph(draw(PrintSettings(), seed), astronaut)) for seed in range(COLUMNS)]
-    save("devices", list(devices(astronaut)))
+    save("devices", list(devices(astronaut)), len(DEVICES))
     save("screen", list(effects("screen", hopper)))
     save("camera", list(effects("camera", hopper)))
     save("paper", [*prints, *effects("paper", hopper)])
+    save("masks", list(masks(astronaut)))
+    save("stills", list(stills([astronaut, hopper])), 6)

@@ -60,7 +60,7 @@ RUN_OPTIONS = ("protocol", "fold", "seed")
 def choose(choice: ModelChoice) -> Chosen:
     from padflow.live import bundle
     from padflow.live.addresses import shown
-    from padflow.models.evidence import UNMEASURED
+    from padflow.models.evidence import unmeasured
 
     model, folder = choice.model, Path(choice.model)
     if shown(model) != model:
@@ -78,7 +78,7 @@ def choose(choice: ModelChoice) -> Chosen:
         partial(bundle.open_bundle, folder, detector=choice.detector, plugin_project=plugins),
         bundle.settings_of(folder, manifest).ingest.max_seconds,
         [str(folder / name) for name in bundle.CONTENTS],
-        UNMEASURED * manifest.simulated_attacks if manifest.caveat is None else manifest.caveat,
+        unmeasured(manifest.model) * manifest.simulated_attacks if manifest.caveat is None else manifest.caveat,
     )
 
 

@@ -17,7 +17,7 @@ ALGORITHMS = {
     "simulator": 2,
     "summary": 1,
     "crops": 2,
-    "views": 1,
+    "views": 2,
     "staging": 2,
     "models": 1,
     "robust": 2,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +21,7 @@ from padflow.media.pictures import jpeg_bytes
 from padflow.settings import Settings
 
 VIEW_PX = 168
-CLOSE_FACES, WIDE_FACES = 1.5, 3.5
+CLOSE_FACES, WIDE_FACES = 1.5, 7.0
 """the side of each view, in face sizes, unless the option gives another for the wide one"""
 MOST_SQUEEZE = 1.5
 SCENE_SCALE, SCENE_PX = 6.0, 704
@@ -28,9 +29,9 @@ FACE_COLUMNS = tuple(f"face_{part}" for part in Box._fields)
 
 
 def create(settings: Settings, option: str) -> Views:
-    if option and not (option.isdecimal() and int(option) > CLOSE_FACES):
-        raise PadflowError(f'views has no option "{option}". Write views, or give the wide view in faces: views@7.')
-    return Views(Crops(settings.features.detector), int(option) if option else WIDE_FACES)
+    if option and not (re.fullmatch(r"\d+(\.\d+)?", option) and float(option) > CLOSE_FACES):
+        raise PadflowError(f'views has no option "{option}". Write views, or give the wide view in faces: views@3.5.')
+    return Views(Crops(settings.features.detector), float(option or WIDE_FACES))
 
 
 def views_of(frame: Frame, face: Box, scales: Sequence[float]) -> Image:
@@ -60,8 +61,7 @@ class Views:
         return {"frame": "int32", "time_seconds": "float64", "pixels": "image", **scene}
 
     def recipe(self, clip: Clip) -> Mapping[str, Any]:
-        wide = {} if self.wide_faces == WIDE_FACES else {"wide_faces": self.wide_faces}
-        return {"crops": self.crops.recipe(clip), "version": ALGORITHMS["views"], **wide}
+        return {"crops": self.crops.recipe(clip), "version": ALGORITHMS["views"], "wide_faces": self.wide_faces}
 
     def start(self, clip: Clip, emit: Emit) -> _Extractor:
         return _Extractor(self, main_person(clip, self.crops.detector), emit)

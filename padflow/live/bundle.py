@@ -33,6 +33,8 @@ COREML_FILES = tuple(
     for name in ("Manifest.json", "Data/com.apple.CoreML/model.mlmodel", "Data/com.apple.CoreML/weights/weight.bin")
 )
 CONTENTS = (NETWORK, DETECTOR, COREML, CARD, MANIFEST)
+EARLIER_FEATURES = {("views", 1): "views@3.5"}
+"""what gives the pictures of an earlier version of a feature"""
 
 
 class Windows(Section):
@@ -80,7 +82,8 @@ def open_bundle(folder: Path, *, detector: str | None = None, plugin_project: Pa
     chosen = anchor_detector(detector, None) if detector else _own_detector(folder, manifest)
     settings = with_detector(settings_of(folder, manifest), chosen)
     _check_plugins(folder, manifest, plugin_project)
-    feature = load_feature(manifest.feature, settings, plugin_project)
+    name = EARLIER_FEATURES.get((manifest.feature, versions.get(manifest.feature, 0)), manifest.feature)
+    feature = load_feature(name, settings, plugin_project)
     if not detector and versions.items() <= ALGORITHMS.items() and recipe_key(feature) != manifest.feature_key:
         raise _made_otherwise(folder, manifest)
     network = onnx_network(_content(folder, manifest, NETWORK))

@@ -13,8 +13,8 @@ from padflow.live.servable import Servable
 from padflow.media.faces import anchor_detector
 from padflow.media.geometry import resized
 from padflow.media.samples import sample_photos
-from padflow.models.evidence import PRETRAINED, UNMEASURED, on_real_attacks
-from padflow.models.vit.adapter import CARD, SHIPPED, Adapter
+from padflow.models.evidence import PRETRAINED, on_real_attacks
+from padflow.models.vit.adapter import CARD, Adapter
 from padflow.models.vit.cues import VIEWS
 from padflow.settings import Settings
 from padflow.settings.training import PretrainedSettings
@@ -31,7 +31,7 @@ class PretrainedModel(Servable):
 
     @property
     def caveat(self) -> str:
-        return on_real_attacks(PRETRAINED) if self.folder == SHIPPED else UNMEASURED
+        return on_real_attacks(PRETRAINED, self.settings)
 
     def pictures(self, most: int) -> list[Image]:
         return [resized(photo, (VIEWS * VIEW_PX, VIEW_PX)) for photo in sample_photos()][:most]

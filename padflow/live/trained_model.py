@@ -49,7 +49,8 @@ class Trained(Servable):
 
     @property
     def caveat(self) -> str:
-        return on_real_attacks(self.name) if learns_from_simulation(self.name, self.splits["train"].simulated) else ""
+        untaught = learns_from_simulation(self.name, self.splits["train"].simulated)
+        return on_real_attacks(self.name, self.settings) if untaught else ""
 
     def pictures(self, most: int) -> list[Image]:
         return [np.array(picture) for picture in islice(stream_images(self.example), most)]

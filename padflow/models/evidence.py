@@ -3,19 +3,26 @@
 `python -m benchmarks.real_attacks` gives these figures, and docs/real-attacks.md their method.
 """
 
-PRETRAINED = "pretrained"
+from padflow.models.vit.adapter import SHIPPED, Adapter
+from padflow.settings import Settings
+from padflow.settings.training import DINOV2
 
-REAL_AUC = {PRETRAINED: 0.99, "robust": 0.99, "em": 0.51}
+PRETRAINED, ROBUST = "pretrained", "robust"
+
+REAL_AUC = {PRETRAINED: 0.99, ROBUST: 0.99, "em": 0.51}
 """of whole frames"""
 DEPENDABLE_AUC = 0.9
 
-UNMEASURED = "This model was trained on simulated attacks alone, and padflow has no figure for it on real ones."
+
+def unmeasured(name: str) -> str:
+    return f"{name} was trained on simulated attacks alone, and padflow has no figure for it on real ones."
 
 
-def on_real_attacks(name: str) -> str:
+def on_real_attacks(name: str, settings: Settings) -> str:
     """A sentence about the model `name`, given that it has learned from no real attack."""
-    if (auc := REAL_AUC.get(name.removesuffix("@simulated"))) is None:
-        return UNMEASURED.replace("This model", name)
+    model = name.removesuffix("@simulated")
+    if (auc := REAL_AUC.get(model)) is None or not _is_as_measured(model, settings):
+        return unmeasured(name)
     if auc >= DEPENDABLE_AUC:
         return (
             f"{name} was trained on simulated attacks alone. In padflow's benchmark of real attacks, which guided its "
@@ -29,4 +36,10 @@ def on_real_attacks(name: str) -> str:
 
 def learns_from_simulation(name: str, train_is_simulated: bool) -> bool:
     """Whether the model has learned from no real attack."""
-    return train_is_simulated or name in (PRETRAINED, "robust@simulated")
+    return train_is_simulated or name in (PRETRAINED, f"{ROBUST}@simulated")
+
+
+def _is_as_measured(model: str, settings: Settings) -> bool:
+    """The figures of these two are those of padflow's own adapter."""
+    shipped = Adapter.at(settings.training.pretrained.weights).folder == SHIPPED
+    return {PRETRAINED: shipped, ROBUST: shipped and settings.training.robust.backbone == DINOV2}.get(model, True)

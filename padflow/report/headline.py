@@ -10,6 +10,7 @@ from padflow.evaluation.results import Counts, Estimate, Experiment
 from padflow.evaluation.runs import REAL, SIMULATED
 from padflow.models.evidence import learns_from_simulation, on_real_attacks
 from padflow.report import words
+from padflow.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def headline(experiment: Experiment) -> Headline:
     return Headline(sentence, tiles)
 
 
-def experiment_facts(experiment: Experiment) -> dict[str, str]:
+def experiment_facts(experiment: Experiment, settings: Settings) -> dict[str, str]:
     """The facts behind one experiment's numbers: its attacks, threshold, test set and choice of model."""
     train, test = experiment.splits["train"], experiment.splits["test"]
     attacks = (
@@ -82,7 +83,7 @@ def experiment_facts(experiment: Experiment) -> dict[str, str]:
         facts["Model"] = _choice(experiment)
     models = (name for name in experiment.models if name != BEST_OF_EACH_FOLD)
     if untaught := [name for name in models if learns_from_simulation(name, train.attacks == SIMULATED)]:
-        facts["On real attacks"] = " ".join(map(on_real_attacks, untaught))
+        facts["On real attacks"] = " ".join(on_real_attacks(name, settings) for name in untaught)
     return facts
 
 

@@ -1,5 +1,7 @@
 """`reports/index.html`, from the store and the settings alone. It shows no face or name, so it can be sent on."""
 
+from functools import partial
+
 import pandas as pd
 
 from padflow.core.records import BITRATE, RAW
@@ -61,7 +63,7 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
         exported=True,
         results=results,
         headline=headline.headline(results.experiments[0]),
-        experiment_facts=headline.experiment_facts,
+        experiment_facts=partial(headline.experiment_facts, settings=settings),
         audit_summary=headline.audit_summary(findings),
         sections=sections,
         checks=checks,

@@ -3,17 +3,19 @@
 import numpy as np
 import pytest
 
+from padflow.core.errors import PadflowError
 from padflow.core.records import Box
 from padflow.features import Clip, load_feature
 from padflow.features.tracking import Tracker
-from padflow.features.views import FACE_COLUMNS, SCALES, VIEW_PX, views_of
+from padflow.features.views import CLOSE_FACES, FACE_COLUMNS, VIEW_PX, WIDE_FACES, views_of
 from padflow.media.frames import Frame
 from padflow.media.pictures import picture_of
-from padflow.models.linear_probe import parts
+from padflow.models.vit import cues
 from padflow.settings import Settings
 from tests.features.scenes import face_box, frames_of, portrait, rows_of, scene
 from tests.pins import assert_pinned
 
+SCALES = (CLOSE_FACES, WIDE_FACES)
 IMAGE = scene(("collins", 70, 60, 56), size=(320, 240))
 
 
@@ -21,7 +23,7 @@ def test_a_row_comes_every_30_heads_and_scenes_grow_rarer():
     rows = rows_of("views", frames_of([scene(size=(320, 240))] * 4 + [IMAGE] * 160))
     assert [row["frame"] for row in rows] == [4, 34, 64, 94, 124, 154]
     assert [row["scene"] is not None for row in rows] == [True, True, True, False, True, False]
-    assert rows[0]["pixels"].shape == (parts.VIEW_PX, parts.VIEWS * parts.VIEW_PX, 3)
+    assert rows[0]["pixels"].shape == (VIEW_PX, cues.VIEWS * VIEW_PX, 3)
 
 
 def test_the_stored_face_box_lies_on_the_scenes_face():
@@ -36,7 +38,7 @@ def test_the_stored_face_box_lies_on_the_scenes_face():
 @pytest.mark.parametrize("face", [face_box(5, 5, 40), face_box(120, 90, 60), face_box(64, 50, 150)])
 def test_a_view_is_never_padded(face):
     ramps = np.dstack([*(2 * np.indices((100, 128))), np.zeros((100, 128))]).astype(np.uint8)
-    for view in np.hsplit(views_of(Frame.from_rgb(ramps), face).astype(int), len(SCALES)):
+    for view in np.hsplit(views_of(Frame.from_rgb(ramps), face, SCALES).astype(int), len(SCALES)):
         step = VIEW_PX // 12
         assert (np.diff(view[::step, 0, 0]) > 0).all()
         assert (np.diff(view[0, ::step, 1]) > 0).all()
@@ -61,6 +63,15 @@ def test_crops_and_views_share_one_tracker_in_a_pass_and_none_between_passes(mon
 
 
 def test_views_are_pinned_to_their_version():
-    views = views_of(Frame.from_rgb(IMAGE), face_box(70, 60, 56))
+    views = views_of(Frame.from_rgb(IMAGE), face_box(70, 60, 56), SCALES)
     means = [round(float(part.mean()), 1) for part in np.hsplit(views, 4)]
-    assert_pinned("views", means, {1: [127.2, 134.7, 114.6, 115.0]}, abs=0.5)
+    assert_pinned("views", means, {2: [0]}, abs=0.5)
+
+
+def test_the_option_gives_the_views_of_the_first_version():
+    views = views_of(
+        Frame.from_rgb(IMAGE), face_box(70, 60, 56), (CLOSE_FACES, load_feature("views@3.5", Settings()).wide_faces)
+    )
+    assert [part.mean() for part in np.hsplit(views, 4)] == pytest.approx([127.2, 134.7, 114.6, 115.0], abs=0.5)
+    with pytest.raises(PadflowError, match='no option "1"'):
+        load_feature("views@1", Settings())

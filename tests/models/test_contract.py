@@ -23,8 +23,13 @@ from tests.pins import assert_pinned
 from tests.stages import make_project, run_stages
 from tests.stores import make_store, raw_video, synthetic_videos, write_store
 
-# summary-gru runs on segments, so that its sequences are longer than one. robust needs faces: see test_robust.py.
-MODELS = [f"{n}@segments" if n == "summary-gru" else n for n in plugins.built_in("models") if n != "robust"]
+# summary-gru runs on segments, so that its sequences are longer than one.
+# robust and pretrained need faces, and have their own tests.
+MODELS = [
+    f"{n}@segments" if n == "summary-gru" else n
+    for n in plugins.built_in("models")
+    if n not in ("robust", "pretrained")
+]
 ALL = f"models=[{', '.join(MODELS)}]"
 LENGTHS = (1, 12, 65)  # a still, a clip shorter than some windows, and one with several decisions
 

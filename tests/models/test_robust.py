@@ -1,4 +1,4 @@
-"""`robust` through the stages, on a tiny transformer. benchmarks/robust.py measures the real one."""
+"""`robust` through the stages, on a tiny transformer. benchmarks/real_attacks.py measures the real one."""
 
 import shutil
 
@@ -17,6 +17,7 @@ from padflow.live.watcher import Watcher
 from padflow.media.decode import Decoding
 from padflow.media.pictures import jpeg_bytes
 from padflow.project.find_model import find_trained
+from padflow.settings import Settings
 from padflow.settings.file import load_settings, render, with_overrides
 from padflow.store.reader import Store
 from tests.clips import write_clip
@@ -24,7 +25,7 @@ from tests.features.scenes import scene
 from tests.models.running import contents
 from tests.pins import assert_pinned
 from tests.stages import make_project, run_stages
-from tests.stores import tiny_backbone
+from tests.stores import tiny_backbone, tiny_transformer
 
 SPLITS = ["train"] * 3 + ["dev"] * 2 + ["test"] * 2
 EVERYTHING = ("ingest", "variants", "features", "train", "evaluate")
@@ -32,14 +33,7 @@ EVERYTHING = ("ingest", "variants", "features", "train", "evaluate")
 
 @pytest.fixture(scope="module")
 def settings(tmp_path_factory):
-    import timm
-    import torch
-    from timm.models._hub import save_for_hf
-
-    folder = tmp_path_factory.mktemp("transformer")
-    shape = {"embed_dim": 16, "num_heads": 1, "depth": 10, "patch_size": 14, "img_size": 112}
-    torch.manual_seed(0)
-    save_for_hf(timm.create_model("test_vit", **shape), folder, model_args=shape, safe_serialization=True)
+    folder = tiny_transformer(tmp_path_factory.mktemp("transformer"))
     return (
         f"training.robust={{backbone: '{folder}', pairs: 24}}",
         "training.precision=float32",
@@ -115,7 +109,7 @@ def test_stored_features_alone_train_it_to_the_same_bytes(simulated, tmp_path):
 
 
 def test_another_penalty_keeps_the_stills_and_another_device_list_replaces_them(simulated, tmp_path):
-    copy = changed(simulated, tmp_path / "a", "training.robust.meaning.penalty=0.01")
+    copy = changed(simulated, tmp_path / "a", "training.robust.penalty=0.01")
     made = {path: path.stat().st_ino for path in (copy / MODELS / "stills").iterdir()}
     assert [name[:6] for name in run_stages(copy, "train")["train"]] == ["robust"]
     assert {path: path.stat().st_ino for path in (copy / MODELS / "stills").iterdir()} == made
@@ -168,6 +162,16 @@ def test_the_report_compares_real_simulated_and_both(real):
     assert table["auc"].notna().all()
 
 
+def test_a_backbone_that_the_adapter_does_not_fit_gets_its_threshold_from_dev(simulated):
+    assert scores_of(simulated)["own_threshold"].isna().all()
+    assert not find_trained(simulated, "robust").own_threshold
+
+
+def test_the_settings_of_the_released_heads_are_still_read():
+    heads = {name: {"share": 0.4, "penalty": 2e-5} for name in ("surface", "shapes", "meaning")}
+    assert Settings.model_validate({"training": {"robust": {"pairs": 5, **heads}}}).training.robust.pairs == 5
+
+
 def test_real_is_refused_without_real_attacks(simulated, tmp_path):
     with pytest.raises(PadflowError, match="robust@real learns from real attacks"):
         run_stages(changed(simulated, tmp_path, "models=[robust@real]"), "train")
@@ -181,4 +185,4 @@ def test_a_backbone_that_is_no_transformer_is_refused(simulated, tmp_path):
 
 def test_scores_are_pinned_to_the_robust_version(real):
     rows = scores_of(real, "robust@real").query("variant == 'raw' and split == 'test'").sort_values("path")
-    assert_pinned("robust", rows["score"].round(3).tolist(), {1: [0.022, 0.979, 0.026, 0.981, 0.977]}, abs=0.003)
+    assert_pinned("robust", rows["score"].round(3).tolist(), {2: [0]}, abs=0.003)

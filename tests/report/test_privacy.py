@@ -31,6 +31,7 @@ def private_settings(secret):
         f"features.detector={secret}.onnx",
         f"training.summary_gru.backbone=/opt/{secret}",
         f"training.robust.backbone={secret}/network",
+        f"training.pretrained={{backbone: /opt/{secret}, weights: /opt/{secret}}}",
         f"variants.bitrate.ffmpeg={{binary: /opt/{secret}, options: {{metadata: {secret}, {secret}: 1}}}}",
     ]
 

@@ -12,7 +12,8 @@ from padflow.media.video_info import probe
 from padflow.settings import Settings
 from tests.clips import write_clip
 
-SETTINGS = Settings.model_validate({"variants": {"print": {"per_video": 1}, "bitrate": {"kbps": [100, 200]}}})
+SWITCHED_ON = {"print": {"per_video": 1}, "mask": {"per_video": 2}, "bitrate": {"kbps": [100, 200]}}
+SETTINGS = Settings.model_validate({"variants": SWITCHED_ON})
 PARENT = Video(
     video_id="v",
     path="absent.mp4",

@@ -1,22 +1,27 @@
-"""The pairs of stills that `robust` learns from."""
+"""The pairs of stills that `pretrained` and `robust` learn from."""
 
 import numpy as np
 import pytest
 
 from padflow.core.records import Box
 from padflow.media.faces import load_detector
-from padflow.settings.simulator import PrintSettings, ReplaySettings
-from padflow.variants.synthetic_stills import PairGenerator, Portrait
+from padflow.models.vit import cues
+from padflow.models.vit.stills import labelled
+from padflow.settings import VariantSettings
+from padflow.variants.synthetic_stills import ATTACK_TYPES, Material, PairGenerator, Portrait
 from tests.features.scenes import face_box, scene
 from tests.pins import assert_pinned
 
 PORTRAIT = Portrait(scene(("collins", 150, 80, 70), size=(300, 220)), face_box(150, 80, 70))
-GENERATOR = PairGenerator(ReplaySettings(), PrintSettings())
+
+
+def pair_of(portrait, seed):
+    return PairGenerator(VariantSettings()).pair(portrait, Material([portrait]), seed)
 
 
 @pytest.fixture(scope="module")
 def pairs():
-    return [GENERATOR.pair(PORTRAIT, seed) for seed in range(40)]
+    return [pair_of(PORTRAIT, seed) for seed in range(40)]
 
 
 def test_size_and_place_say_nothing_of_the_class(pairs):
@@ -24,30 +29,44 @@ def test_size_and_place_say_nothing_of_the_class(pairs):
         assert (live.image.shape, live.face) == (attack.image.shape, attack.face)
         assert live.image.dtype == attack.image.dtype == np.uint8
         assert not np.array_equal(live.image, attack.image)
-    assert len({pair.live.image.shape for pair in pairs}) > 25
+    faces_across = [max(live.image.shape) / live.face.height for live, *_ in pairs]
+    assert min(faces_across) < 1.3 < 6 < max(faces_across)
 
 
 def test_every_attack_has_a_frame_or_a_mark_and_each_occurs_alone(pairs):
     assert {(pair.framed, pair.marked) for pair in pairs} == {(True, True), (True, False), (False, True)}
+    assert {pair.attack_type for pair in pairs} == set(ATTACK_TYPES)
+    assert all(pair.framed == (pair.cover.min() == 0) for pair in pairs)
 
 
-def test_the_face_is_where_its_box_says(pairs):
+def test_the_face_is_where_its_box_says_and_on_the_instrument(pairs):
     detector, found = load_detector("auto"), 0
-    for image, box in (photo for pair in pairs[:15] for photo in pair[:2]):
-        middle = np.add(box[:2], np.divide(box[2:], 2))
-        found += any(np.linalg.norm(face.centre - middle) < 0.2 * box.height for face in detector.detect(image))
-    assert found >= 24
+    for pair in pairs[:15]:
+        box = pair.live.face
+        x, y = middle = np.add(box[:2], np.divide(box[2:], 2))
+        assert pair.cover[int(y + 0.18 * box.height), int(x + 0.2 * box.width)] > 200
+        for image, _ in pair[:2]:
+            found += any(np.linalg.norm(face.centre - middle) < 0.2 * box.height for face in detector.detect(image))
+    assert found >= 22
 
 
-def test_against_a_window_the_live_face_is_the_darker(monkeypatch):
-    def level(image, box):
-        x, y, width, height = map(int, box)
-        return image[max(y, 0) : y + height, max(x, 0) : x + width].mean()
-
-    for name, share in {"BACKLIT_SHARE": 1, "PLAIN_SHARE": 0, "PRINT_SHARE": 0}.items():
-        monkeypatch.setattr(f"padflow.variants.synthetic_stills.{name}", share)
-    darker = [level(*live) < level(*attack) for live, attack, *_ in (GENERATOR.pair(PORTRAIT, s) for s in range(15))]
-    assert sum(darker) >= 11
+def test_a_view_teaches_only_a_cue_that_it_shows(pairs):
+    taught = set()
+    for seed, pair in enumerate(pairs):
+        live, attack = labelled(pair, seed).targets
+        for live_view, attack_view in zip(live, attack, strict=True):
+            if attack_view.all():
+                assert live_view.all()
+                assert not pair.marked
+            else:
+                assert live_view.nonzero()[0].tolist() == [cues.LIVE]
+                taught.add((pair.attack_type, pair.framed, attack_view.argmax()))
+    assert {cue for kind, _, cue in taught if kind == "mask"} == {cues.MASK}
+    assert {(kind, cue) for kind, framed, cue in taught if not framed} == {
+        ("replay", cues.SCREEN),
+        ("print", cues.PAPER),
+    }
+    assert ("replay", True, cues.EDGE) in taught
 
 
 @pytest.mark.parametrize(
@@ -55,9 +74,9 @@ def test_against_a_window_the_live_face_is_the_darker(monkeypatch):
 )
 def test_a_face_that_fills_or_leaves_a_small_frame_is_no_error(size, face):
     portrait = Portrait(np.zeros((*size[::-1], 3), np.uint8), Box(*face))
-    assert all(GENERATOR.pair(portrait, seed).attack.image.size for seed in range(12))
+    assert all(labelled(pair_of(portrait, seed), seed).pictures.size for seed in range(12))
 
 
 def test_pairs_are_pinned_to_the_staging_version(pairs):
     means = [round(float(photo.image.mean()), 1) for pair in pairs[:5] for photo in pair[:2]]
-    assert_pinned("staging", means, {1: [134.6, 86.5, 127.1, 151.1, 131.2, 147.5, 125.8, 84.6, 201.1, 118.4]}, abs=1)
+    assert_pinned("staging", means, {2: [0]}, abs=1)

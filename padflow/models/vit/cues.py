@@ -15,8 +15,6 @@ CUES = len(CLASSES) - 1
 VIEW_SHARES = ((0.0, 0.5, 0.5, 0.5), (1.0, 0.5, 0.5, 0.5))
 """What the close and the wide view each add to a cue's logit. The close view seldom reaches an edge."""
 VIEWS = len(VIEW_SHARES)
-WIDE_FACES = 7
-FEATURE = f"views@{WIDE_FACES}"
 
 
 def target(*classes: int) -> NDArray[Any]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class VitModel(Model):
-    feature = cues.FEATURE
+    feature = "views"
     scheme = Sliding(stride=1, votes=2)
     backbone: Transformer
 

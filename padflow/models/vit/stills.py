@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from padflow.core.records import Box
-from padflow.features.views import CLOSE_FACES, view_box, views_of
+from padflow.features.views import CLOSE_FACES, WIDE_FACES, view_box, views_of
 from padflow.media.frames import Frame
 from padflow.models.vit import cues
 from padflow.variants.simulator.sampler import Sampler
@@ -29,7 +29,7 @@ def labelled(pair: Pair, seed: int, *, vary_scale: bool = False) -> LabelledPair
     rand, face = Sampler(seed, "views"), pair.live.face
     across, down, growth = rand.rng.normal(0, BOX_ERROR, 3) * max(face.width, face.height)
     found = Box(face.x + across - growth, face.y + down - growth, face.width + 2 * growth, face.height + 2 * growth)
-    scales = (rand.log_uniform(1.3, 2), rand.log_uniform(3, 8)) if vary_scale else (CLOSE_FACES, cues.WIDE_FACES)
+    scales = (rand.log_uniform(1.3, 2), rand.log_uniform(3, 8)) if vary_scale else (CLOSE_FACES, WIDE_FACES)
     live, attack = (Frame.from_rgb(photo.image) for photo in (pair.live, pair.attack))
     attack_targets = np.array([_target(pair, view_box(attack, found, scale)) for scale in scales])
     live_targets = np.where(attack_targets[:, [cues.LIVE]], cues.UNKNOWN, cues.target(cues.LIVE))
