@@ -69,6 +69,13 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def real_attacks():
+    """The folder that `../shared/baseline/real_attacks.py collect` wrote. Not even CI has these files."""
+    folder = os.environ.get("PADFLOW_REAL_ATTACKS")
+    return Path(folder) if folder else pytest.skip("needs PADFLOW_REAL_ATTACKS, the folder of the real attack files")
+
+
+@pytest.fixture(scope="session")
 def program():
     """`program("ffmpeg")` is that program's path."""
     return lambda name: shutil.which(name) or absent(f"needs the program {name} on PATH")

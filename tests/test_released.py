@@ -102,8 +102,9 @@ def test_its_forgotten_people_stay_out_and_its_handoffs_are_known(released, samp
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_bundle_gives_the_same_scores(released, samples, model):
-    said = padflow("score", model, sample(samples, 7), "small-face.png", "--out", "now.csv", cwd=released)
-    assert (released / "now.csv").read_text() == (released / f"{model}.csv").read_text()
+    said = padflow("score", model, sample(samples, 7), "small-face.png", "--no-whole", "--out", "now.csv", cwd=released)
+    now, then = (pd.read_csv(released / name, dtype=str) for name in ("now.csv", f"{model}.csv"))
+    assert now[then.columns].equals(then)
     assert "trained on simulated attacks alone" in said
 
 

@@ -5,7 +5,6 @@ import signal
 import sys
 from collections import Counter
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -36,7 +35,7 @@ def score(
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Videos, stills, or folders of them.")],
     out: Annotated[Path, typer.Option(metavar="CSV", help="The table to write; - is standard output.")] = Path("-"),
     frames: Annotated[bool, typer.Option("--frames", help="A folder's stills are the frames of one video.")] = False,
-    whole: Annotated[bool, typer.Option("--whole", help="Read past the model's ingest.max_seconds.")] = False,
+    whole: Annotated[bool, typer.Option(help="--no-whole reads only the model's ingest.max_seconds.")] = True,
     workers: WorkersOption = None,
     project: NamedProject = None,
     protocol: Protocol = None,
@@ -45,7 +44,7 @@ def score(
     detector: Detector = None,
     backbone: BackboneOption = None,
 ) -> None:
-    """Score videos and stills into a table: path, score, verdict."""
+    """Score videos and stills into a table: path, score, verdict, and why and when a file is an attack."""
     _one_thread_each()
     from padflow.live.addresses import row_name
     from padflow.live.batch import score_files
@@ -58,9 +57,9 @@ def score(
     if chosen.caveat:
         _say(chosen.caveat)
     if chosen.max_seconds and not whole:
-        _say(f"Only the first {chosen.max_seconds:g} s of each video count, as in the evaluation. --whole reads all.")
-    opener = replace(chosen, max_seconds=None) if whole else chosen
-    with score_table(out, [*names, *chosen.files]) as add, closing(score_files(opener, names, workers)) as results:
+        _say(f"Only the first {chosen.max_seconds:g} s of each video count, as in the evaluation.")
+    results = score_files(chosen, names, workers, whole=whole)
+    with score_table(out, [*names, *chosen.files]) as add, closing(results):
         for name, scored in zip(names, results, strict=True):
             add(name, scored)
             verdicts[scored.verdict] += 1

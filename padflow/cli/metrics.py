@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import math
 import sys
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,7 +15,7 @@ import typer
 from padflow.core.errors import PadflowError
 
 if TYPE_CHECKING:
-    from padflow.evaluation.score_files import ScoreFile
+    from padflow.evaluation.score_files import Labelled, ScoreFile
 
 app = typer.Typer()
 
@@ -24,23 +24,33 @@ app = typer.Typer()
 def metrics(
     dev: Annotated[Path, typer.Option(metavar="CSV", help="The scores that set the threshold.")],
     test: Annotated[Path | None, typer.Option(metavar="CSV", help="The scores to judge at that threshold.")] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="For `padflow score`'s table: a dataset's folder or videos.csv.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, with rates as fractions.")] = False,
 ) -> None:
     """Metrics of score files, at the dev file's EER threshold. No project needed.
 
-    A file is Bob's CSV (claimed_id,test_label,is_bonafide,attack_type,score), or lines of "label score" with 1 for
-    bona fide and -1 for attack. A higher score means bona fide.
+    A file is the table of `padflow score`, Bob's CSV (claimed_id,test_label,is_bonafide,attack_type,score), or lines
+    of "label score" with 1 for bona fide and -1 for attack. A higher score means bona fide.
     """
     from padflow.evaluation.advice import missing_class
     from padflow.evaluation.metrics import eer_threshold, measure
     from padflow.evaluation.score_files import read_score_file
 
-    files = {name: read_score_file(path) for name, path in (("dev", dev), ("test", test)) if path}
+    def labeller(paths: Sequence[str]) -> Sequence[Labelled]:
+        from padflow.datasets.listing.labels import entries_of
+
+        return entries_of(paths, labels)
+
+    files = {name: read_score_file(path, labeller) for name, path in (("dev", dev), ("test", test)) if path}
     if problem := missing_class(files["dev"].scores):
         raise PadflowError(f"{dev.name} {problem}, and a threshold needs both classes. Add scores of that class to it.")
     threshold = eer_threshold(files["dev"].scores)
     if as_json:
         measured = {name: _without_nan(asdict(measure(file.scores, threshold))) for name, file in files.items()}
+        for name, file in files.items():
+            measured[name] |= {"by_own_verdicts": _without_nan(rates)} if (rates := _by_own_verdicts(file)) else {}
         print(json.dumps({"threshold": threshold, "dev": None, "test": None} | measured, indent=2, allow_nan=False))
     else:
         print("\n".join(_table(files, threshold)))
@@ -50,6 +60,16 @@ def metrics(
 
 def _without_nan(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: None if isinstance(value, float) and math.isnan(value) else value for name, value in values.items()}
+
+
+def _by_own_verdicts(file: ScoreFile) -> dict[str, float]:
+    """The rates of the file's own verdicts, where a file with no score is rejected. Empty if it has none."""
+    from padflow.evaluation.metrics import measure
+
+    if file.accepted is None:
+        return {}
+    measured = measure(replace(file.scores, values=file.accepted.astype(float)), 0.5)
+    return {"apcer": measured.apcer, "bpcer": measured.bpcer}
 
 
 def _table(files: Mapping[str, ScoreFile], threshold: float) -> Iterator[str]:
@@ -71,10 +91,13 @@ def _table(files: Mapping[str, ScoreFile], threshold: float) -> Iterator[str]:
             column[f"BPCER at APCER {percent}%"] = mark + shown(bpcer_at_apcer(scores, percent))
         column["Bona fide / attacks"] = f"{len(scores.bona_fide)} / {len(scores.attacks)}"
         column["  with no score, left out"] = " / ".join(map(str, scores.unscored.values()))
+        for metric, rate in _by_own_verdicts(files[name]).items():
+            column[f"{metric.upper()} by the file's own verdicts"] = shown(rate)
         columns.append(column)
     yield f"Threshold {threshold:.7g}, set at the equal error rate of dev. A score at or above it is accepted.\n"
-    for row in columns[0]:
-        yield row.ljust(max(map(len, columns[0]))) + "".join(f" {column[row]:>15}" for column in columns)
+    rows = list(dict.fromkeys(row for column in columns for row in column))
+    for row in rows:
+        yield row.ljust(max(map(len, rows))) + "".join(f" {column.get(row, '-'):>15}" for column in columns)
     if any(cell.startswith("*") for column in columns for cell in column.values()):
         yield "\n* Too few attacks to tell this limit from zero."
 

@@ -1,7 +1,7 @@
 """What the argument MODEL stands for: `pretrained`, a folder of weights, a project's model or a bundle."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -51,7 +51,7 @@ class Chosen:
         import cv2
 
         cv2.setNumThreads(1)  # this runs in the command's own process and in each of its workers
-        return replace(self.load(), max_seconds=self.max_seconds)
+        return self.load()
 
 
 RUN_OPTIONS = ("protocol", "fold", "seed")

@@ -14,6 +14,9 @@ from padflow.core.records import BONA_FIDE, SAMPLE_SUBJECT_PREFIX, Source
 
 app = typer.Typer()
 
+DEMO_KBPS = [10, 20, 40, 80]
+"""The sample clips are so small that the usual rates all lie above their own."""
+
 Folder = Annotated[Path, typer.Argument(metavar="DIR", file_okay=False)]
 
 
@@ -28,7 +31,7 @@ def demo(folder: Folder, workers: WorkersOption = None) -> None:
         raise PadflowError(f"{folder} is not empty, and is not an earlier demo. Choose a new folder.")
     if not (folder / "params.yaml").exists():
         write_samples(folder / "data")
-        init_project(folder)
+        init_project(folder, assignments=[f"variants.bitrate.kbps={DEMO_KBPS}"])
     run(folder, until="report", workers=workers)
     pictures = [str(path) for path in _demo_pictures(folder)]
     print(f"$ {shlex.join(['padflow', 'score', 'pretrained', *pictures])}", flush=True)

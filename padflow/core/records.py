@@ -124,3 +124,6 @@ class Fold:
     name: str
     splits: Mapping[str, str]
     """video_id -> train, dev or test"""
+
+    def members(self, split: str) -> list[str]:
+        return [video_id for video_id, place in self.splits.items() if place == split]

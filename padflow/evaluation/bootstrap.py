@@ -44,7 +44,7 @@ class Resamples:
         return float(np.nanquantile(for_low, tail)), float(np.nanquantile(for_high, 1 - tail))
 
 
-def exact_interval(errors: float, videos: int) -> Interval:
+def exact_interval(errors: float, videos: float) -> Interval:
     """The Clopper-Pearson interval. It is one-sided when no video, or every video, is an error."""
     if errors == 0:
         return 0.0, 1 - (2 * TAIL) ** (1 / videos)
@@ -52,6 +52,18 @@ def exact_interval(errors: float, videos: int) -> Interval:
         return (2 * TAIL) ** (1 / videos), 1.0
     low = special.betaincinv(errors, videos - errors + 1, TAIL)
     return float(low), float(special.betaincinv(errors + 1, videos - errors, 1 - TAIL))
+
+
+def clustered_interval(errors: Array, persons: Array) -> Interval:
+    """Korn and Graubard's interval: the exact one, with fewer videos counted where a person's errors go together."""
+    known = ~np.isnan(errors)
+    errors, who = errors[known], pd.factorize(persons[known])[0]
+    if not len(errors):
+        return NO_INTERVAL
+    rate, videos, people = float(errors.mean()), float(len(errors)), who.max() + 1
+    if people > 1 and (spread := np.sum(np.bincount(who, errors - rate) ** 2) * people / (people - 1)) > 0:
+        videos = min(videos, rate * (1 - rate) * videos**2 / spread)
+    return exact_interval(rate * videos, videos)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,25 +6,51 @@ fold therefore chooses its own model. If the folds disagree, the headline averag
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
+from typing import NamedTuple
 
-from padflow.evaluation.metrics import auc
+from padflow.evaluation.bootstrap import exact_interval
+from padflow.evaluation.metrics import auc, separation
+from padflow.evaluation.results import Choice
 from padflow.evaluation.runs import Run
 
 BEST_OF_EACH_FOLD = "best of each fold"
+DIGITS = 9
 
 
-def choose_on_dev(runs: Mapping[str, Sequence[Run]]) -> dict[str, str]:
-    """By fold, the model with the lowest dev EER over the seeds, then the highest dev AUC, then the first listed.
+class DevEvidence(NamedTuple):
+    """Means over the seeds. The least is the best, and the name settles only a tie between equal scores."""
 
-    A fold whose dev split lacks a class chooses none.
-    """
-    ranks: dict[str, dict[str, tuple[float, float]]] = {}
+    eer: float
+    minus_auc: float
+    minus_separation: float
+    model: str
+
+
+def choose_on_dev(runs: Mapping[str, Sequence[Run]]) -> dict[str, Choice]:
+    """By fold. A fold whose dev split lacks a class chooses none."""
+    by_fold: dict[str, dict[str, list[Run]]] = {}
     for model, own in runs.items():
-        for fold in dict.fromkeys(run.fold for run in own):
-            if seeds := [run for run in own if run.fold == fold and run.dev_scores.has_both_classes]:
-                rank = fmean(run.dev_eer for run in seeds), -fmean(auc(run.dev_scores) for run in seeds)
-                ranks.setdefault(fold, {})[model] = rank
-    return {fold: min(by_model, key=by_model.__getitem__) for fold, by_model in ranks.items()}
+        for run in (run for run in own if run.dev_scores.has_both_classes):
+            by_fold.setdefault(run.fold, {}).setdefault(model, []).append(run)
+    return {fold: _choice(by_model) for fold, by_model in by_fold.items()}
+
+
+def _choice(by_model: Mapping[str, Sequence[Run]]) -> Choice:
+    best, *others = sorted(_evidence(model, seeds) for model, seeds in by_model.items())
+    dev = by_model[best.model][0].dev_scores
+    videos = 2 * min(len(dev.bona_fide), len(dev.attacks))  # an EER is no surer than its smaller class allows
+    highest = exact_interval(best.eer * videos, videos)[1]
+    return Choice(
+        model=best.model,
+        tied=sorted(other.model for other in others if other[:2] == best[:2]),
+        too_close=sorted(other.model for other in others if other.eer <= highest),
+    )
+
+
+def _evidence(model: str, seeds: Sequence[Run]) -> DevEvidence:
+    figures = [(run.dev_eer, -auc(run.dev_scores), -separation(run.dev_scores)) for run in seeds]
+    eer, minus_auc, minus_separation = (round(fmean(column), DIGITS) for column in zip(*figures, strict=True))
+    return DevEvidence(eer, minus_auc, minus_separation, model)
 
 
 def headline_model(chosen: Mapping[str, str]) -> str | None:

@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import permutations
 
-import numpy as np
 import pandas as pd
 
 from padflow.core.keys import seed_of
 from padflow.core.records import ATTACK, BONA_FIDE, LABELS, SPLIT_NAMES
 from padflow.evaluation import advice, metrics
-from padflow.evaluation.bootstrap import FEW_SUBJECTS, MIN_SUBJECTS, NO_INTERVAL, Bootstrap, Interval, Resamples
+from padflow.evaluation.bootstrap import FEW_SUBJECTS, MIN_SUBJECTS, NO_INTERVAL, Bootstrap, Resamples
 from padflow.evaluation.choice import choose_on_dev, headline_model, with_best_of_each_fold
-from padflow.evaluation.results import BitratePoint, Counts, Difference, Estimate, Experiment, ModelResult, RunResult
+from padflow.evaluation.compression import bitrate_study
+from padflow.evaluation.results import Counts, Difference, Estimate, Experiment, ModelResult, RunResult
 from padflow.evaluation.runs import REAL, RUN_KEY, SIMULATED, Run, attack_kind, people, people_by_content
 from padflow.evaluation.scores import Scores
 from padflow.store.split import Split
@@ -49,31 +49,25 @@ def _trained(runs: Iterable[Run], protocol: str, attacks: str) -> dict[str, list
     return grouped
 
 
-def estimate(values: Iterable[float | None], interval: Interval = NO_INTERVAL) -> Estimate:
-    known = [value for value in values if value is not None and not math.isnan(value)]
-    if not known:
-        return Estimate()
-    sd = float(np.std(known, ddof=1)) if len(known) > 1 else None
-    return Estimate(mean=float(np.mean(known)), sd=sd, low=interval[0], high=interval[1])
-
-
 def _experiment(
     folds: Sequence[Split], trained: Mapping[str, list[Run]], decisions: Mapping, count: int, seed: int
 ) -> Experiment:
     tested = people_by_content(pd.concat(fold.counted("test") for fold in folds))
     resamples = Resamples(tested or [""], count, seed)
-    chosen = choose_on_dev(trained)
+    choices = choose_on_dev(trained)
+    chosen = {fold: choice.model for fold, choice in choices.items()}
     runs = with_best_of_each_fold(trained, chosen)
     boots = {model: Bootstrap(own, resamples) for model, own in runs.items()}
     models = {model: _model_result(own, boots[model], decisions) for model, own in runs.items()}
-    counts = {name: _counts(folds, name) for name in SPLIT_NAMES}
+    counts = {name: _counts(folds, name, trained) for name in SPLIT_NAMES}
     return Experiment(
         protocol=folds[0].protocol,
         attacks=attack_kind(folds[0], "test"),
         folds=[fold.fold for fold in folds],
         splits=counts,
+        fold_splits={fold.fold: {name: _counts([fold], name, trained) for name in SPLIT_NAMES} for fold in folds},
         models=models,
-        chosen=chosen,
+        choices=choices,
         best_on_dev=headline_model(chosen),
         differences=[_difference(model, other, models, boots) for model, other in permutations(models, 2)],
         messages=list(dict.fromkeys(_messages(folds, trained, counts["test"].subjects))),
@@ -91,10 +85,10 @@ def _model_result(runs: Sequence[Run], bootstrap: Bootstrap, decisions: Mapping)
     unscored = pd.concat(run.test[run.test["score"].isna()] for run in runs).drop_duplicates("video_id")
     return ModelResult(
         metrics={
-            name: estimate((result.metrics[name] for result in results), intervals.get(name, NO_INTERVAL))
+            name: Estimate.of((result.metrics[name] for result in results), intervals.get(name, NO_INTERVAL))
             for name in results[0].metrics
         },
-        apcer_by_type={name: estimate(test.apcer_by_type.get(name) for test in measured) for name in types},
+        apcer_by_type={name: Estimate.of(test.apcer_by_type.get(name) for test in measured) for name in types},
         too_few_attacks=[
             percent
             for percent in metrics.APCER_LIMITS_PERCENT
@@ -102,7 +96,7 @@ def _model_result(runs: Sequence[Run], bootstrap: Bootstrap, decisions: Mapping)
         ],
         unscored={label: int((unscored["label"] == label).sum()) for label in LABELS},
         runs=results,
-        bitrate=_bitrate_study(runs),
+        bitrate=bitrate_study(runs),
     )
 
 
@@ -110,6 +104,8 @@ def _run_result(run: Run, test: metrics.Metrics, decisions: pd.DataFrame | None)
     values = {"acer": test.acer, "apcer": test.apcer, "bpcer": test.bpcer, "hter": test.hter}
     if run.test_attacks == SIMULATED:
         values["raw_bpcer"] = metrics.rejected(Scores.of(run.raw_test).bona_fide, run.threshold)
+    of_all = metrics.measure(run.test_scores.with_unscored_rejected(), run.threshold)
+    values |= {f"{name}_with_unscored": getattr(of_all, name) for name in ("acer", "apcer", "bpcer")}
     values |= {"auc": test.auc, "test_eer": test.eer}
     for percent in metrics.APCER_LIMITS_PERCENT:
         values[f"bpcer_at_apcer_{percent}"] = metrics.bpcer_at_apcer(run.test_scores, percent)
@@ -127,29 +123,6 @@ def _run_result(run: Run, test: metrics.Metrics, decisions: pd.DataFrame | None)
     )
 
 
-def _bitrate_study(runs: Sequence[Run]) -> list[BitratePoint]:
-    """Evaluate each bitrate at the threshold that was set on the uncompressed dev videos."""
-    rungs: dict[int | None, list[tuple[Run, pd.DataFrame]]] = {}
-    for run in runs:
-        for target, rows in run.bitrate_copies.groupby("target_kbps"):
-            rungs.setdefault(int(target), []).append((run, rows))
-    if not rungs:
-        return []
-    points = []
-    for target, parts in [*sorted(rungs.items()), (None, [(run, run.test) for run in runs if len(run.bitrate_copies)])]:
-        rates = pd.concat(rows["bitrate_kbps"] for _, rows in parts)
-        scores = [(Scores.of(rows), run.threshold) for run, rows in parts]
-        points.append(
-            BitratePoint(
-                target_kbps=target,
-                achieved_kbps=rates[rates > 0].mean(),
-                auc=estimate(metrics.auc(own) for own, _ in scores),
-                hter=estimate(metrics.hter(own, threshold) for own, threshold in scores),
-            )
-        )
-    return points
-
-
 def _difference(
     model: str, other: str, models: Mapping[str, ModelResult], boots: Mapping[str, Bootstrap]
 ) -> Difference:
@@ -157,16 +130,21 @@ def _difference(
     for name in COMPARED:
         ours, theirs = models[model].metrics[name].mean, models[other].metrics[name].mean
         gap = None if ours is None or theirs is None else ours - theirs
-        gaps[name] = estimate([gap], boots[model].difference(boots[other], name))
+        gaps[name] = Estimate.of([gap], boots[model].difference(boots[other], name))
     return Difference(model=model, minus=other, metrics=gaps)
 
 
-def _counts(folds: Sequence[Split], name: str) -> Counts:
+def _counts(folds: Sequence[Split], name: str, runs: Mapping[str, list[Run]]) -> Counts:
     rows = pd.concat(fold.counted(name) for fold in folds).drop_duplicates("video_id")
+    names = {fold.fold for fold in folds}
+    judged = (getattr(run, name) for own in runs.values() for run in own if run.fold in names and name != "train")
+    scored = rows[~rows["video_id"].isin({i for table in judged for i in table["video_id"][table["score"].isna()]})]
     return Counts(
         subjects=people(rows).nunique(),
         bona_fide=int((rows["label"] == BONA_FIDE).sum()),
         attack=int((rows["label"] == ATTACK).sum()),
+        scored_bona_fide=int((scored["label"] == BONA_FIDE).sum()),
+        scored_attack=int((scored["label"] == ATTACK).sum()),
         attacks=" and ".join(sorted({attack_kind(fold, name) for fold in folds})),
         datasets=sorted(rows["dataset"].unique()),
     )
@@ -174,7 +152,9 @@ def _counts(folds: Sequence[Split], name: str) -> Counts:
 
 def _messages(folds: Sequence[Split], runs: Mapping[str, list[Run]], subjects: int) -> Iterator[str]:
     protocol = f'protocol "{folds[0].protocol}"'
-    for model, own in runs.items():
+    for fold in folds:
+        yield from _stand_ins(fold, f'{protocol}, fold "{fold.fold}",' if len(folds) > 1 else protocol)
+    for model, own in sorted(runs.items()):
         for run in own:
             where = f'{protocol}, fold "{run.fold}",' if len(folds) > 1 else protocol
             for name, scores, loss in (
@@ -199,3 +179,19 @@ def _messages(folds: Sequence[Split], runs: Mapping[str, list[Run]], subjects: i
             f"In {protocol}, only {subjects} {'subject is' if subjects == 1 else 'subjects are'} tested: too few to "
             f"{effect}. Add subjects{other_way}."
         )
+
+
+def _stand_ins(fold: Split, where: str) -> Iterator[str]:
+    """Which attacks were used, in a split that has some real ones but too few."""
+    for name, purpose in (("train", "to train on"), ("dev", "to set a threshold")):
+        found, needed = fold.real_attacks(name)
+        if 0 < found < needed:
+            outcome = (
+                "Simulated attacks and their shams were used in their place"
+                if fold.is_simulated(name)
+                else "There are no simulated ones, so they were used all the same"
+            )
+            yield (
+                f"The {name} split of {where} has {found} usable real attack{'s' * (found > 1)}, and it takes {needed} "
+                f"{purpose}. {outcome}."
+            )

@@ -12,7 +12,7 @@ from padflow.store.reader import Store
 from padflow.store.tables import VIDEO_COLUMNS
 
 _READ = ["x", "y", "size", "face_px", "eye_distance_px", "roll_degrees"]
-MEDIANS = ["face_px", "eye_distance_px", "roll_degrees"]
+MEDIANS = ["face_px", "eye_distance_px", "roll_degrees", "head_px"]
 EXTENT = ["left", "top", "right", "bottom"]
 VIDEOS_AT_ONCE = 500
 
@@ -34,15 +34,18 @@ def head_table(store: Store) -> pd.DataFrame:
 
 
 def with_extents(rows: pd.DataFrame, heads: pd.DataFrame) -> pd.DataFrame:
-    """Add `EXTENT` to `rows`, NaN without a head. The user's columns are dropped, as one may be called `left`."""
-    return rows[list(VIDEO_COLUMNS)].merge(heads[["video_id", *EXTENT]], on="video_id", how="left")
+    """Add `head_px` and `EXTENT`, NaN without a head. The user's columns go, as one may be called `left`."""
+    return rows[list(VIDEO_COLUMNS)].merge(heads[["video_id", "head_px", *EXTENT]], on="video_id", how="left")
 
 
 def _measured(store: Store, videos: pd.DataFrame) -> Array:
     tables = [read_table(store.file(video_id, "crops").path, _READ) for video_id in videos["video_id"].tolist()]
     frames = pa.concat_tables(tables).to_pandas().astype(float)
     frames = frames.assign(
-        roll_degrees=frames["roll_degrees"].abs(), x2=frames["x"] + frames["size"], y2=frames["y"] + frames["size"]
+        head_px=frames["size"],
+        roll_degrees=frames["roll_degrees"].abs(),
+        x2=frames["x"] + frames["size"],
+        y2=frames["y"] + frames["size"],
     )
     by_video = frames.groupby(np.repeat(np.arange(len(tables)), [len(table) for table in tables]))
     corners = np.hstack([by_video[["x", "y"]].min(), by_video[["x2", "y2"]].max()])

@@ -11,6 +11,7 @@ import numpy as np
 from padflow.evaluation.scores import Array, Scores
 
 APCER_LIMITS_PERCENT = (10, 5, 1)
+LOGIT_FLOOR = 1e-7
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,18 @@ def auc(scores: Scores) -> float:
         return math.nan
     wins = sum(np.searchsorted(scores.attacks, scores.bona_fide, side).sum() for side in ("left", "right"))
     return float(wins / (2 * len(scores.attacks) * len(scores.bona_fide)))
+
+
+def separation(scores: Scores) -> float:
+    """The decidability index d-prime: the gap between the classes' mean scores, in their standard deviations.
+
+    Probabilities are compared as logits, so that a model gains nothing by pressing its scores against 0 and 1.
+    """
+    classes = [scores.bona_fide, scores.attacks]
+    if all(own[0] >= 0 and own[-1] <= 1 for own in classes):
+        classes = [np.log(own + LOGIT_FLOOR) - np.log(1 - own + LOGIT_FLOOR) for own in classes]
+    bona_fide, attacks = classes
+    return float((bona_fide.mean() - attacks.mean()) / math.sqrt((bona_fide.var() + attacks.var()) / 2 + LOGIT_FLOOR))
 
 
 def bpcer_at_apcer(scores: Scores, percent: int) -> float:

@@ -36,7 +36,9 @@ def _experiment(experiment: Experiment) -> dict[str, Any]:
         "threshold_from": experiment.splits["dev"].attacks,
         "folds": len(experiment.folds),
         "test": {"subjects": test.subjects, "bona_fide": test.bona_fide, "attack": test.attack},
+        "scored": {"bona_fide": test.scored_bona_fide, "attack": test.scored_attack},
         "best_on_dev": experiment.best_on_dev,
+        "tie_on_dev": any(choice.tied for choice in experiment.choices.values()),
         **({"chosen": experiment.chosen} if len(experiment.folds) > 1 else {}),
         "models": {name: _model(result) for name, result in experiment.models.items()},
     }

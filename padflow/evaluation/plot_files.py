@@ -41,14 +41,14 @@ def roc_table(experiments: Sequence[Experiment], runs: Sequence[Run]) -> pd.Data
 
 
 def bitrate_table(experiments: Sequence[Experiment]) -> pd.DataFrame:
+    rates = ["auc", "hter", "source_auc", "source_hter"]
     rows = [
-        (*_names(experiment, model), point.target_kbps, point.achieved_kbps, point.auc.mean, point.hter.mean)
+        (*_names(experiment, model), p.target_kbps, p.achieved_kbps, *(getattr(p, r).mean for r in rates), p.videos)
         for experiment in experiments
         for model, result in experiment.models.items()
-        for point in result.bitrate
-        if point.target_kbps
+        for p in result.bitrate
     ]
-    return pd.DataFrame(rows, columns=[*_NAMES, "target_kbps", "achieved_kbps", "auc", "hter"])
+    return pd.DataFrame(rows, columns=[*_NAMES, "target_kbps", "achieved_kbps", *rates, "videos"])
 
 
 def training_table(history: pd.DataFrame) -> pd.DataFrame:

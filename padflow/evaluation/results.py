@@ -1,12 +1,14 @@
 """The evaluate stage's results, as stored in `store/scores/results.json`. None means that a value is undefined."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from statistics import fmean, stdev
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
+from padflow.core.errors import PadflowError
 from padflow.core.project import SCORES
 
 RESULTS = f"{SCORES}/results.json"
@@ -35,6 +37,15 @@ class Estimate(Record):
     low: Number = None
     high: Number = None
 
+    @staticmethod
+    def of(values: Iterable[float | None], interval: tuple[float, float] = (math.nan, math.nan)) -> "Estimate":
+        known = [value for value in values if value is not None and not math.isnan(value)]
+        if not known:
+            return Estimate()
+        return Estimate(
+            mean=fmean(known), sd=stdev(known) if len(known) > 1 else None, low=interval[0], high=interval[1]
+        )
+
     def flat(self, name: str) -> dict[str, float | None]:
         """`name`, and whichever of `name_sd`, `name_low` and `name_high` it has."""
         spread = self.model_dump(exclude={"mean"}, exclude_none=True)
@@ -51,11 +62,20 @@ class RunResult(Record):
 
 
 class BitratePoint(Record):
-    target_kbps: int | None
-    """None for the original videos"""
+    """The copies at one rate, and the same videos as they were."""
+
+    target_kbps: int
+    videos: int
+    """the pairs that are compared"""
+    without_copy: int
+    unscored: int
+    """pairs in which the copy or its source has no score"""
     achieved_kbps: Number
     auc: Estimate
     hter: Estimate
+    source_kbps: Number
+    source_auc: Estimate
+    source_hter: Estimate
 
 
 class ModelResult(Record):
@@ -85,9 +105,26 @@ class Counts(Record):
     subjects: int
     bona_fide: int
     attack: int
+    scored_bona_fide: int
+    scored_attack: int
+    """those that no model has left without a score; in train, all"""
     attacks: str
     """real, simulated, or "real and simulated" where folds differ"""
     datasets: list[str]
+
+    @property
+    def all_scored(self) -> bool:
+        return (self.scored_bona_fide, self.scored_attack) == (self.bona_fide, self.attack)
+
+
+class Choice(Record):
+    """The model that one fold's dev split chose."""
+
+    model: str
+    tied: list[str]
+    """the others with the same EER and AUC"""
+    too_close: list[str]
+    """the others whose EER lies within the 95% interval of its own"""
 
 
 class Experiment(Record):
@@ -97,13 +134,18 @@ class Experiment(Record):
     attacks: str
     folds: list[str]
     splits: dict[str, Counts]
+    fold_splits: dict[str, dict[str, Counts]]
     models: dict[str, ModelResult]
-    chosen: dict[str, str]
-    """the model that each fold's dev split chose"""
+    choices: dict[str, Choice]
+    """by fold"""
     best_on_dev: str | None
     """the key in `models` of the model that the headline reports"""
     differences: list[Difference]
     messages: list[str]
+
+    @property
+    def chosen(self) -> dict[str, str]:
+        return {fold: choice.model for fold, choice in self.choices.items()}
 
 
 class Results(Record):
@@ -113,4 +155,7 @@ class Results(Record):
 
 
 def read_results(path: Path) -> Results:
-    return Results.model_validate_json(path.read_bytes())
+    try:
+        return Results.model_validate_json(path.read_bytes())
+    except ValidationError:
+        raise PadflowError(f"{RESULTS} is damaged, or is from another version of padflow. Run `padflow run`.") from None

@@ -1,13 +1,13 @@
-"""Reads and writes Bob's CSV score files, and reads files with lines of `label score`."""
+"""Reads and writes Bob's CSV score files. Reads `padflow score`'s table, and files with lines of `label score`."""
 
 from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,6 +25,7 @@ _YES_OR_NO = {
     **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"], True),
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"], False),
 }
+_ALIASES = {"is_bona_fide": "is_bonafide"}
 _SIGNS = {1.0: True, -1.0: False}
 _NO_SCORE = {"", "na", "n/a", "#n/a", "none", "null"}
 _LABEL_AND_SCORE = re.compile(r"([+-]?\d(?:\.0*(?:e\+00)?)?)(?:\s*[,;]\s*|\s+)([^\s;]*)")
@@ -34,6 +35,21 @@ _LABEL_AND_SCORE = re.compile(r"([+-]?\d(?:\.0*(?:e\+00)?)?)(?:\s*[,;]\s*|\s+)([
 class ScoreFile:
     scores: Scores
     subjects: frozenset[str]
+    accepted: Array | None = None
+    """the file's own verdicts, if it has them"""
+
+
+class Labelled(Protocol):
+    @property
+    def label(self) -> str: ...
+    @property
+    def attack_type(self) -> str: ...
+    @property
+    def subject(self) -> str: ...
+
+
+Labeller = Callable[[Sequence[str]], Sequence[Labelled]]
+"""gives the labels of the files at these paths"""
 
 
 class _Columns(NamedTuple):
@@ -42,18 +58,24 @@ class _Columns(NamedTuple):
     scores: list[str]
     attack_types: Sequence[str] = ()
     subjects: Sequence[str] = ()
+    verdicts: Sequence[str] = ()
 
 
-def read_score_file(path: Path) -> ScoreFile:
+def read_score_file(path: Path, labeller: Labeller) -> ScoreFile:
     try:
         content = path.read_bytes()
     except OSError as error:
         raise PadflowError(f"{path} cannot be read: {error.strerror}.") from None
-    found = _label_score_lines(content, path.name) or _bob_rows(content, path.name)
+    found = (
+        _own_rows(content, path.name, labeller)
+        or _label_score_lines(content, path.name)
+        or _bob_rows(content, path.name)
+    )
     if not found.lines:
         raise PadflowError(f"{path.name} has a header but no scores.")
     scores = Scores(_numbers(found, path.name), np.array(found.is_bona_fide), _attack_types(found))
-    return ScoreFile(scores, frozenset(found.subjects) - {""})
+    accepted = np.array([name_key(cell) == name_key(BONA_FIDE) for cell in found.verdicts]) if found.verdicts else None
+    return ScoreFile(scores, frozenset(found.subjects) - {""}, accepted)
 
 
 def bob_bytes(rows: pd.DataFrame) -> bytes:
@@ -67,8 +89,24 @@ def bob_bytes(rows: pd.DataFrame) -> bytes:
     return csv_bytes(table[["claimed_id", "test_label", "is_bonafide", "attack_type", "score"]], float_format=None)
 
 
+def _own_rows(content: bytes, origin: str, labeller: Labeller) -> _Columns | None:
+    """Parse a table with paths and scores but no labels. Return None for a file in another format."""
+    try:
+        sheet = parse_sheet(content, ["path", "score"], origin=origin, aliases=_ALIASES)
+    except PadflowError:
+        return None
+    if "is_bonafide" in sheet.columns:
+        return None
+    files = labeller([path.removeprefix("'") for path in sheet.columns["path"]]) if sheet.lines else []
+    types, subjects = [file.attack_type for file in files], [file.subject for file in files]
+    is_bona_fide = [file.label == BONA_FIDE for file in files]
+    return _Columns(
+        sheet.lines, is_bona_fide, sheet.columns["score"], types, subjects, sheet.columns.get("verdict", ())
+    )
+
+
 def _bob_rows(content: bytes, origin: str) -> _Columns:
-    sheet = parse_sheet(content, ["is_bonafide", "score"], origin=origin, aliases={"is_bona_fide": "is_bonafide"})
+    sheet = parse_sheet(content, ["is_bonafide", "score"], origin=origin, aliases=_ALIASES)
     labels, meanings = sheet.columns["is_bonafide"], {}
     for label in dict.fromkeys(labels):
         if label.lower() not in _YES_OR_NO:

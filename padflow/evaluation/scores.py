@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -69,6 +69,9 @@ class Scores:
     def unscored(self) -> dict[str, int]:
         missing = self.is_bona_fide[~self.scored]
         return {BONA_FIDE: int(missing.sum()), ATTACK: int((~missing).sum())}
+
+    def with_unscored_rejected(self) -> Self:
+        return replace(self, values=np.where(self.scored, self.values, -np.inf))
 
     @property
     def has_both_classes(self) -> bool:

@@ -15,9 +15,9 @@ from padflow.core.outputs import require_replaceable
 from padflow.core.spreadsheet import as_text
 from padflow.live.addresses import row_name
 from padflow.live.inputs import MEDIA_SUFFIXES
-from padflow.live.scorer import Scored
+from padflow.live.verdict import Scored
 
-COLUMNS = ("path", "score", "verdict")
+COLUMNS = ("path", "score", "verdict", "reason", "from_seconds", "to_seconds")
 
 
 @contextmanager
@@ -26,9 +26,15 @@ def score_table(out: Path, inputs: Sequence[str]) -> Iterator[Callable[[str, Sco
     with _opened(out, inputs) as stream:
         table = csv.writer(stream, lineterminator="\n")
         table.writerow(COLUMNS)
-        yield lambda name, scored: table.writerow(
-            [as_text(row_name(name)), "" if math.isnan(scored.score) else scored.score, scored.verdict]
-        )
+        yield lambda name, scored: table.writerow(_row(name, scored))
+
+
+def _row(name: str, scored: Scored) -> list[object]:
+    score, start, end = (
+        "" if math.isnan(number) else number
+        for number in (scored.score, round(scored.from_seconds, 2), round(scored.to_seconds, 2))
+    )
+    return [as_text(row_name(name)), score, scored.verdict, scored.reason, start, end]
 
 
 @contextmanager
@@ -46,6 +52,6 @@ def _opened(out: Path, inputs: Sequence[str]) -> Iterator[TextIO]:
 
 
 def _is_score_table(path: Path) -> bool:
-    """Whether padflow wrote this table. One to which the user has added a column must not be replaced."""
+    """Whether padflow, now or in 0.1, wrote this table. One to which the user has added a column must stay."""
     with path.open("rb") as file:
-        return file.readline(1000).rstrip() == ",".join(COLUMNS).encode()
+        return file.readline(1000).rstrip() in (",".join(columns).encode() for columns in (COLUMNS, COLUMNS[:3]))

@@ -4,17 +4,15 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from padflow.core.errors import PadflowError
 from padflow.core.keys import digest_of, seed_of
-from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, Image, Source
+from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, Image
 from padflow.features import Clip, Feature
-from padflow.features.tracking import TrackedHead, Tracker
-from padflow.media.decode import Decoding
-from padflow.media.faces import load_detector
+from padflow.features.tracking import TrackedHead
 from padflow.media.frames import Frame
-from padflow.models.serving.decisions import Decision, Predict, Scheme, frames_seen_by, video_score
+from padflow.models.serving.decisions import Decision, Predict, Scheme, frames_seen_by
 
 
 @runtime_checkable
@@ -26,14 +24,6 @@ class HeadFeature(Protocol):
         """The stride between pictures, counted in frames that have the head. The first such frame gives one."""
 
     def picture(self, frame: Frame, head: TrackedHead) -> Image: ...
-
-
-class Scored(NamedTuple):
-    score: float
-    """NaN if there is no score"""
-    verdict: str
-    remark: str = ""
-    """why there is no score, or what is wrong with a file that has one"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,21 +53,6 @@ class Scorer:
         """Build the same `Clip` as the features stage. The file is hashed only if the feature uses the seed."""
         seeded = path and self.feature.recipe(Clip(0)) != self.feature.recipe(Clip(1))
         return Clip(seed_of(self.seed, digest_of(path) if path and seeded else ""))
-
-    def score(self, path: Path) -> Scored:
-        """Score the main person in a video, a still or a folder of frames. Raises VideoError if nothing decodes."""
-        decoding, scores, clip_scorer = Decoding(Source(path, self.max_seconds)), [], None
-        # The evaluation scores no video without a face, even with a feature that needs none.
-        tracker = None if isinstance(self.feature, HeadFeature) else Tracker(load_detector(self.detector))
-        for frame in decoding:
-            clip_scorer = clip_scorer or ClipScorer(self, self.clip(path), lambda made: scores.append(made.score))
-            clip_scorer.add(frame)
-            if tracker and tracker.update(frame):
-                tracker = None
-        if clip_scorer and not tracker:
-            clip_scorer.finish()
-        score = math.nan if tracker else video_score(scores)
-        return Scored(score, self.verdict(score), decoding.damage)
 
 
 class ClipScorer:

@@ -104,6 +104,11 @@ class Watcher:
         """The track, the head's square and the latest decision of everyone in the last frame."""
         return [(person.track, person.box, person.last) for person in self._people.values() if not person.absent]
 
+    @property
+    def main_track(self) -> int | None:
+        """The track of the person whom `padflow score` judges first."""
+        return self._people[MAIN].track if MAIN in self._people else None
+
     def push(
         self,
         rgb: Image,

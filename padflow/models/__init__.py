@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from padflow.core import plugins
 from padflow.core.errors import PadflowError
-from padflow.models.serving.decisions import Predict, Scheme, Sliding
+from padflow.models.serving.decisions import Predict, Scheme, Sliding, WholeVideo
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,6 +50,8 @@ class Model(ABC):
     """what may follow `@` in its name"""
     needs_training: bool = True
     """if not, `fit` is never called, and `load` gets a folder that does not exist"""
+    makes_own_attacks: bool = False
+    """if so, `fit` may get no attack video to learn from"""
     seconds_per_video: float = 1.0
     seconds_per_run: float = 0.0
     """these two are a rough cost of training on one core, for the progress bar and the estimate"""
@@ -73,6 +75,19 @@ class Model(ABC):
     def own_threshold(self, split: Split) -> float | None:
         """A threshold that the model brings to this fold. With None, dev sets it."""
         return None
+
+    def pooling(self) -> str:
+        """For the report: how frames become a video's score, as the end of a sentence that starts "It is"."""
+        if not isinstance(scheme := self.scheme, Sliding):
+            whole = isinstance(scheme, WholeVideo)
+            return (
+                f"one decision on the feature “{self.feature}” of the whole video" if whole else "its decisions' mean"
+            )
+        window = "one picture" if len(scheme.offsets) == 1 else f"{len(scheme.offsets)} pictures"
+        return (
+            f"the mean of its decisions. It scores a window of {window} once in every {scheme.stride} of the feature "
+            f"“{self.feature}”, and a decision is the mean of the last {scheme.votes} scores"
+        )
 
     def prepare(self, windows: NDArray[Any]) -> NDArray[Any]:
         """uint8 windows (batch, pictures, height, width, 3) to the network's inputs, with NumPy alone."""

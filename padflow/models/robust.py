@@ -39,6 +39,7 @@ class Robust(VitModel):
             offered=None if option == "real" else Adapter.at(shared.pretrained.weights),  # it learned from simulations
         )
         self._pairs = 0 if option == "real" else self.settings.pairs
+        self.makes_own_attacks = self._pairs > 0
         self.seconds_per_run = SECONDS_PER_PAIR * self._pairs
         self._variants = settings.variants
 
@@ -76,11 +77,11 @@ class Robust(VitModel):
             if split.is_simulated("train"):
                 raise PadflowError(
                     f'robust@real learns from real attacks, and the train split of protocol "{split.protocol}" (fold '
-                    f'"{split.fold}") has none. Add some, or take it out of `models`.'
+                    f'"{split.fold}") has too few. Add some, or take it out of `models`.'
                 )
             return rows[raw]
-        rows = rows[rows["variant"] != BITRATE]
-        return rows[(rows["variant"] != RAW) | (rows["label"] == BONA_FIDE)] if self.option == "simulated" else rows
+        unwanted = raw & (rows["label"] != BONA_FIDE) & (self.option == "simulated" or split.is_simulated("train"))
+        return rows[(rows["variant"] != BITRATE) & ~unwanted]
 
     def fit(self, training: Training) -> Fitted:
         from padflow.models.learning.checks import balanced_loss, check

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from padflow.core import project as paths
+from padflow.core import spelling
 from padflow.core.errors import PadflowError, first_lines, suggest
 from padflow.core.files import remove_file, write_if_changed
 from padflow.core.project import FORGOTTEN, Project
 from padflow.core.records import Video
-from padflow.datasets.protocols import split_table
 from padflow.project import dvc_files, dvc_lock, prefect_database, versioning
 from padflow.project.erasure import Erasure, splits_without
 from padflow.project.handoff_records import back_up_handoff_records, restore_handoff_records
@@ -170,7 +170,7 @@ def _clear_working_records(project: Project, person: Person) -> None:
 
 def _namesakes(person: Person, videos: Sequence[Video]) -> list[str]:
     others = {video.subject for video in videos if video.dataset == person.dataset and not person.is_in(video)}
-    return sorted(name for name in others if split_table.person(name) == split_table.person(person.subject))
+    return sorted(name for name in others if spelling.person(name) == spelling.person(person.subject))
 
 
 def _out_of_reach(

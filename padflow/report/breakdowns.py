@@ -3,12 +3,15 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from padflow.core.records import ATTACK, LABELS
-from padflow.evaluation.runs import Run, typed
+from padflow.evaluation.bootstrap import Interval, clustered_interval
+from padflow.evaluation.results import Estimate
+from padflow.evaluation.runs import Run, people, typed
 from padflow.report import words
 from padflow.report.grouping import POOLED, binned, own_columns, shareable_groups, without_names
 from padflow.report.labels import Labels
@@ -29,6 +32,8 @@ class Breakdown:
     """a column per model, indexed by group and label"""
     videos: pd.Series
     """how many have a verdict, with the same index"""
+    intervals: Mapping[tuple[Any, Any], Mapping[str, Interval]]
+    """by group and label, then by model"""
 
 
 def video_errors(runs: Mapping[str, Sequence[Run]]) -> pd.DataFrame:
@@ -78,11 +83,15 @@ def breakdown_tables(
 
 def _grouped(errors: pd.DataFrame, rows: pd.DataFrame, groupings: Mapping[str, pd.Series]) -> list[Breakdown]:
     label = pd.Categorical(rows["label"], LABELS)
-    found = []
+    found, persons, wrong = [], people(rows).to_numpy(), {model: own.to_numpy() for model, own in errors.items()}
     for by, groups in groupings.items():
         if groups.notna().any():
             grouped = errors.groupby([groups, label], observed=True)
-            found.append(Breakdown(by, grouped.mean(), grouped.size()))
+            intervals = {
+                key: {model: clustered_interval(own[members], persons[members]) for model, own in wrong.items()}
+                for key, members in grouped.indices.items()
+            }
+            found.append(Breakdown(by, grouped.mean(), grouped.size(), intervals))
     return found
 
 
@@ -95,15 +104,17 @@ def _table(breakdown: Breakdown, name: str, attacks: str, max_rows: int | None) 
     rows = [
         [
             *map(Cell, (str(group), ERRORS[label], f"{breakdown.videos[group, label]:,}")),
-            *(Cell(words.number(rate), heat=0 if np.isnan(rate) else rate) for rate in own),
+            *map(_cell, own, breakdown.intervals[group, label].values()),
         ]
         for (group, label), *own in rates.itertuples()
     ]
     data = breakdown.rates.copy()
+    for model in breakdown.rates:
+        data[[f"{model}_low", f"{model}_high"]] = [breakdown.intervals[key][model] for key in data.index]
     data.insert(0, "videos", breakdown.videos)
     data = data.rename_axis(["group", "label"]).reset_index()
     data.insert(0, "attacks", attacks)
-    caption = f"On {attacks} attacks, in percent." + worst_first * " Most errors first."
+    caption = f"On {attacks} attacks, in percent, with 95% intervals." + worst_first * " Most errors first."
     if POOLED in set(data["group"]):
         caption += f" Names, paths and values that fewer than {MIN_PEOPLE} tested people have are pooled as {POOLED}."
     return Table(
@@ -116,3 +127,7 @@ def _table(breakdown: Breakdown, name: str, attacks: str, max_rows: int | None) 
         data=data.astype({"group": str, "label": str}),
         omitted=len(breakdown.rates) - len(rates),
     )
+
+
+def _cell(rate: float, interval: Interval) -> Cell:
+    return Cell(words.number(rate), words.interval(Estimate.of([rate], interval)), heat=0 if np.isnan(rate) else rate)

@@ -113,13 +113,12 @@ def score_histogram(axes: Axes, scores: Scores, threshold: float) -> None:
 
 @_plot(LARGE_INCHES)
 def against_bitrate(axes: Axes, studies: Sequence[Sequence[BitratePoint]], metric: str) -> None:
-    """Draw a line through the bitrate copies, and a ring for the original videos."""
+    """Draw how far each rate's copies lie from their own sources, since the rates need not have the same videos."""
     scale, rates = 100 if metric == "hter" else 1, []
     for number, points in enumerate(studies):
-        table = np.array([(p.achieved_kbps, getattr(p, metric).mean) for p in points], float).reshape(-1, 2)
-        table[:, 1] *= scale
-        axes.plot(*table[:-1].T, marker="o", **line_style(number))
-        axes.plot(*table[-1:].T, marker="o", markersize=8, markerfacecolor="none", **line_style(number))
+        rows = [(p.achieved_kbps, getattr(p, metric).mean, getattr(p, f"source_{metric}").mean) for p in points]
+        achieved, copies, sources = np.array(rows, float).reshape(-1, 3).T
+        axes.plot(achieved, scale * (copies - sources), marker="o", **line_style(number))
         rates += [point.achieved_kbps for point in points if point.achieved_kbps]
     low, high = min(rates, default=100) / 1.25, max(rates, default=1000) * 1.25
     steps = (1, 1.5, 2, 3, 5, 7) if high / low < 10 else (1, 2, 5) if high / low < 100 else (1,)
@@ -128,8 +127,9 @@ def against_bitrate(axes: Axes, studies: Sequence[Sequence[BitratePoint]], metri
     axes.minorticks_off()
     axes.set_xticks(ticks, [f"{tick:,g}" for tick in ticks])
     bottom, top = axes.get_ylim()
-    limits = (-1, max(top, 10)) if metric == "hter" else (min(bottom, 0.9), 1.01)
-    axes.set(ylabel="HTER (%)" if metric == "hter" else "AUC", ylim=limits)
+    limits = (min(bottom, -2), max(top, 10)) if metric == "hter" else (min(bottom, -0.1), max(top, 0.02))
+    axes.axhline(0, color=INK, linewidth=0.8)
+    axes.set(ylabel="Change in HTER (points)" if metric == "hter" else "Change in AUC", ylim=limits)
 
 
 @_plot(LARGE_INCHES)

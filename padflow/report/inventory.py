@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from padflow.core.records import FAILED, LABELS, SPLIT_NAMES, TRUNCATED, Video
+from padflow.core.records import FAILED, LABELS, SPLIT_NAMES, TRUNCATED, Fold, Video
 from padflow.report.html import render
 
 
@@ -28,6 +28,7 @@ class Inventory:
     previews: Mapping[str, StoredPreview]
     """by video_id, for the videos that could be read"""
     notices: Sequence[str]
+    folds: Sequence[Fold]
 
     @cached_property
     def problems(self) -> list[Problem]:
@@ -39,7 +40,7 @@ class Inventory:
             if video.status == FAILED:
                 continue
             if (original := first_with.setdefault(video.digest, video)) is not video:
-                where = f"{original.dataset}/{original.path} ({original.label}, {original.split or original.status})"
+                where = f"{original.dataset}/{original.path} ({original.label})"
                 found.append(Problem("duplicate", video, f"the same bytes as {where}"))
             if not self.previews[video.video_id].has_face:
                 found.append(Problem("no face", video, "none in the frames sampled; a later stage checks every frame"))
@@ -57,12 +58,19 @@ class Inventory:
             inventory=self,
             cost=cost,
             subjects=self._by_subject,
-            counts=Counter((video.dataset, video.split, video.label) for video in self.videos if video.usable),
-            datasets=list(dict.fromkeys(video.dataset for video in self.videos)),
+            counts=self._counts(),
             splits=SPLIT_NAMES,
             labels=LABELS,
             troubled={problem.video.video_id: problem.kind for problem in self.problems},
         ).decode()
+
+    def _counts(self) -> dict[tuple[str, str, str], Counter[tuple[str, str]]]:
+        """Usable videos by protocol, fold and dataset, then by split and label."""
+        counts: dict[tuple[str, str, str], Counter[tuple[str, str]]] = defaultdict(Counter)
+        for fold in self.folds:
+            for video in (video for video in self.videos if video.usable and video.video_id in fold.splits):
+                counts[fold.protocol, fold.name, video.dataset][fold.splits[video.video_id], video.label] += 1
+        return counts
 
     @cached_property
     def _by_subject(self) -> dict[tuple[str, str], list[Video]]:

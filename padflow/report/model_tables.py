@@ -185,26 +185,73 @@ def bitrate_table(experiment: Experiment, stem: str) -> Table | None:
     points = [(name, point) for name, result in experiment.models.items() for point in result.bitrate]
     if not points:
         return None
+    figures = {"auc": "AUC", "source_auc": "AUC of the sources", "hter": "HTER", "source_hter": "HTER of the sources"}
     rows = [
         [
             Cell(name),
-            Cell(f"{point.target_kbps:,}" if point.target_kbps else "original"),
-            Cell(words.NOTHING if point.achieved_kbps is None else f"{point.achieved_kbps:,.0f}"),
-            Cell.of(point.auc, "auc"),
-            Cell.of(point.hter, "hter"),
+            Cell(
+                f"{point.target_kbps:,}", "" if point.achieved_kbps is None else f"{point.achieved_kbps:,.0f} achieved"
+            ),
+            Cell(f"{point.videos:,}"),
+            Cell(f"{point.without_copy:,} / {point.unscored:,}"),
+            *(Cell.of(getattr(point, figure), figure) for figure in figures),
         ]
         for name, point in points
     ]
     data = [
-        {**_names(experiment), "model": name, "target_kbps": point.target_kbps, "achieved_kbps": point.achieved_kbps}
-        | _flat({"auc": point.auc, "hter": point.hter})
+        {**_names(experiment), "model": name, **point.model_dump(exclude=set(figures))}
+        | _flat({figure: getattr(point, figure) for figure in figures})
         for name, point in points
     ]
     return Table(
         name=f"{stem}-bitrate",
         title="Each bitrate",
-        caption=f"On {experiment.attacks} attacks. HTER is in percent.",
-        head=["Model", "Target kbit/s", "Achieved kbit/s", "AUC", "HTER"],
+        caption=f"On {experiment.attacks} attacks. HTER is in percent. Videos are left out if they have no copy at "
+        "that bitrate / if the copy or its source has no score.",
+        head=["Model", "kbit/s", "Videos", "Left out", *figures.values()],
+        rows=rows,
+        data=pd.DataFrame(data),
+    )
+
+
+def with_unscored(experiment: Experiment, stem: str) -> Table | None:
+    if experiment.splits["test"].all_scored:
+        return None
+    columns = {f"{name}_with_unscored": name.upper() for name in ("acer", "apcer", "bpcer")}
+    estimates = {name: {m: result.metrics[m] for m in columns} for name, result in experiment.models.items()}
+    return Table(
+        name=f"{stem}-with-unscored",
+        title="With unscored videos counted as rejected",
+        caption=f"On {experiment.attacks} attacks, in percent. A gate that finds no face lets nobody through.",
+        head=["Model", *columns.values()],
+        rows=[[Cell(name), *(Cell.of(own[m], m) for m in columns)] for name, own in estimates.items()],
+        data=pd.DataFrame([{**_names(experiment), "model": name, **_flat(own)} for name, own in estimates.items()]),
+    )
+
+
+def folds_table(experiment: Experiment, stem: str) -> Table | None:
+    if len(experiment.folds) < 2:
+        return None
+    parts = [(fold, name, counts) for fold, own in experiment.fold_splits.items() for name, counts in own.items()]
+    rows = [
+        [*map(Cell, (fold, name, ", ".join(own.datasets), own.attacks))]
+        + [Cell(f"{own.subjects:,}")]
+        + [
+            Cell(f"{listed:,}", f"{scored:,} scored" * (scored < listed))
+            for listed, scored in ((own.bona_fide, own.scored_bona_fide), (own.attack, own.scored_attack))
+        ]
+        for fold, name, own in parts
+    ]
+    data = [
+        {"fold": fold, "split": name, **own.model_dump(), "datasets": " ".join(own.datasets)}
+        for fold, name, own in parts
+    ]
+    return Table(
+        name=f"{stem}-folds",
+        title="Folds",
+        caption="Each fold trains and sets its threshold without any of its own test subjects.",
+        head=["Fold", "Split", "Datasets", "Attacks are", "Subjects", "Bona fide", "Attacks"],
+        text_columns=4,
         rows=rows,
         data=pd.DataFrame(data),
     )

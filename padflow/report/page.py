@@ -1,5 +1,6 @@
 """`reports/index.html`, from the store and the settings alone. It shows no face or name, so it can be sent on."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
@@ -9,7 +10,8 @@ from padflow.evaluation import results as kept
 from padflow.evaluation.audit.findings import FLAGGED, read_findings
 from padflow.evaluation.experiments import runs_by_model
 from padflow.evaluation.runs import runs_of
-from padflow.report import data_tables, figures, headline, model_tables
+from padflow.report import data_tables, figures, headline, model_tables, words
+from padflow.report.facts import experiment_facts
 from padflow.report.html import render
 from padflow.report.labels import Labels
 from padflow.report.private_names import PrivateNames
@@ -20,6 +22,7 @@ from padflow.settings import Settings
 from padflow.store.parquet import read_table
 from padflow.store.reader import Store
 from padflow.store.tables import HISTORY, RUNS
+from padflow.store.twins import find_twins, named_datasets
 
 CHECK_TITLES = {
     "container": "Container facts alone",
@@ -40,6 +43,7 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
         read_table(project / path).to_pandas() for path in (kept.VIDEO_SCORES, kept.HEADS, RUNS, HISTORY)
     )
     runs = runs_of(store.splits, scores, list(scores["model"].unique()))
+    pooling = dict(zip(trained["model"], trained["pooling"], strict=True))
     labels, names = Labels.of(videos), PrivateNames(videos)
     shown = shown_settings(settings, names)
     sections = [
@@ -63,7 +67,8 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
         exported=True,
         results=results,
         headline=headline.headline(results.experiments[0]),
-        experiment_facts=partial(headline.experiment_facts, settings=settings),
+        experiment_facts=partial(experiment_facts, settings=settings, pooling=pooling),
+        overlaps=list(_overlaps(store, settings)),
         audit_summary=headline.audit_summary(findings),
         sections=sections,
         checks=checks,
@@ -77,6 +82,26 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
     )
     tables = [*general.values(), *(table for *_, table in checks), *(t for section in sections for t in section.tables)]
     return page, {name: content for table in tables if table for name, content in table.files.items()}
+
+
+def _overlaps(store: Store, settings: Settings) -> Iterator[str]:
+    """Ingest keeps twins together, except where a protocol tests on a whole dataset."""
+    raw = store.videos.loc[store.videos["variant"] == RAW, ["video_id", "path", "dataset", "subject", "digest"]]
+    twins = list(find_twins(raw.itertuples(), named_datasets(settings)))
+    seen: dict[str, set[tuple[str, str]]] = {}
+    for split in store.splits if twins else ():
+        place = dict(zip(split.videos["video_id"], split.videos["split"], strict=True))
+        for videos, _ in twins:
+            if any(place.get(video.video_id) in ("train", "dev") for video in videos):
+                tested = {(video.dataset, video.subject) for video in videos if place.get(video.video_id) == "test"}
+                seen.setdefault(split.protocol, set()).update(tested)
+    for protocol, subjects in seen.items():
+        if subjects:
+            yield (
+                f"Protocol “{protocol}” is not subject-disjoint: {words.count(len(subjects), 'test subject')} also "
+                "occur in train or dev, under the same name or with the same file in another dataset. It tests on a "
+                "whole dataset, so padflow cannot keep them apart, and its results may be too good."
+            )
 
 
 def _eye_distances(videos: pd.DataFrame, heads: pd.DataFrame) -> dict[str, bytes]:

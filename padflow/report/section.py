@@ -58,11 +58,17 @@ def build_section(
     runs = {model: runs[model] for model in experiment.models}
     comparisons = (
         model_tables.main_table,
+        model_tables.with_unscored,
         model_tables.differences,
         model_tables.ablations,
         model_tables.training_attacks,
     )
-    details = model_tables.operating_points, model_tables.every_run, model_tables.bitrate_table
+    details = (
+        model_tables.folds_table,
+        model_tables.operating_points,
+        model_tables.every_run,
+        model_tables.bitrate_table,
+    )
     curves = [mean_curve(own) for own in runs.values()]
     studies = [result.bitrate for result in experiment.models.values()]
     found = breakdowns(video_errors(runs), videos, heads, labels, names)

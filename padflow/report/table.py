@@ -63,6 +63,12 @@ class Table:
     """rows that only the CSV has"""
 
     @cached_property
+    def labels(self) -> list[str]:
+        """Each column's heading with that of its group, for a screen that is too narrow for columns."""
+        groups = [name for name, span in self.groups for _ in range(span)] or [""] * len(self.head)
+        return [f"{group}: {name}" if group else name for group, name in zip(groups, self.head, strict=True)]
+
+    @cached_property
     def files(self) -> dict[str, bytes]:
         return {f"{self.name}.csv": csv_bytes(self.data, float_format=None), f"{self.name}.tex": self._latex().encode()}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from padflow.evaluation.results import Estimate, Experiment
+from padflow.evaluation.results import Counts, Estimate, Experiment
 
 NOTHING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -34,6 +34,13 @@ def count(amount: int, noun: str) -> str:
 
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
+
+
+def scored(counts: Counts) -> str:
+    return (
+        f"{counts.scored_bona_fide:,} of {counts.bona_fide:,} bona fide videos and "
+        f"{counts.scored_attack:,} of {counts.attack:,} attack videos"
+    )
 
 
 def title(experiment: Experiment) -> str:

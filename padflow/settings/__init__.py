@@ -20,6 +20,8 @@ from padflow.settings.training import TrainingSettings
 
 
 class VariantSettings(Section):
+    simulate: Literal["needed", "all"] = "needed"
+    """needed simulates attacks only in splits that have too few real ones"""
     replay: ReplaySettings = ReplaySettings()
     print: PrintSettings = PrintSettings()
     mask: MaskSettings = MaskSettings()

@@ -1,13 +1,18 @@
 """The evaluate stage's jobs that look for shortcuts and leaks."""
 
+import math
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from padflow.evaluation import results as kept
 from padflow.evaluation.audit.findings import NOT_APPLICABLE, Audit, Finding
+from padflow.evaluation.scores import Array
 from padflow.models import load_model
+from padflow.models.vit.backbone import Transformer
+from padflow.models.vit.cues import VIEWS
 from padflow.settings import Settings
 from padflow.stages.outputs import Files
 from padflow.stages.score import ScoreTables, score_once
@@ -20,8 +25,17 @@ from padflow.store.split import Split
 def audit_videos(store: Store, settings: Settings) -> Files:
     from padflow.evaluation.audit.of_data import audit_data
 
-    findings = audit_data(store, read_table(store.project / kept.HEADS).to_pandas(), settings.seed)
+    heads = read_table(store.project / kept.HEADS).to_pandas()
+    findings = audit_data(store, heads, settings.seed, partial(_embed, settings))
     return {kept.AUDIT_OF_DATA: Audit(findings=findings).to_bytes()}
+
+
+def _embed(settings: Settings, pictures: Array) -> Array:
+    """The backbone of `robust` as it comes from its makers, since its adapter would look for attacks alone."""
+    backbone = Transformer(settings.training.robust.backbone, owner="robust", device="cpu")
+    pairs = np.resize(pictures, (math.ceil(len(pictures) / VIEWS), VIEWS, *pictures.shape[1:]))
+    side_by_side = np.concatenate(pairs.swapaxes(0, 1), axis=2)  # as the views of a face are
+    return backbone.embed_many(side_by_side).reshape(len(pairs) * VIEWS, -1)[: len(pictures)]
 
 
 def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline: kept.Experiment) -> Files:

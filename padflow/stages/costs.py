@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from padflow.core.project import Project
-from padflow.core.records import ATTACK, Video
+from padflow.core.real_attacks import has_enough_real_attacks
+from padflow.core.records import ATTACK, SPLIT_NAMES, Video
 from padflow.models import load_model
 from padflow.settings import Settings
+from padflow.variants.bitrate import rates_below
 
 
 @dataclass(frozen=True)
@@ -74,16 +76,17 @@ def of_raw_videos(videos: Iterable[Video], settings: Settings) -> WorkEstimate:
     """The variants and features of raw videos that have none yet."""
     videos = [video for video in videos if video.usable]
     variants = settings.variants
-    real_attacks = any(video.label == ATTACK for video in videos)
+    real = {name for name in SPLIT_NAMES if has_enough_real_attacks(name, (v for v in videos if v.split == name))}
     total = WorkEstimate()
     for video in videos:
         features = of_features(video)
-        simulated = 0 if video.label == ATTACK else _simulated_per_video(settings)
+        is_wanted = video.label != ATTACK and (variants.simulate == "all" or video.split not in real)
+        simulated = is_wanted * _simulated_per_video(settings)
         clip = WorkEstimate(SIMULATE.seconds(video), DVC_COPIES * SIMULATED_BYTES_PER_PIXEL * _pixels(video))
         total += features + (clip + features) * simulated
-        for kbps in variants.bitrate.kbps if video.split in variants.bitrate.splits else ():
+        for kbps in rates_below(video, variants.bitrate.kbps) if video.split in variants.bitrate.splits else ():
             copy = WorkEstimate(COMPRESS.seconds(video), DVC_COPIES * kbps * 125 * video.seconds)
-            total += (copy + features) * (1 if real_attacks else 1 + simulated)
+            total += (copy + features) * (1 if video.split in real else 1 + simulated)
     return total
 
 

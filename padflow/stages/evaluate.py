@@ -44,7 +44,13 @@ def plan_audit(context: StageContext) -> list[Job]:
     of_videos = partial(audit_videos, store, settings)
     of_models = partial(audit_models, store, settings, score_tables(context), _results(context).experiments[0])
     return [
-        *files_job(context, "audit of the videos", key_of("audit", data), of_videos, 3 * _size(context)),
+        *files_job(
+            context,
+            "audit of the videos",
+            key_of("audit", data, settings.training.robust.backbone),
+            of_videos,
+            3 * _size(context),
+        ),
         *files_job(
             context, "audit of the models", key_of("audit", scores, settings.evaluation.permuted_labels), of_models, 5
         ),

@@ -85,7 +85,7 @@ def output(context: StageContext) -> StageOutput:
     else:
         assignment = assign(videos, settings, *listed.splits, project.root)
     notices = [*listed.notices, *assignment.notices, *_lost_splits(project, assignment.table)]
-    inventory = Inventory(assignment.videos, previews, notices)
+    inventory = Inventory(assignment.videos, previews, notices, assignment.folds)
 
     def page() -> bytes:
         cost = costs.of_raw_videos(assignment.videos, settings)

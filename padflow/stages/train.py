@@ -23,7 +23,7 @@ from padflow.store.written import recorded
 
 RUN_COLUMNS = {"model": pa.string(), "protocol": pa.string(), "fold": pa.string(), "seed": pa.int64()}
 COUNTS = dict.fromkeys(["train_videos", "dev_videos", "parameters"], pa.int64())
-RUNS_SCHEMA = pa.schema(RUN_COLUMNS | {"folder": pa.string(), "simulated": pa.bool_()} | COUNTS)
+RUNS_SCHEMA = pa.schema(RUN_COLUMNS | {"folder": pa.string(), "simulated": pa.bool_(), "pooling": pa.string()} | COUNTS)
 HISTORY_SCHEMA = pa.schema(RUN_COLUMNS | dict.fromkeys(ValidationResult._fields, pa.float64()) | {"step": pa.int64()})
 
 
@@ -50,7 +50,8 @@ def output(context: StageContext) -> StageOutput:
     for run in training_runs(context):
         facts, names = context.cache[run.key].facts, names_of(run)
         sizes = {"train_videos": len(run.train), "dev_videos": len(run.dev), "parameters": facts["parameters"]}
-        rows.append({**names, "folder": run.folder, "simulated": run.split.is_simulated("train"), **sizes})
+        how = {"simulated": run.split.is_simulated("train"), "pooling": run.model.pooling()}
+        rows.append({**names, "folder": run.folder, **how, **sizes})
         history += [names | ValidationResult(*check)._asdict() for check in facts["history"]]
     tables = {RUNS: pa.Table.from_pylist(rows, RUNS_SCHEMA), HISTORY: pa.Table.from_pylist(history, HISTORY_SCHEMA)}
     return StageOutput({path: table_bytes(table) for path, table in tables.items()})

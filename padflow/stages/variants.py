@@ -1,7 +1,7 @@
 """Variants: simulated attacks with their shams, then bitrate copies of whatever is tested."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
@@ -11,7 +11,8 @@ from padflow.core import plugins
 from padflow.core.errors import PadflowError
 from padflow.core.keys import key_of, owned_name
 from padflow.core.project import CLIPS, Project
-from padflow.core.records import ATTACK, BITRATE, FAILED, OK, Fold, Source, Video, display_name
+from padflow.core.real_attacks import has_enough_real_attacks
+from padflow.core.records import BITRATE, FAILED, OK, SPLIT_NAMES, Fold, Source, Video, display_name
 from padflow.features import anchored
 from padflow.media.video_info import probe
 from padflow.settings import Settings
@@ -70,7 +71,10 @@ def _raw(context: StageContext) -> list[Video]:
 
 @once_per_stage
 def _simulated(context: StageContext) -> list[Wanted]:
-    return _wanted(context, [*SIMULATORS, *context.settings.variants.extra], _raw(context))
+    variants, raw = context.settings.variants, _raw(context)
+    needed = _standing_in(context, SPLIT_NAMES)
+    simulated = raw if variants.simulate == "all" else [video for video in raw if video.video_id in needed]
+    return _wanted(context, dict.fromkeys(SIMULATORS, simulated) | dict.fromkeys(variants.extra, raw))
 
 
 @once_per_stage
@@ -80,29 +84,28 @@ def _simulated_rows(context: StageContext) -> list[Video]:
 
 @once_per_stage
 def _compressed(context: StageContext) -> list[Wanted]:
-    folds, splits = tables.read_folds(context.project / tables.FOLDS), context.settings.variants.bitrate.splits
-    return _wanted(context, [BITRATE], _in_bitrate_study(_raw(context), _simulated_rows(context), folds, splits))
+    """The videos that count in the splits of the bitrate study, in any fold. The raw ones are always among them."""
+    splits = context.settings.variants.bitrate.splits
+    studied = {video_id for fold in _folds(context) for split in splits for video_id in fold.members(split)}
+    raw, by_simulation = [v for v in _raw(context) if v.video_id in studied], _standing_in(context, splits)
+    return _wanted(context, {BITRATE: raw + [v for v in _simulated_rows(context) if v.parent_id in by_simulation]})
 
 
-def _in_bitrate_study(
-    raw: Sequence[Video], simulated: Sequence[Video], folds: Iterable[Fold], splits: Iterable[str]
-) -> list[Video]:
-    """The raw videos of these splits in any fold, and their simulated variants where a split has no real attack."""
-    real_attacks = {video.video_id for video in raw if video.label == ATTACK}
-    tested: set[str] = set()
-    tested_by_simulation: set[str] = set()
-    for fold in folds:
-        for split in splits:
-            members = {video_id for video_id, place in fold.splits.items() if place == split}
-            tested |= members
-            if members.isdisjoint(real_attacks):
-                tested_by_simulation |= members
-    return [v for v in raw if v.video_id in tested] + [v for v in simulated if v.parent_id in tested_by_simulation]
+@once_per_stage
+def _folds(context: StageContext) -> list[Fold]:
+    return tables.read_folds(context.project / tables.FOLDS)
 
 
-def _wanted(context: StageContext, names: Sequence[str], parents: Sequence[Video]) -> list[Wanted]:
+def _standing_in(context: StageContext, splits: Iterable[str]) -> set[str]:
+    """The raw videos that some fold has in one of these splits, where there are too few real attacks."""
+    raw = {video.video_id: video for video in _raw(context)}
+    parts = ((split, fold.members(split)) for fold in _folds(context) for split in splits)
+    return {i for split, ids in parts if not has_enough_real_attacks(split, map(raw.__getitem__, ids)) for i in ids}
+
+
+def _wanted(context: StageContext, parents_by_plugin: Mapping[str, Sequence[Video]]) -> list[Wanted]:
     wanted, tags = [], set()
-    for name in dict.fromkeys(names):
+    for name, parents in parents_by_plugin.items():
         variant = _load(name, context.settings, context.project)
         code = context.settings.plugin_key("variants", name, context.project.root)
         for parent in (video for video in parents if video.usable):

@@ -8,7 +8,8 @@ from typing import Self
 import pandas as pd
 
 from padflow.core.errors import PadflowError
-from padflow.core.records import ATTACK, BITRATE, RAW, SPLIT_NAMES, Fold
+from padflow.core.real_attacks import real_attacks_needed
+from padflow.core.records import ATTACK, BITRATE, RAW, SPLIT_NAMES, USABLE, Fold
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,15 +40,23 @@ class Split:
             raise ValueError(f"split is {split!r}, not one of {SPLIT_NAMES}")
         return self.videos[self.videos["split"] == split]
 
-    def is_simulated(self, split: str) -> bool:
-        """Whether the split has no real attack, so that the simulator stands in."""
+    def real_attacks(self, split: str) -> tuple[int, int]:
+        """How many usable real attacks the split has, and how many it needs."""
         rows = self.rows(split)
-        return not ((rows["variant"] == RAW) & (rows["label"] == ATTACK)).any()
+        labels = rows.loc[(rows["variant"] == RAW) & rows["status"].isin(USABLE), "label"]
+        return int((labels == ATTACK).sum()), real_attacks_needed(split, int((labels != ATTACK).sum()))
+
+    def is_simulated(self, split: str) -> bool:
+        """Whether the simulator stands in for real attacks. Where it has made none, a few real ones have to do."""
+        found, needed = self.real_attacks(split)
+        rows = self.rows(split)
+        kinds = rows.loc[(rows["label"] == ATTACK) & (rows["variant"] != BITRATE), "variant"]
+        return found < needed and (kinds.empty or bool((kinds != RAW).any()))
 
     def counted(self, split: str) -> pd.DataFrame:
         """The rows that models learn from and are judged on, whatever their status.
 
-        With real attacks, the raw videos alone. Without, the shams and the simulated attacks. Never bitrate copies.
+        They are the raw videos, or else the simulated attacks and their shams. Bitrate copies never count.
         """
         rows = self.rows(split)
         return rows[~rows["variant"].isin([RAW, BITRATE]) if self.is_simulated(split) else rows["variant"] == RAW]

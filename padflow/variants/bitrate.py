@@ -27,13 +27,16 @@ def create(settings: Settings) -> "BitrateLadder":
     return BitrateLadder(settings.variants.bitrate)
 
 
+def rates_below(video: Video, rates: Sequence[int]) -> list[int]:
+    """A copy at or above its source's rate would pass for more than it holds. A still has no bits per second."""
+    return [kbps for kbps in rates if video.frames != 1 and not 0 < video.bitrate_kbps <= kbps]
+
+
 class BitrateLadder:
     def __init__(self, settings: BitrateSettings) -> None:
         self._settings = settings
 
     def plan(self, parent: Video) -> Sequence[Planned]:
-        if parent.frames == 1:  # a still has no bits per second
-            return []
         return [
             Planned(
                 tag=f"{kbps}kbps",
@@ -44,7 +47,7 @@ class BitrateLadder:
                 suffix=self._settings.ffmpeg.suffix if self._settings.encoder == "ffmpeg" else ".mp4",
                 target_kbps=kbps,
             )
-            for kbps in self._settings.kbps
+            for kbps in rates_below(parent, self._settings.kbps)
         ]
 
     @cached_property

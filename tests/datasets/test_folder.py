@@ -60,6 +60,12 @@ def test_punctuation_makes_no_other_subject_or_attack_type_except_between_digits
         (["real/indoor/ann/a.mp4", "real/outdoor/ann/a.mp4"], '"indoor" is where the subject should be'),
         (["real/video1/001.jpg", "real/video2/001.jpg"], '"video1" is where the subject should be'),
         (["real/session1/ann/a.mp4"], '"session1" is where the subject should be'),
+        *(
+            ([f"real/{name}/ann/a.mp4"], f'"{name}" is where the subject should be')
+            for name in ("2026-03-01", "1.3.2026", "20260301", "March 2026", "Pixel 7", "Galaxy S21", "Logitech")
+        ),
+        (["real/ann/a.mp4", "attack/ann_print/a.mp4"], '"ann_print" is where the subject should be'),
+        (["real/ann-live/a.mp4", "attack/replay-ann/a.mp4"], '"replay-ann" is where the subject should be'),
         (["0/ann/a.mp4", "1/ann/a.mp4"], r"folder name 0 is ambiguous.*datasets\.main\.labels"),
         (["ann/a.mp4"], r"Add a videos\.csv there with the header path,subject,label"),
         (["a.mp4", "videos.xlsx"], r"Save videos\.xlsx beside itself as videos\.csv"),
@@ -68,6 +74,11 @@ def test_punctuation_makes_no_other_subject_or_attack_type_except_between_digits
 def test_a_tree_that_does_not_say_who_or_what_is_refused(tmp_path, paths, message):
     with pytest.raises(PadflowError, match=message):
         by_layout(tmp_path, paths)
+
+
+def test_names_that_only_look_like_dates_or_devices_are_people(tmp_path):
+    names = ["April", "Sony", "Dell", "20190312", "20191399", "1_11", "Ana Real", "Maskell"]
+    assert len(by_layout(tmp_path, [f"real/{name}/a.mp4" for name in names]).videos) == len(names)
 
 
 def test_settings_supply_what_the_tree_does_not_say(tmp_path):

@@ -44,11 +44,12 @@ def test_the_shortcut_search_is_pinned():
     assert_pinned("evaluation", (result.auc, result.p_value), {3: (0.669, 0.025)}, abs=2e-3)
 
 
-def test_a_significant_but_tiny_effect_is_not_flagged():
+def test_a_cue_that_no_shuffle_matches_is_found_however_weak():
     positive = np.arange(3000) % 2 == 0
     fact = 0.25 * positive + np.random.default_rng(0).normal(size=3000)
     result = find_shortcut([("fact", fact)], positive, pd.Series(np.arange(3000) // 10), 0)
-    assert (result.p_value, result.found, result.verdict_if_not_found) == (0.001, False, "passed")
+    assert (result.p_value, result.found) == (0.001, True)
+    assert result.auc < 0.6
 
 
 def test_few_subjects_never_pass():

@@ -5,9 +5,11 @@ import shutil
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from skimage.data import astronaut
 
+from padflow.core.errors import PadflowError
 from padflow.core.project import GALLERY_PAGE, METRICS, REPORT_PAGE, Project
 from tests.clips import scene, write_clip
 from tests.stages import make_project, run_stages
@@ -78,8 +80,24 @@ def test_a_corner_mark_on_attacks_is_flagged_with_its_place(project):
     assert findings["face_masked_real"]["cue"] == "bottom right"
 
 
-@pytest.mark.parametrize("kind", ["identical_pairs", "nearly_identical_pairs"])
-def test_one_video_in_two_splits_under_another_name_is_flagged(project, kind):
+def test_a_mark_beside_the_chin_is_flagged(project):
+    for subject in range(SUBJECTS):
+        marked = frames(subject, 1)
+        marked[:, 92:104, 114:122] = (230, 170, 140)
+        write_clip(clip(project, "attack", subject), marked)
+    assert "face_masked_real" in flagged(audit(project))
+
+
+def test_real_attacks_that_show_a_hand_and_a_phone_are_flagged(real_attacks, tmp_path):
+    table = pd.read_csv(real_attacks / "videos.csv").query("group in ('live', 'screen') and path.str.endswith('jpg')")
+    table.groupby(["subject", "label"]).head(4).to_csv(tmp_path / "videos.csv", index=False)
+    for name in pd.read_csv(tmp_path / "videos.csv").path:
+        shutil.copy(real_attacks / name, tmp_path)
+    project = make_project(tmp_path.with_name("on-real"), *PLAIN, f"datasets.main.path={tmp_path}")
+    assert audit(project)["face_masked_real"]["verdict"] == "flagged"
+
+
+def test_one_video_in_two_splits_under_another_name_stops_the_run_or_is_flagged(project):
     rows = [
         f"{label}/person{n:02}/clip.mp4,p{n},{label},{('train', 'dev', 'test')[n % 3]}"
         for n in range(SUBJECTS)
@@ -88,14 +106,14 @@ def test_one_video_in_two_splits_under_another_name_is_flagged(project, kind):
     (project / "data/videos.csv").write_text(
         "\n".join(["path,subject,label,split", *rows, "other.mp4,stranger,bona_fide,test"])
     )
-    if kind == "identical_pairs":
-        shutil.copy(clip(project, "bona_fide", 0), project / "data/other.mp4")
-    else:
-        smaller = [cv2.resize(frame, (160, 120), interpolation=cv2.INTER_AREA) for frame in frames(0, 0)]
-        write_clip(project / "data/other.mp4", smaller, crf=30)
+    shutil.copy(clip(project, "bona_fide", 0), project / "data/other.mp4")
+    with pytest.raises(PadflowError, match=r"person00/clip.mp4 is in train and main/other.mp4 is in test"):
+        audit(project)
+    smaller = [cv2.resize(frame, (160, 120), interpolation=cv2.INTER_AREA) for frame in frames(0, 0)]
+    write_clip(project / "data/other.mp4", smaller, crf=30)
     findings = audit(project)
     assert flagged(findings) == ["duplicates"]
-    assert findings["duplicates"][kind] >= 1
+    assert findings["duplicates"]["nearly_identical_pairs"] >= 1
     run_stages(project, "report")
     assert "other.mp4" in (project / GALLERY_PAGE).read_text()
     assert "other.mp4" not in (project / REPORT_PAGE).read_text()

@@ -150,8 +150,21 @@ def test_bitrate_copies_count_only_in_their_study():
     videos = pd.concat([VIDEOS, copies], ignore_index=True)
     result = result_of(np.r_[PERFECT, PERFECT / 10], videos, split_of(videos, range(10), range(10, 40)))
     assert result.metrics["hter"].mean == 0
-    points = [(point.target_kbps, point.achieved_kbps, point.auc.mean, point.hter.mean) for point in result.bitrate]
-    assert points == [(300, 280, 1, 0.5), (None, 2000, 1, 0)]
+    (point,) = result.bitrate
+    assert (point.target_kbps, point.achieved_kbps, point.auc.mean, point.hter.mean) == (300, 280, 1, 0.5)
+    assert (point.source_kbps, point.source_auc.mean, point.source_hter.mean) == (2000, 1, 0)
+
+
+def test_copies_are_compared_with_their_own_sources_alone():
+    """The videos with copies are the hard ones, and compression changes nothing."""
+    hard = (VIDEOS["number"] >= 30).to_numpy()
+    scores = np.where(hard, 0.5, PERFECT)
+    copies = VIDEOS[hard].assign(parent_id=VIDEOS["video_id"], variant="bitrate", target_kbps=300)
+    videos = pd.concat([VIDEOS, copies.assign(video_id=copies["video_id"] + "-300k")], ignore_index=True)
+    result = result_of(np.r_[scores, np.nan, scores[hard][1:]], videos, split_of(videos, range(10), range(10, 40)))
+    (point,) = result.bitrate
+    assert point.hter.mean == point.source_hter.mean == 0.5 > result.metrics["hter"].mean
+    assert (point.videos, point.unscored, point.without_copy) == (39, 1, 80)
 
 
 def test_decisions_are_judged_at_one_half_and_weigh_the_same():

@@ -27,6 +27,7 @@ def video_table(subjects, per_class=2, simulated=False, dataset="main"):
         dataset=dataset,
         path=table["video_id"],
         digest=table["video_id"].map(key_of),
+        status="ok",
         parent_id=None,
         target_kbps=np.nan,
         bitrate_kbps=2e3,

@@ -14,6 +14,7 @@ from padflow.core.errors import PadflowError
 from padflow.core.project import Project
 from padflow.live.bundle import open_bundle
 from padflow.live.export import export
+from padflow.live.verdict import judge
 from padflow.models.learning.backbone import Backbone
 from padflow.project.dependencies import make_links
 from padflow.project.find_model import find_trained
@@ -245,10 +246,10 @@ def test_a_model_may_write_no_file_and_a_crop_network_exports_at_any_size(projec
     write(project / "plugins/features/small.py", SMALL_PICTURES)
     change(project, "models=[brightness, flat]", "training.max_steps=2", "evaluation.bootstrap=20")
     update(project)
-    assert 0 < find_trained(project, "brightness").scorer().score(sample(samples, 6)).score < 1
+    assert 0 < judge(find_trained(project, "brightness").scorer(), sample(samples, 6)).score < 1
     export(trained := find_trained(project, "flat"), tmp_path / "bundle")
     scorers = trained.scorer(), open_bundle(tmp_path / "bundle", plugin_project=project.root)
-    assert np.ptp([scorer.score(sample(samples, 6)).score for scorer in scorers]) < 1e-4
+    assert np.ptp([judge(scorer, sample(samples, 6)).score for scorer in scorers]) < 1e-4
 
 
 def test_a_stage_by_itself_is_refused_after_an_earlier_one_has_new_settings(project, tmp_path):

@@ -9,6 +9,7 @@ import padflow
 from padflow.core.errors import PadflowError
 from padflow.evaluation.results import DECISIONS, THRESHOLDS, VIDEO_SCORES
 from padflow.live.bundle import open_bundle
+from padflow.live.verdict import judge
 from padflow.live.watching import watch
 from padflow.project.find_model import find_trained
 from padflow.settings.file import load_settings, render, with_overrides
@@ -37,8 +38,8 @@ def test_a_raw_video_gets_its_score_in_the_evaluation(project, bundle_of, name):
     assert own.threshold == exported.threshold == threshold
     for path, rows in evaluated(project, VIDEO_SCORES, name):
         score = rows["score"].item()
-        assert own.score(path) == (score, "bona_fide" if score >= threshold else "attack", "")
-        assert exported.score(path).score == pytest.approx(score, abs=1e-4)
+        assert judge(own, path)[:3] == (score, "bona_fide" if score >= threshold else "attack", "")
+        assert judge(exported, path).score == pytest.approx(score, abs=1e-4)
 
 
 @every_model
@@ -55,7 +56,7 @@ def test_watching_a_file_starts_with_the_evaluations_decisions(project, name):
 @pytest.mark.parametrize("name", ["em", "summary-gru", "own"])
 def test_no_face_is_never_bona_fide(project, name, tmp_path):
     scorer, path, lines = find_trained(project, name).scorer(), write_clip(tmp_path / "empty.mp4", frames=40), []
-    assert scorer.score(path).verdict == "no_face"
+    assert judge(scorer, path).verdict == "no_face"
     watch(scorer, str(path), write=lines.append, say=print)
     assert list(map(json.loads, lines)) == [{"frame": 40, "track": None, "score": None, "verdict": "no_face"}]
 

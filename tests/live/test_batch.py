@@ -9,6 +9,7 @@ from padflow.live.batch import score_files
 from padflow.live.bundle import open_bundle
 from padflow.live.inputs import listed
 from padflow.live.scorer import Scored
+from padflow.live.verdict import judge
 from padflow.media.pictures import save_picture
 from tests.clips import write_clip
 from tests.live.projects import person
@@ -42,7 +43,7 @@ def test_every_file_gets_a_row_in_order(bundle, clip, tmp_path):
         ("empty", "error"),
         ("rtsp://127.0.0.1", "error"),
     ]
-    assert float(rows[0][1]) == open_bundle(bundle).score(clip).score
+    assert float(rows[0][1]) == judge(open_bundle(bundle), clip).score
     assert "more/bad, é.mp4: is not a video" in said
     assert "Only the first 2.6 s" in said
     assert "hunter2" not in said

@@ -10,6 +10,7 @@ import pytest
 from padflow.core.errors import PadflowError
 from padflow.live.bundle import CARD, MANIFEST, NETWORK, open_bundle
 from padflow.live.export import export
+from padflow.live.verdict import judge
 from padflow.media.faces import HUB_FILE
 from padflow.models.families.texture_svm import TextureSvm
 from padflow.project.find_model import find_trained
@@ -60,10 +61,10 @@ def test_it_carries_the_detectors_file(shared, tmp_path):
     clip = shutil.copy(project / "data/bona_fide/somebody0/at-home.mp4", tmp_path)
     trained = find_trained(project, "lbp")
     export(trained, tmp_path / "bundle")
-    expected = trained.scorer().score(tmp_path / clip).score
+    expected = judge(trained.scorer(), tmp_path / clip).score
     shutil.rmtree(project.root)
     (tmp_path / "yunet.onnx").unlink()
-    assert open_bundle(tmp_path / "bundle").score(tmp_path / clip).score == pytest.approx(expected, abs=1e-5)
+    assert judge(open_bundle(tmp_path / "bundle"), tmp_path / clip).score == pytest.approx(expected, abs=1e-5)
 
 
 def test_code_in_a_bundle_is_not_run(bundle_of, project, clip, tmp_path):

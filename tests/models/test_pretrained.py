@@ -15,6 +15,7 @@ from padflow.evaluation.results import THRESHOLDS, VIDEO_SCORES
 from padflow.live.bundle import open_bundle
 from padflow.live.export import export
 from padflow.live.pretrained import find_pretrained
+from padflow.live.verdict import judge
 from padflow.media.pictures import save_picture
 from padflow.models import load_model
 from padflow.models.evidence import REAL_AUC
@@ -45,7 +46,7 @@ def test_its_bundle_scores_alike_and_carries_its_card(shared, tmp_path):
     model, photos = find_pretrained(), sorted((shared / "data/recaptures").glob("*.jpg"))[:2]
     export(model, tmp_path / "bundle")
     ours, theirs = (
-        [own.score(photo) for photo in photos] for own in (model.scorer(), open_bundle(tmp_path / "bundle"))
+        [judge(own, photo) for photo in photos] for own in (model.scorer(), open_bundle(tmp_path / "bundle"))
     )
     assert [own.score for own in ours] == pytest.approx([own.score for own in theirs], abs=1e-3)
     assert [own.verdict for own in ours] == [own.verdict for own in theirs]
@@ -129,5 +130,5 @@ def test_in_a_project_its_threshold_stays_and_robust_takes_it_until_dev_has_real
 
     rows = pd.read_parquet(project / VIDEO_SCORES).merge(Store(project).videos)
     row = rows.query("model == 'pretrained' and variant == 'raw'").iloc[0]
-    alone = find_pretrained(weights=own / "weights").scorer().score(project / "data" / row.path)
+    alone = judge(find_pretrained(weights=own / "weights").scorer(), project / "data" / row.path)
     assert alone.score == pytest.approx(row.score, abs=1e-6)

@@ -13,6 +13,7 @@ from padflow.core.records import Source
 from padflow.evaluation.results import DECISIONS, VIDEO_SCORES
 from padflow.live.bundle import open_bundle
 from padflow.live.export import export
+from padflow.live.verdict import judge
 from padflow.live.watcher import Watcher
 from padflow.media.decode import Decoding
 from padflow.media.pictures import jpeg_bytes
@@ -133,7 +134,7 @@ def test_score_export_and_watch_agree_with_the_evaluation(simulated, tmp_path):
     assert sorted(rows["frames"]) == [1, 1, 62]
     assert np.ptp(rows["score"]) > 0.01
     for scorer, tolerance in ((trained.scorer(), 1e-6), (open_bundle(tmp_path / "bundle"), 1e-3)):
-        scores = [scorer.score(simulated / "data" / path).score for path in rows["path"]]
+        scores = [judge(scorer, simulated / "data" / path).score for path in rows["path"]]
         assert scores == pytest.approx(rows["score"].tolist(), abs=tolerance)
     watcher = Watcher(tmp_path / "bundle")
     watched = [made for frame in Decoding(Source(simulated / "data/clip.mp4")) for made in watcher.push_frame(frame)]
@@ -144,7 +145,7 @@ def test_score_export_and_watch_agree_with_the_evaluation(simulated, tmp_path):
 
 def test_each_option_learns_from_its_own_kind_of_attack(real, tmp_path):
     runs = pd.read_parquet(real / MODELS / "runs.parquet").set_index("model")
-    assert runs["train_videos"].to_dict() == {"robust": 12, "robust@real": 6, "robust@simulated": 9}
+    assert runs["train_videos"].to_dict() == {"robust": 6, "robust@real": 6, "robust@simulated": 3}
     for model in ("robust", "robust@real"):
         rows = scores_of(real, model).query("variant == 'raw'")
         assert rows.query("label == 'attack'")["score"].max() < rows.query("label == 'bona_fide'")["score"].min()

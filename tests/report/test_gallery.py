@@ -8,7 +8,7 @@ from tests.stages import make_project, run_stages
 
 
 def test_the_gallery_shows_the_videos_while_they_are_here_and_their_features_after(tmp_path):
-    project = make_project(tmp_path, "models=[]", "variants.replay.per_video=1", "variants.bitrate.kbps=[100]")
+    project = make_project(tmp_path, "models=[]", "variants.replay.per_video=1", "variants.bitrate.kbps=[15]")
     for n in range(3):
         write_clip(
             project / f"data/bona_fide/p{n}/clip.mp4", [astronaut()[n * 8 : n * 8 + 288 : 2, 40:424:2].copy()] * 3

@@ -60,6 +60,8 @@ def test_in_a_browser_the_pages_ask_for_nothing_and_names_stay_text(project, bro
         assert page.locator("script, b:not(.tiles b)").count() == 0
         assert page.evaluate("document.images.length > 5 && [...document.images].every(i => i.naturalWidth > 0)")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        clipped = "[...document.querySelectorAll('.scroll')].filter(box => box.scrollWidth > box.clientWidth).length"
+        assert width > 400 or page.evaluate(clipped) == 0
         anchors = page.evaluate("[...document.querySelectorAll('a[href^=\"#\"]')].map(a => a.hash)")
         assert [page.locator(anchor).count() for anchor in anchors] == [1] * len(anchors)
 

@@ -12,7 +12,7 @@ from padflow.core.records import Source, Video
 from padflow.media.decode import Decoding
 from padflow.media.video_info import probe
 from padflow.settings.bitrate import BitrateSettings
-from padflow.variants.bitrate import BitrateLadder
+from padflow.variants.bitrate import BitrateLadder, rates_below
 from tests.clips import av_frames, decoded, moving, psnr, scene, write_clip, write_stream
 from tests.pins import assert_pinned
 
@@ -146,3 +146,7 @@ def test_a_copy_is_pinned(clip, tmp_path):
     """A new PyAV may also move this figure. Its version is already part of the keys."""
     psnr_db = luma_psnr(clip, render(clip, tmp_path, kbps=(300,))[300][0])
     assert_pinned("bitrate", psnr_db, {1: 34.12}, abs=0.1)
+
+
+def test_no_copy_is_made_at_or_above_its_sources_own_rate():
+    assert rates_below(replace(PARENT, bitrate_kbps=900), [300, 900, 1200]) == [300]

@@ -41,7 +41,7 @@ def list_videos(project: Project, settings: Settings) -> Listing:
         tree = Tree(name, project / own.path)
         videos += _videos(dataset, tree, own)
         notices += tree.notices
-    return Listing(_with_shared_types(videos), notices + _shared_subjects(videos))
+    return Listing(_with_shared_types(videos), notices)
 
 
 def read_boxes(project: Project, settings: Settings, video: Video) -> Mapping[int, Box] | None:
@@ -220,16 +220,3 @@ def _with_shared_types(videos: Sequence[Video]) -> list[Video]:
     spelling = {name_key(name): name for name in names}
     renamed = {name: usual for name in names if (usual := spelling[name_key(name)]) != name}
     return [replace(v, attack_type=renamed[v.attack_type]) if v.attack_type in renamed else v for v in videos]
-
-
-def _shared_subjects(videos: Sequence[Video]) -> list[str]:
-    homes = defaultdict(set)
-    for dataset, subject in {(video.dataset, video.subject) for video in videos}:
-        homes[name_key(subject)].add(dataset)
-    shared = sorted(subject for subject, datasets in homes.items() if len(datasets) > 1)
-    if not shared:
-        return []
-    return [
-        f"Subjects of different datasets count as different people, even with the same name: {some(shared)}. "
-        "If they are the same people, list their videos in one dataset."
-    ]

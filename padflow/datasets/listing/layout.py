@@ -1,7 +1,7 @@
 """A folder dataset whose labels and subjects come from its paths: `[<split>/]<label>/<subject>/.../<file>`."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -17,12 +17,24 @@ from padflow.settings.datasets import DatasetSettings
 
 MIN_FRAMES = 3
 _CAMERA_NAME = re.compile(r"IMG[_-]|_?DSC|PXL_|DCIM|GOPR")
-_NOT_A_PERSON = re.compile(
+_RECORDING = (
     r"(cut|warped|3d|2d|silicone|latex)?"
     r"(print|printed|replay|mask|photo|screen|display|paper|video|clip|cutout|indoor|outdoor"
     r"|phone|smartphone|iphone|android|mobile|ipad|tablet|laptop|monitor|webcam){1,3}(attack)?s?\d*"
-    r"|train|training|(session|day|camera|take|scene)\d+"
 )
+_DEVICE = (
+    r"(google|apple)?(pixel|galaxy|samsung|logitech|huawei|xiaomi|redmi|oneplus|nokia|motorola|macbook|thinkpad|nexus"
+    r"|lenovo|realsense|kinect|gopro|nikon|iphone|ipad)\w*|(oppo|vivo|moto|sony|canon|dell|asus|lg)[a-z]{0,6}\d\w*"
+)
+_NOT_A_PERSON = re.compile(rf"{_RECORDING}|{_DEVICE}|train|training|(session|day|week|cam|camera|take|scene)\d+")
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = re.compile(
+    r"((19|20)\d\d[-_. ](0?[1-9]|1[0-2])[-_. ][0-3]?\d|[0-3]?\d[-_. ][0-3]?\d[-_. ]20\d\d)([-_ t][\d:._ -]+)?"
+    r"|20\d\d-(0[1-9]|1[0-2])|[0-3]\d\.[01]\d\.\d\d"
+    rf"|([0-3]?\d[-_. ]*)?{_MONTH}[-_., ]+([0-3]?\d[-_., ]+)?20\d\d"
+)
+_COMPACT_DATE = re.compile(r"20\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+_ADDED_TO_A_NAME = re.compile(rf"{_RECORDING}|(attack|spoof|fake|real|live)s?\d*")
 
 
 class _Place(NamedTuple):
@@ -106,14 +118,30 @@ def _require_subjects(places: Mapping[str, _Place], tree: Tree) -> None:
             f"If no person is in two videos, set datasets.{tree.name}.subjects to one-per-video."
         )
     live = {name_key(place.below[0]) for place in places.values() if place.label == BONA_FIDE}
+    subjects = {place.below[0] for place in places.values()}
+    stems = Counter(map(_stem, {name_key(subject): subject for subject in subjects}.values()))
+    # A student's number may happen to read as a date. It would not happen to all of them.
+    all_dates = all(map(_COMPACT_DATE.fullmatch, subjects))
+    no_people = {subject for subject in subjects if all_dates or _names_no_person(subject, stems)}
     for path, (_, _, (subject, *rest)) in places.items():
         # Short words and bare numbers in a file's name more likely identify a recording than a person.
         in_name = re.findall(r"[^\W\d_][^\W_]{2,}", rest[-1].rpartition(".")[0])
         holds_a_person = any(name_key(name) in live for name in (*rest[:-1], *in_name))
-        if _NOT_A_PERSON.fullmatch(word(subject)) or (
-            holds_a_person and name_key(subject) not in live and not subject.isdigit()
-        ):
+        if subject in no_people or (holds_a_person and name_key(subject) not in live and not subject.isdigit()):
             raise tree.error(f'in {path}, "{subject}" is where the subject should be, but is not a person. {remedy}')
+
+
+def _names_no_person(subject: str, stems: Counter[str]) -> bool:
+    """A kind of recording, a device or a date; or a second folder for someone, such as `ann_print` beside `ann`."""
+    return bool(_NOT_A_PERSON.fullmatch(word(subject)) or _DATE.fullmatch(subject.casefold())) or (
+        _stem(subject) != name_key(subject) and stems[_stem(subject)] > 1
+    )
+
+
+def _stem(subject: str) -> str:
+    """The name without any word that tells the kind of recording."""
+    words = re.split(r"[-_. ]+", subject.casefold())
+    return name_key("_".join(part for part in words if not _ADDED_TO_A_NAME.fullmatch(part)))
 
 
 def _how_to_describe(tree: Tree, media: Sequence[str]) -> str:

@@ -6,13 +6,18 @@ from pathlib import Path
 
 from padflow.core.errors import suggest
 from padflow.core.project import SPLITS
+from padflow.core.real_attacks import has_enough_real_attacks
 from padflow.core.records import ATTACK, BONA_FIDE, SPLIT_NAMES, UNUSED, Fold, Video
 from padflow.core.spelling import name_key
 from padflow.datasets.listing.names import require_file_names, some
 from padflow.datasets.protocols.draws import Draws
 from padflow.datasets.protocols.folds import Planner, Splits
 from padflow.datasets.protocols.split_table import SplitRow
+from padflow.datasets.protocols.twin_groups import require_together, twin_groups
 from padflow.settings import Settings
+from padflow.store.twins import find_twins, named_datasets
+
+FEW = "too few real attacks"
 
 
 @dataclass(frozen=True)
@@ -42,12 +47,16 @@ def assign(
     by_dataset: dict[str, list[Video]] = {}
     for video in by_id.values():
         by_dataset.setdefault(video.dataset, []).append(video)
-    draws = Draws(settings.seed, typed, published)
+    twins = list(find_twins(by_id.values(), named_datasets(settings)))
+    draws = Draws(settings.seed, typed, published, twin_groups(twins))
     folds: list[Fold] = []
     notices: list[str] = []
     for name in settings.protocols:
         planner = Planner(name, settings, by_dataset, draws, notices, project_root)
         own = [Fold(name, fold, _filtered(splits, by_id, planner)) for fold, splits in planner.folds().items()]
+        for fold in own:
+            where = f'protocol "{name}"' + f", fold {fold.name}" * (len(own) > 1)
+            require_together(twins, fold.splits, planner.targets(fold.name), where)
         notices += _shortages(name, own, by_id, remembered=bool(typed))
         folds += own
     draws.require_no_slip()
@@ -91,23 +100,25 @@ def _filtered(splits: Splits, videos: Mapping[str, Video], planner: Planner) -> 
 
 def _shortages(protocol: str, folds: Sequence[Fold], videos: Mapping[str, Video], *, remembered: bool) -> list[str]:
     """What the splits lack. Only a notice here, since the stages before training work on any number of videos."""
-    lacking: dict[str, list[str]] = {"usable video": [], "bona fide video": [], "real attack": []}
+    lacking: dict[str, list[str]] = {"no usable video": [], "no bona fide video": [], "no real attack": [], FEW: []}
     for fold in folds:
         found = {(split, video.label) for i, split in fold.splits.items() if (video := videos[i]).usable}
+        some_attack = any(label == ATTACK for _, label in found)
         for split in SPLIT_NAMES:
             where = split if len(folds) == 1 else f"{split} of fold {fold.name}"
             if (split, BONA_FIDE) not in found:
-                lacking["bona fide video" if (split, ATTACK) in found else "usable video"].append(where)
-            elif (split, ATTACK) not in found and any(label == ATTACK for _, label in found):
-                lacking["real attack"].append(where)
+                lacking["no bona fide video" if (split, ATTACK) in found else "no usable video"].append(where)
+            elif some_attack and not has_enough_real_attacks(split, (videos[i] for i in fold.members(split))):
+                lacking[FEW if (split, ATTACK) in found else "no real attack"].append(where)
     afresh = f" Subjects keep their splits; delete the rows of {SPLITS} to draw them afresh." if remembered else ""
     outcomes = {
-        "usable video": "Training needs a subject in each of train, dev and test: add subjects.",
-        "bona fide video": "Training needs some in each split: add bona fide videos of more subjects.",
-        "real attack": "Simulated attacks stand in there; add attacks on more subjects to avoid that.",
+        "no usable video": "Training needs a subject in each of train, dev and test: add subjects.",
+        "no bona fide video": "Training needs some in each split: add bona fide videos of more subjects.",
+        "no real attack": "Simulated attacks stand in there; add attacks on more subjects to avoid that.",
+        FEW: "Simulated attacks stand in there, if any are made; add attacks on more subjects to avoid that.",
     }
     return [
-        f'Protocol "{protocol}" has no {what} in {some(where)}. {outcomes[what]}{afresh}'
+        f'Protocol "{protocol}" has {what} in {some(where)}. {outcomes[what]}{afresh}'
         for what, where in lacking.items()
         if where
     ]

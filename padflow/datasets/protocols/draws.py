@@ -7,8 +7,10 @@ from dataclasses import replace
 from padflow.core.errors import suggest
 from padflow.core.keys import key_of
 from padflow.core.records import ATTACK, BONA_FIDE
+from padflow.core.spelling import unpadded
 from padflow.datasets.listing.names import folded, some
-from padflow.datasets.protocols.split_table import RowKey, SplitRow, person, table_of, unpadded
+from padflow.datasets.protocols.split_table import RowKey, SplitRow, table_of
+from padflow.datasets.protocols.twin_groups import Who, who_is
 
 Subjects = Mapping[str, Set[str]]
 """the labels of each subject's usable videos"""
@@ -20,9 +22,11 @@ class Draws:
     The rows of absent subjects and of earlier draws are kept, so that whoever or whatever returns finds its place.
     """
 
-    def __init__(self, seed: int, typed: Sequence[SplitRow], published: Sequence[SplitRow]) -> None:
+    def __init__(
+        self, seed: int, typed: Sequence[SplitRow], published: Sequence[SplitRow], twins: Mapping[Who, Set[Who]]
+    ) -> None:
         """`typed` is the table as it is now, and `published` as padflow last wrote it, if that is known."""
-        self._seed, self._typed = seed, typed
+        self._seed, self._typed, self._twins = seed, typed, twins
         self._published = {row.key: row for row in published}
         self._kept: dict[RowKey, SplitRow] = {}
         self._dealt: list[SplitRow] = []
@@ -33,26 +37,36 @@ class Draws:
                     f"Delete either this row or line {first.line}."
                 )
 
-    def deal(self, dataset: str, rule: str, subjects: Subjects, shares: Mapping[str, float]) -> dict[str, str]:
-        """A place for each subject. With too few subjects to go round, the first places of `shares` get them."""
+    def deal(
+        self, dataset: str, rule: str, subjects: Subjects, shares: Mapping[str, float], known: Mapping[Who, str]
+    ) -> dict[str, str]:
+        """A place for each subject. With too few subjects to go round, the first places of `shares` get them.
+
+        A newcomer joins their twin, whose place is in this draw's rows or else in `known`.
+        """
         draw = f"{rule} seed={self._seed}"
-        who_is = {subject: person(subject) for subject in subjects}
-        people: dict[str, set[str]] = {}
-        for subject in sorted(subjects, key=lambda subject: key_of(self._seed, rule, unpadded(folded(subject)))):
-            people.setdefault(who_is[subject], set()).update(subjects[subject])
-        this_draw = folded(dataset), folded(draw)
-        kept = {key[2]: row for key, row in self._kept.items() if key[:2] == this_draw}
-        for row in kept.values():
+        kept = {(key[0], key[2]): row for key, row in self._kept.items() if key[1] == folded(draw)}
+        for row in (row for who, row in kept.items() if who[0] == folded(dataset)):
             if row.place not in shares:
                 raise row.error(
                     f'split "{row.split}" is not one of {", ".join(shares)}. '
                     "Correct it, or delete the row to draw that subject again."
                 )
-        places = {who: kept[who].place for who in people if who in kept}
-        waiting = [who for who in people if who not in kept]
+        people: dict[Who, set[str]] = {}
+        places: dict[Who, str] = {}
+        dealt_as: dict[str, Who] = {}
+        for subject in sorted(subjects, key=lambda subject: key_of(self._seed, rule, unpadded(folded(subject)))):
+            who = who_is(dataset, subject)
+            linked = [who] if who in kept else sorted(self._twins.get(who, [who]))
+            found = [kept[one].place for one in linked if one in kept] + [known[one] for one in linked if one in known]
+            dealt_as[subject] = key = linked[0]
+            people.setdefault(key, set()).update(subjects[subject])
+            if place := next((place for place in found if place in shares), None):
+                places.setdefault(key, place)
+        waiting = [who for who in people if who not in places]
         _cover(places, waiting, people, shares)
         _fill(places, waiting, people, shares)
-        dealt = {subject: places[who] for subject, who in who_is.items()}
+        dealt = {subject: places[dealt_as[subject]] for subject in subjects}
         self._dealt += [SplitRow(dataset, draw, subject, place) for subject, place in dealt.items()]
         return dealt
 
@@ -89,7 +103,9 @@ class Draws:
         return table_of([*self._dealt, *spelt])
 
 
-def _cover(places: dict[str, str], waiting: list[str], people: Subjects, shares: Mapping[str, float]) -> None:
+def _cover(
+    places: dict[Who, str], waiting: list[Who], people: Mapping[Who, Set[str]], shares: Mapping[str, float]
+) -> None:
     """Give each place both classes, as far as the waiting people allow."""
     lacking = {place: {BONA_FIDE, ATTACK} for place in shares}
     for who, place in places.items():
@@ -104,7 +120,9 @@ def _cover(places: dict[str, str], waiting: list[str], people: Subjects, shares:
                 lacking[place] -= people[chosen]
 
 
-def _fill(places: dict[str, str], waiting: list[str], people: Subjects, shares: Mapping[str, float]) -> None:
+def _fill(
+    places: dict[Who, str], waiting: list[Who], people: Mapping[Who, Set[str]], shares: Mapping[str, float]
+) -> None:
     """Deal the rest by the Sainte-Laguë rule, one kind of person after another, so that each kind is spread too."""
     sizes = Counter(places.values())
     for who in sorted(waiting, key=lambda who: sorted(people[who]), reverse=True):

@@ -1,15 +1,16 @@
 """The folds of each kind of protocol."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from padflow.core.errors import PadflowError, suggest
 from padflow.core.records import Video
+from padflow.core.spelling import person
 from padflow.datasets.listing.names import require_file_names, some
 from padflow.datasets.listing.plugin import WithProtocols, load_dataset
 from padflow.datasets.protocols.draws import Draws
-from padflow.datasets.protocols.split_table import person
+from padflow.datasets.protocols.twin_groups import Who, who_is
 from padflow.settings import Settings
 from padflow.settings.datasets import ProtocolSettings
 
@@ -21,7 +22,10 @@ Splits = dict[str, str]
 
 @dataclass(frozen=True)
 class Planner:
-    """Makes the folds of the protocol `name`. Each dataset is split by itself, so adding one moves nobody."""
+    """Makes the folds of the protocol `name`. Each dataset is split by itself, so adding one moves nobody.
+
+    The exception is a newcomer who has a twin in another dataset, and joins them.
+    """
 
     name: str
     settings: Settings
@@ -30,6 +34,8 @@ class Planner:
     draws: Draws
     notices: list[str]
     project_root: Path | None
+    _places: dict[str, dict[Who, str]] = field(default_factory=dict)
+    """who has been placed so far, apart for each fold that draws its own dev split"""
 
     @property
     def protocol(self) -> ProtocolSettings:
@@ -38,12 +44,19 @@ class Planner:
     def error(self, sentence: str) -> PadflowError:
         return PadflowError(f"protocols.{self.name}: {sentence}")
 
+    def targets(self, fold: str) -> Sequence[str]:
+        """The datasets that this fold only tests on."""
+        return [fold] if self.protocol.kind == "leave-one-out" else self.protocol.targets
+
     def folds(self) -> dict[str, Splits]:
         protocol = self.protocol
         for dataset in (*protocol.datasets, *protocol.targets):
             if dataset not in self.videos:
                 raise self.error(f'there is no dataset "{dataset}". {suggest(dataset, self.videos)}')
         datasets = [d for d in dict.fromkeys(protocol.datasets or sorted(self.videos)) if d not in protocol.targets]
+        if protocol.kind not in ("holdout", "kfold"):
+            given = (video for dataset in datasets for video in self.videos[dataset] if video.split)
+            self._places[""] = {who_is(video.dataset, video.subject): video.split for video in given}
         match protocol.kind:
             case "auto":
                 tested = any(video.split == "test" for dataset in datasets for video in self.videos[dataset])
@@ -83,14 +96,19 @@ class Planner:
         test_share, dev_share = self.protocol.test_share * test, self.protocol.dev_share * dev
         shares = {"test": test_share, "train": (1 - test_share) * (1 - dev_share), "dev": (1 - test_share) * dev_share}
         rule = " ".join(filter(None, [within, f"test={test_share}" * test, f"dev={dev_share}" * dev]))
-        return self._dealt(dataset, rule, videos, {split: share for split, share in shares.items() if share})
+        return self._dealt(dataset, rule, videos, {split: share for split, share in shares.items() if share}, within)
 
-    def _dealt(self, dataset: str, rule: str, videos: Sequence[Video], shares: Mapping[str, float]) -> Splits:
+    def _dealt(
+        self, dataset: str, rule: str, videos: Sequence[Video], shares: Mapping[str, float], within: str = ""
+    ) -> Splits:
         subjects: dict[str, set[str]] = {video.subject: set() for video in videos}
         for video in videos:
             if video.usable:
                 subjects[video.subject].add(video.label)
-        places = self.draws.deal(dataset, rule, subjects, shares)
+        own = {who_is(dataset, subject) for subject in subjects}
+        known = {who: place for who, place in self._places.get(within, {}).items() if who not in own}
+        places = self.draws.deal(dataset, rule, subjects, shares, known)
+        self._places[within] = known | {who_is(dataset, subject): place for subject, place in places.items()}
         return {video.video_id: places[video.subject] for video in videos}
 
     def _kfold(self, dataset: str) -> list[Splits]:

@@ -2,14 +2,12 @@
 
 import csv
 import io
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from padflow.core.errors import PadflowError
 from padflow.core.project import SPLITS
-from padflow.core.spelling import name_key
+from padflow.core.spelling import person
 from padflow.core.spreadsheet import as_text, parse_sheet
 from padflow.datasets.listing.names import SPLIT_WORDS, folded, word
 
@@ -38,16 +36,6 @@ class SplitRow:
 
     def error(self, sentence: str) -> PadflowError:
         return PadflowError(f"{SPLITS} line {self.line}: {sentence}")
-
-
-def person(subject: str) -> str:
-    """Who stays in one split: subjects that may be one person, such as `Zoë` and `Zoe`, or `007` and `7`."""
-    return name_key(re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", unpadded(subject))))
-
-
-def unpadded(subject: str) -> str:
-    """Spreadsheets turn `007` into `7`, and pandas into `7.0`."""
-    return re.sub(r"(?<!\d)0+(?=\d)|(?<=\d)\.0$", "", subject)
 
 
 def read_rows(table: bytes) -> list[SplitRow]:

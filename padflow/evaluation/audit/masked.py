@@ -1,97 +1,147 @@
-"""Checks whether the frames predict the class with the head masked out."""
+"""Checks whether the frames predict the class with the face masked out.
+
+Two probes look. The first reads the colour and detail of each patch, and says where a mark is. If it finds nothing,
+a pretrained network reads the same masked pictures: it sees a hand or a phone wherever in the frame that lies.
+"""
+
+from collections.abc import Callable
+from typing import Any
 
 import cv2
 import numpy as np
 import pandas as pd
 
+from padflow.core.errors import PadflowError
 from padflow.core.records import ATTACK, Image
 from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LITTLE_DATA, Finding, Verdict
-from padflow.evaluation.audit.shortcuts import View, find_shortcut, sample
+from padflow.evaluation.audit.shortcuts import ShortcutResult, View, find_shortcut, sample
 from padflow.evaluation.heads import EXTENT, with_extents
 from padflow.evaluation.runs import REAL, SIMULATED
 from padflow.evaluation.scores import Array
 from padflow.store.reader import Store
 
 VIDEOS_PER_CLASS = 500
+NETWORK_VIDEOS_PER_CLASS = 250
 GRID = 14
-PATCH_PX = 8
-WHOLE = "whole frame"
-WHOLE_COLUMNS = 32
+PATCH_PX = 12
+SIDE_PX = GRID * PATCH_PX
+"""also the size at which the network reads a picture"""
+FACE_AXES = (0.26, 0.34)
+"""half the width and height of the masked oval, as shares of the head's square"""
+FREE_SHARE = 0.25
+"""a patch with less than this share outside the oval counts as masked"""
+WHOLE, NETWORK = "whole frame", "pretrained network"
+COMPONENTS = 32
 # A cue is local, like a logo, if few patches come near the strongest. Simulated attacks need a stronger one.
 MARK_SHARE = 0.1
 MARK_STRENGTH = {REAL: 0.2, SIMULATED: 0.7}
 
+Embed = Callable[[Array], Array]
+"""uint8 pictures (count, SIDE_PX, SIDE_PX, 3) to a row of features for each. It raises PadflowError if it cannot."""
 
-def check_masked(store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks: str, seed: int) -> Finding:
+
+def check_masked(
+    store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks: str, seed: int, embed: Embed
+) -> Finding:
+    def finding(verdict: Verdict, text: str, **figures: Any) -> Finding:
+        return Finding(check="face_masked", attacks=attacks, verdict=verdict, text=text, figures=figures)
+
     rows = sample(with_extents(rows, heads).dropna(subset=EXTENT), VIDEOS_PER_CLASS)
-    patches = [
-        _patches(store.summary(row.video_id), row.left, row.top, row.right, row.bottom) for row in rows.itertuples()
-    ]
-    views = _views(np.stack(patches), rows["person"].to_numpy()) if patches else []
+    masked = [_masked(store.summary(row.video_id), _face(row)) for row in rows.itertuples()]
+    is_attack, persons = (rows["label"] == ATTACK).to_numpy(), rows["person"]
+    views = _views(np.stack([_patches(*one) for one in masked]), persons.to_numpy()) if masked else []
     if not views:
-        text = "No part of the frame is free of the head in most videos, so there is nothing to look at."
-        return Finding(check="face_masked", attacks=attacks, verdict=TOO_LITTLE_DATA, text=text)
-    result = find_shortcut(views, (rows["label"] == ATTACK).to_numpy(), rows["person"], seed)
-    told = f"With the head masked, a classifier still tells attacks from bona fide videos ({result.evidence})"
-    verdict: Verdict
-    cue = WHOLE
+        text = "No part of the frame is free of the face in most videos, so there is nothing to look at."
+        return finding(TOO_LITTLE_DATA, text)
+    result = find_shortcut(views, is_attack, persons, seed)
+    if not result.found and result.enough_data:
+        first = (rows.groupby("label").cumcount() < NETWORK_VIDEOS_PER_CLASS).to_numpy()
+        try:
+            features = embed(np.stack([picture for picture, _ in masked])[first])
+        except PadflowError:
+            text = (
+                f"Colour and detail do not give the class away ({result.evidence}), but the pretrained network that "
+                "looks for objects could not be loaded. Set training.robust.backbone to a folder with its files."
+            )
+            return finding(TOO_LITTLE_DATA, text, **result.figures)
+        deep = find_shortcut([(NETWORK, _components(features))], is_attack[first], persons[first], seed)
+        result = max(result, deep, key=lambda own: (own.found, own.verdict_if_not_found != PASSED, own.auc))
+    verdict, text, cue = _reading(result, attacks)
+    return finding(verdict, text, **result.figures, **({"cue": cue} if result.found else {}))
+
+
+def _reading(result: ShortcutResult, attacks: str) -> tuple[Verdict, str, str]:
+    """The verdict, its text, and where the cue is."""
+    told = f"With the face masked, a classifier still tells attacks from bona fide videos ({result.evidence})"
     if not result.found:
-        verdict, text = result.verdict_if_not_found, result.too_little_data_text
-        if verdict == PASSED:
-            text = f"With the head masked, the rest of the frame does not give the class away ({result.evidence})."
-            text += result.weak_cue_note
-    elif result.strongest != WHOLE and _is_mark(np.array(result.strengths[:-1]), attacks):
-        verdict, cue = FLAGGED, result.strongest
+        text = f"With the face masked, the rest of the frame does not give the class away ({result.evidence})."
+        verdict = result.verdict_if_not_found
+        return verdict, text + result.weak_cue_note if verdict == PASSED else result.too_little_data_text, ""
+    if result.strongest not in (WHOLE, NETWORK) and _is_mark(np.array(result.strengths[:-1]), attacks):
         text = (
-            f"{told}, from one small area at the {cue}. Look there for a logo, time stamp or border that only one "
-            "class has, and crop it from both."
+            f"{told}, from one small area at the {result.strongest}. Look there for a logo, time stamp, border or "
+            "finger that only one class has, and crop it from both."
         )
-    elif attacks == SIMULATED:
-        verdict = EXPECTED
+        return FLAGGED, text, result.strongest
+    if attacks == SIMULATED:
         text = (
             f"{told}. The simulator draws bezels, rooms and a screen's tone on purpose, as real replays show them. "
             "A detector that leans on them will miss an attack that hides them."
         )
-    else:
-        verdict = FLAGGED
-        text = (
-            f"{told}. A bezel, a paper's edge or a screen's tone is a fair cue; another room, light or camera for "
-            "one class is not, and this check cannot tell which it is. Compare the classes in the gallery, and test "
-            "on another dataset."
-        )
-    figures = result.figures | ({"cue": cue} if result.found else {})
-    return Finding(check="face_masked", attacks=attacks, verdict=verdict, text=text, figures=figures)
+        return EXPECTED, text, WHOLE
+    text = (
+        f"{told}. A bezel, a hand, a paper's edge or a screen's tone is a fair cue; another room, light or camera for "
+        "one class is not, and this check cannot tell which it is. Compare the classes in the gallery, and test "
+        "on another dataset."
+    )
+    return FLAGGED, text, WHOLE
 
 
-def _patches(summary: Image, left: float, top: float, right: float, bottom: float) -> Array:
-    """(GRID, GRID, 6): colour, darkest and brightest point, and detail. NaN wherever the head has been."""
-    small = cv2.resize(summary, (GRID * PATCH_PX,) * 2, interpolation=cv2.INTER_AREA).astype(np.float32)
-    grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY).reshape(GRID, PATCH_PX, GRID, PATCH_PX).swapaxes(1, 2)
-    detail = np.log1p(np.abs(np.diff(grey, axis=2)).mean((2, 3)) + np.abs(np.diff(grey, axis=3)).mean((2, 3)))
-    colour = cv2.resize(small, (GRID, GRID), interpolation=cv2.INTER_AREA)
-    patches = np.dstack([colour, grey.min((2, 3)), grey.max((2, 3)), detail])
-    starts, ends = np.arange(GRID) / GRID, np.arange(1, GRID + 1) / GRID
-    patches[np.outer((ends > top) & (starts < bottom), (ends > left) & (starts < right))] = np.nan
-    return patches
+def _face(row: Any) -> Array:
+    """True wherever the face has been: an oval, swept over the places of the head's square."""
+    side = np.array([row.head_px / row.width, row.head_px / row.height])
+    low, high = np.array([[row.left, row.top], [row.right, row.bottom]]) + np.array([side, -side]) / 2
+    along = (np.arange(SIDE_PX)[:, None] + 0.5) / SIDE_PX
+    x, y = (np.maximum(np.maximum(low - along, along - high), 0) / (side * FACE_AXES)).T
+    return x**2 + y[:, None] ** 2 < 1
+
+
+def _masked(summary: Image, face: Array) -> tuple[Image, Array]:
+    picture = cv2.resize(summary, (SIDE_PX,) * 2, interpolation=cv2.INTER_AREA)
+    picture[face] = 128
+    return picture, face
+
+
+def _patches(picture: Image, face: Array) -> Array:
+    """(GRID, GRID, 6): colour, darkest and brightest point, and detail, of the pixels outside the face."""
+    values = np.dstack([picture, cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)]).astype(np.float32)
+    values = np.ma.masked_array(values, np.repeat(face[..., None], 4, 2))
+    cells = values.reshape(GRID, PATCH_PX, GRID, PATCH_PX, 4).swapaxes(1, 2)
+    grey = cells[..., 3]
+    detail = sum(abs(np.ma.diff(grey, axis=axis)).mean((2, 3)) for axis in (2, 3))
+    patches = np.ma.dstack([cells[..., :3].mean((2, 3)), grey.min((2, 3)), grey.max((2, 3)), np.ma.log(1 + detail)])
+    patches[grey.count((2, 3)) < FREE_SHARE * PATCH_PX**2] = np.ma.masked
+    return patches.filled(np.nan)
 
 
 def _views(patches: Array, persons: Array) -> list[View]:
-    """One view for each patch that is mostly free of the head, then one with the principal components of them all."""
+    """One view for each patch that is often free of the face, then one with the principal components of them all."""
     # Fill a masked patch with the subject's mean, or else the overall mean, so that the mask's position is no cue.
     table = pd.DataFrame(patches.reshape(len(patches), -1))
     filled = table.to_numpy()
     for means in (table.groupby(persons).transform("mean"), table.mean()):
         filled = np.where(np.isnan(filled), means.to_numpy(), filled)
     filled = filled.reshape(patches.shape)
-    free = np.argwhere(np.isnan(patches[..., 0]).mean(0) < 0.5)
+    free = np.argwhere(np.isnan(patches).any(-1).mean(0) < 0.7)
     views = [(_place(row, column), filled[:, row, column]) for row, column in free]
-    if not views:
-        return []
-    everything = np.hstack([patch for _, patch in views])
-    everything = (everything - everything.mean(0)) / (everything.std(0) + 1e-6)
-    lengths, directions = np.linalg.eigh(everything @ everything.T)
-    kept = min(WHOLE_COLUMNS, max(1, len(patches) // 6))
-    return [*views, (WHOLE, (directions * np.sqrt(lengths.clip(0)))[:, -kept:])]
+    return [*views, (WHOLE, _components(np.hstack([patch for _, patch in views])))] if views else []
+
+
+def _components(features: Array) -> Array:
+    features = (features - features.mean(0)) / (features.std(0) + 1e-6)
+    lengths, directions = np.linalg.eigh(features.astype(float) @ features.T)
+    kept = min(COMPONENTS, max(1, len(features) // 6))
+    return (directions * np.sqrt(lengths.clip(0)))[:, -kept:]
 
 
 def _place(row: int, column: int) -> str:

@@ -8,12 +8,12 @@ from padflow.evaluation.audit.container import check_container
 from padflow.evaluation.audit.duplicates import check_duplicates
 from padflow.evaluation.audit.failures import check_failures
 from padflow.evaluation.audit.findings import NOT_APPLICABLE, Finding
-from padflow.evaluation.audit.masked import check_masked
+from padflow.evaluation.audit.masked import Embed, check_masked
 from padflow.evaluation.runs import REAL, SIMULATED, attack_kind
 from padflow.store.reader import Store
 
 
-def audit_data(store: Store, heads: pd.DataFrame, seed: int) -> list[Finding]:
+def audit_data(store: Store, heads: pd.DataFrame, seed: int, embed: Embed) -> list[Finding]:
     """Audit real and simulated attacks separately, over the videos that are evaluated in any split of any fold."""
     seed = seed_of(seed, "audit")
     counted: dict[str, set[str]] = {REAL: set(), SIMULATED: set()}
@@ -27,7 +27,7 @@ def audit_data(store: Store, heads: pd.DataFrame, seed: int) -> list[Finding]:
             usable = rows[rows["status"].isin(USABLE)]
             findings += [
                 check_container(usable, attacks, seed),
-                check_masked(store, usable, heads, attacks, seed),
+                check_masked(store, usable, heads, attacks, seed, embed),
                 check_failures(rows, attacks),
             ]
     text = "The videos are all of one class, so there is nothing to compare."

@@ -19,7 +19,8 @@ from padflow.evaluation.scores import Array, Scores
 SHUFFLES = 999
 SIGNIFICANT = 0.01
 SUGGESTIVE = 0.05
-FLAG_AUC = 0.7  # with thousands of videos, effects far too small to matter are significant too
+CERTAIN = 1 / (1 + SHUFFLES)  # no shuffle did as well: there is a cue, however weak this classifier finds it
+FLAG_AUC = 0.7
 SUGGESTIVE_AUC = 0.8  # too high to call a pass, whatever its p
 MAX_CHANCE_STRENGTH = 0.8  # if shuffled labels fit this well, even a blatant shortcut could not stand out
 MIN_SUBJECTS = 5
@@ -43,7 +44,7 @@ class ShortcutResult:
 
     @property
     def found(self) -> bool:
-        return self.p_value <= SIGNIFICANT and self.auc >= FLAG_AUC
+        return self.p_value <= CERTAIN or (self.p_value <= SIGNIFICANT and self.auc >= FLAG_AUC)
 
     @property
     def verdict_if_not_found(self) -> Verdict:

@@ -22,4 +22,4 @@ def balanced_loss(scores: NDArray[Any], labels: NDArray[Any]) -> float:
     """Cross-entropy, with both classes weighing the same."""
     scores = np.asarray(scores, np.float64)
     losses = -np.log(np.where(labels == 1, scores, 1 - scores).clip(1e-7))
-    return float(losses[labels == 0].mean() + losses[labels == 1].mean()) / 2
+    return float(np.mean([losses[labels == label].mean() for label in np.unique(labels)]))

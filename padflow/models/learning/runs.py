@@ -126,7 +126,7 @@ def _examples(run: TrainingRun, project: Project, *, train: bool) -> Examples:
     else:
         arrays = pack((stream_images(path) for _, path in inputs), project.tmp_dir).arrays
     examples = Examples([example for example, _ in inputs], arrays)
-    if len(set(examples.labels)) < len(LABELS):
+    if len(set(examples.labels)) < len({example.bona_fide for example, _ in inputs}):
         raise PadflowError(
             f'{run.name} cannot be trained: the feature "{model.feature}" has pictures of only one class, or none, in '
             f"the {'train' if train else 'dev'} split. Check that the feature emits rows for these videos."
@@ -139,7 +139,8 @@ def _inputs(store: Store, model: Model, split: Split, part: str, labels_only: bo
         return []
     rows = split.counted(part) if labels_only else model.learns_from(split, part)
     usable = rows[rows["status"].isin(USABLE)]
-    if set(usable["label"]) != set(LABELS):
+    needed = [BONA_FIDE] if part == "train" and model.makes_own_attacks and not labels_only else LABELS
+    if not set(usable["label"]).issuperset(needed):
         where = f'The {part} split of protocol "{split.protocol}" (fold "{split.fold}")'
         raise PadflowError(f"{where} {_what_is_lacking(split.rows(part), rows, usable)}")
     inputs = []

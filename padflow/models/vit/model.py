@@ -20,6 +20,9 @@ class VitModel(Model):
     scheme = Sliding(stride=1, votes=2)
     backbone: Transformer
 
+    def pooling(self) -> str:
+        return "the mean of its decisions. It scores every 30th frame, and a decision is the mean of the last 2 scores"
+
     def head(self, folder: Path) -> Head:
         from padflow.models.vit.network import Head
 

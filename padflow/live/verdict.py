@@ -1,0 +1,127 @@
+"""One verdict on a whole file, from the decisions on everyone in it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, Source
+from padflow.live.scorer import Scorer
+from padflow.live.watcher import MAIN, TrackDecision, Watcher
+from padflow.media.decode import Decoding
+from padflow.media.frames import Frame
+from padflow.models.serving.decisions import WholeVideo, video_score
+
+ATTACK_SECONDS = 2.0
+"""So long a run of attack decisions makes a person an attack, whatever their mean."""
+SMALLEST_OTHER = 0.5
+"""Other faces count from this share of the main person's size."""
+
+LOW_SCORE, PART_OF_VIDEO, OTHER_FACE = "low_score", "part_of_video", "other_face"
+
+
+class Scored(NamedTuple):
+    score: float
+    """the main person's mean; NaN if there is none"""
+    verdict: str
+    remark: str = ""
+    """why there is no score, or what is wrong with a file that has one"""
+    reason: str = ""
+    """why the verdict is `attack`"""
+    from_seconds: float = math.nan
+    to_seconds: float = math.nan
+    """the part of the video that the reason is about"""
+
+
+class Span(NamedTuple):
+    """The part of the video since a person's previous decision, with the score that it got."""
+
+    score: float
+    start: float
+    end: float
+    seconds_in_view: float
+
+
+@dataclass
+class _Timeline:
+    spans: list[Span] = field(default_factory=list)
+    sizes: list[float] = field(default_factory=list)
+    start: float | None = None
+    end: float = 0.0
+    seconds_in_view: float = 0.0
+
+
+class _Timelines:
+    """Each person's decisions under one watcher. The main person is `MAIN`, whatever their track."""
+
+    def __init__(self, watcher: Watcher) -> None:
+        self._watcher = watcher
+        self.people: dict[int, _Timeline] = defaultdict(_Timeline)
+
+    def add(self, frame: Frame, frame_seconds: float) -> None:
+        decided = self._watcher.push_frame(frame)
+        for track, box, _ in self._watcher.people:
+            own = self.people[MAIN if track == self._watcher.main_track else track]
+            own.start = frame.time_seconds if own.start is None else own.start
+            own.end, own.seconds_in_view = frame.time_seconds + frame_seconds, own.seconds_in_view + frame_seconds
+            own.sizes += [box.width] * (len(own.sizes) <= len(own.spans))
+        self._record(decided)
+
+    def finish(self) -> None:
+        self._record(self._watcher.finish())
+        for own in (own for own in self.people.values() if own.spans):  # the last decision stands to the end
+            last = own.spans[-1]
+            own.spans[-1] = last._replace(end=own.end, seconds_in_view=last.seconds_in_view + own.seconds_in_view)
+
+    def _record(self, decided: Iterable[TrackDecision]) -> None:
+        for decision in decided:
+            own = self.people[MAIN if decision.main else decision.track]
+            start = own.end if own.start is None else own.start
+            own.spans.append(Span(decision.score, start, own.end, own.seconds_in_view))
+            own.start, own.seconds_in_view = None, 0.0
+
+
+def judge(scorer: Scorer, path: Path, *, whole: bool = True) -> Scored:
+    """A video, a still or a folder of frames. Raises VideoError if nothing decodes.
+
+    Without `whole`, it reads only as much as the evaluation did.
+    """
+    decoding = Decoding(Source(path, None if whole else scorer.max_seconds))
+    scored = timed = _Timelines(Watcher(scorer, file=path))
+    if isinstance(scorer.scheme, WholeVideo) and not scorer.max_seconds:  # its one decision cannot say when
+        timed = _Timelines(Watcher(scorer, file=path, clip_seconds=ATTACK_SECONDS))
+    watching = list(dict.fromkeys([scored, timed]))
+    for frame in decoding:
+        for timelines in watching:
+            timelines.add(frame, 1 / decoding.fps)
+    for timelines in watching:
+        timelines.finish()
+    main = scored.people[MAIN]
+    if not main.spans:
+        return Scored(math.nan, NO_FACE, decoding.damage)
+    score = video_score([span.score for span in main.spans])
+    large = SMALLEST_OTHER * median(main.sizes)
+    others = [own for key, own in scored.people.items() if key != MAIN and own.spans and median(own.sizes) >= large]
+    evidence = [
+        (LOW_SCORE, _on_average(main.spans, scorer)),
+        (PART_OF_VIDEO, _for_long(timed.people[MAIN].spans, scorer)),
+        *((OTHER_FACE, _on_average(own.spans, scorer) or _for_long(own.spans, scorer)) for own in others),
+    ]
+    for reason, spans in evidence:
+        if spans:
+            return Scored(score, ATTACK, decoding.damage, reason, spans[0].start, spans[-1].end)
+    return Scored(score, BONA_FIDE, decoding.damage)
+
+
+def _on_average(spans: Sequence[Span], scorer: Scorer) -> Sequence[Span]:
+    return spans if scorer.verdict(video_score([span.score for span in spans])) == ATTACK else []
+
+
+def _for_long(spans: Sequence[Span], scorer: Scorer) -> Sequence[Span]:
+    """The first run of attack decisions that lasts `ATTACK_SECONDS`."""
+    runs = (list(run) for verdict, run in groupby(spans, lambda span: scorer.verdict(span.score)) if verdict == ATTACK)
+    return next((run for run in runs if round(sum(span.seconds_in_view for span in run), 3) >= ATTACK_SECONDS), [])

@@ -1,0 +1,88 @@
+"""The verdict on a whole file, with a model that calls a blue face an attack."""
+
+import json
+
+import numpy as np
+import pytest
+
+from padflow.features import load_feature
+from padflow.live.scorer import Scorer
+from padflow.live.verdict import judge
+from padflow.media.pictures import save_picture
+from padflow.models.serving.decisions import Sliding, WholeVideo
+from padflow.settings import Settings
+from tests.clips import write_clip
+from tests.features.scenes import scene
+from tests.projects import padflow
+
+FPS = 25
+
+
+def scorer(feature="crops", scheme=None, max_seconds=None):
+    def predict(window):
+        red, _, blue = window[:, *(slice(side // 3, 2 * side // 3) for side in window.shape[1:3])].mean((0, 1, 2))
+        return 0.9 if red > blue else 0.1
+
+    return Scorer(
+        feature=load_feature(feature, Settings()),
+        scheme=scheme or Sliding(),
+        predict=predict,
+        threshold=0.5,
+        detector="auto",
+        seed=0,
+        max_seconds=max_seconds,
+    )
+
+
+LIVE = scene(("collins", 64, 56, 64), size=(128, 112))
+REPLAY = np.ascontiguousarray(LIVE[..., ::-1])
+DARK = np.zeros_like(LIVE)
+
+
+def clip(folder, *parts):
+    return write_clip(folder / "clip.mp4", [frame for frame, s in parts for _ in range(round(s * FPS))], fps=FPS)
+
+
+@pytest.mark.parametrize("model", [{}, {"feature": "summary", "scheme": WholeVideo()}])
+def test_three_seconds_of_replay_make_an_attack_although_the_mean_is_bona_fide(tmp_path, model):
+    scored = judge(scorer(**model), clip(tmp_path, (LIVE, 7), (REPLAY, 3)))
+    assert (scored.verdict, scored.reason) == ("attack", "part_of_video")
+    assert scored.score >= 0.5
+    assert (scored.from_seconds, scored.to_seconds) == pytest.approx((7.2, 10), abs=1.25)
+
+
+def test_a_moment_of_doubt_and_a_fade_in_do_not(tmp_path):
+    path = clip(tmp_path, (DARK, 0.6), (LIVE, 2.5), (REPLAY, 1), (LIVE, 2.5))
+    assert judge(scorer(max_seconds=0.5), path)[1:4] == ("bona_fide", "", "")
+
+
+def test_the_whole_file_is_read_unless_asked_otherwise(tmp_path):
+    path, model = clip(tmp_path, (LIVE, 0.5), (REPLAY, 3)), scorer(max_seconds=0.5)
+    assert judge(model, path)[1:4] == ("attack", "", "low_score")
+    assert judge(model, path, whole=False).verdict == "bona_fide"
+
+
+@pytest.mark.parametrize(("side", "verdict"), [(80, "attack"), (44, "bona_fide")])
+def test_another_face_counts_from_half_the_size(tmp_path, side, verdict):
+    picture = scene(("collins", 90, 90, 110), ("collins", 250, 90, side), size=(320, 180))
+    picture[:, 180:] = picture[:, 180:, ::-1]
+    save_picture(picture, tmp_path / "two.png")
+    scored = judge(scorer(), tmp_path / "two.png")
+    assert (scored.score, scored.verdict, scored.reason) == (0.9, verdict, "other_face" * (verdict == "attack"))
+
+
+@pytest.mark.parametrize("labelled_by", ["folders", "table", "option"])
+def test_metrics_reads_the_table_of_score(tmp_path, labelled_by):
+    rows = [("live", 0.9, "bona_fide"), ("live", 0.8, "attack"), ("live", "", "no_face"), ("spoof", 0.1, "attack")]
+    names = [f"{label}/ann/{n}.mp4" if labelled_by == "folders" else f"{n}.mp4" for n, (label, *_) in enumerate(rows)]
+    lines = [f"data/{name},{score},{verdict},,," for name, (_, score, verdict) in zip(names, rows, strict=True)]
+    (tmp_path / "scores.csv").write_text("\n".join(["path,score,verdict,reason,from_seconds,to_seconds", *lines]))
+    if labelled_by != "folders":
+        (folder := tmp_path / ("data" if labelled_by == "table" else "elsewhere")).mkdir()
+        listed = [f"{name},ann,{label}" for name, (label, *_) in zip(names, rows, strict=True)]
+        (folder / "videos.csv").write_text("\n".join(["path,subject,label", *listed]))
+    option = ["--labels", "elsewhere/videos.csv"] * (labelled_by == "option")
+    printed = padflow("metrics", "--dev", "scores.csv", "--json", *option, cwd=tmp_path)
+    dev = json.JSONDecoder().raw_decode(printed[printed.index("{") :])[0]["dev"]
+    assert (dev["auc"], dev["bpcer"]) == (1, 0)
+    assert dev["by_own_verdicts"] == {"apcer": 0, "bpcer": pytest.approx(2 / 3)}
