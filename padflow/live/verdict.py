@@ -64,12 +64,13 @@ class _Timelines:
 
     def add(self, frame: Frame, frame_seconds: float) -> None:
         decided = self._watcher.push_frame(frame)
+        self._record(decision for decision in decided if decision.frame <= frame.index)  # on a clip that has just ended
         for track, box, _ in self._watcher.people:
             own = self.people[MAIN if track == self._watcher.main_track else track]
             own.start = frame.time_seconds if own.start is None else own.start
             own.end, own.seconds_in_view = frame.time_seconds + frame_seconds, own.seconds_in_view + frame_seconds
             own.sizes += [box.width] * (len(own.sizes) <= len(own.spans))
-        self._record(decided)
+        self._record(decision for decision in decided if decision.frame > frame.index)
 
     def finish(self) -> None:
         self._record(self._watcher.finish())

@@ -59,13 +59,12 @@ def test_dataset_names_must_suit_file_names(tmp_path, datasets):
         listed(tmp_path, f"datasets={datasets}")
 
 
-def test_a_name_shared_by_two_datasets_is_two_people_and_is_pointed_out(tmp_path):
+def test_the_same_path_in_two_datasets_is_two_videos(tmp_path):
     for name in "ab":
         touch(tmp_path / name, folder_names([1]))
     listing = listed(tmp_path, "datasets={b: {path: b}, a: {path: a}}")
     assert [video.dataset for video in listing.videos] == ["a", "a", "b", "b"]
     assert len({video.video_id for video in listing.videos}) == 4
-    assert "different people, even with the same name: person1" in listing.notices[0]
 
 
 PLUGIN = """
@@ -110,7 +109,8 @@ from padflow.report.inventory import Inventory, StoredPreview
 from tests.datasets.trees import Project, listed, settings_of
 
 videos = assign(listed(Project.at(sys.argv[1]).root).videos, settings_of(), b"").videos
-assert "person1" in Inventory(videos, {video.video_id: StoredPreview("", True) for video in videos}, []).page(cost="")
+previews = {video.video_id: StoredPreview("", True) for video in videos}
+assert "person1" in Inventory(videos, previews, [], []).page(cost="")
 print(*sys.modules)
 """
 

@@ -169,10 +169,9 @@ def test_a_kind_without_boxes_says_so(tmp_path):
 
 def test_a_tree_of_tiny_clips_goes_through_ingest(tmp_path):
     project = make_project(tmp_path, "datasets.main.kind=msu-mfsd", "protocols.main.test_attacks=[replay]")
-    clip = write_clip(tmp_path / "clip.mp4", frames=3)
-    for name in trees.msu_names():
+    for seed, name in enumerate(trees.msu_names()):
         (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "data" / name).symlink_to(clip)
+        (tmp_path / "data" / name).symlink_to(write_clip(tmp_path / f"{seed}.mp4", frames=3, seed=seed))
     run_stages(project, "ingest")
     videos = tables.read_videos(project / tables.RAW_VIDEOS)
     assert counts(videos) == [(2, 6), (2, 6), (2, 4)]

@@ -265,7 +265,10 @@ def test_cross_filters_attacks_and_marks_the_rest_unused():
 
 def test_adding_a_protocol_or_a_dataset_moves_nobody():
     alone = assign(VIDEOS[:15], settings_of("datasets={a: {}}"), b"").folds[0]
-    folds = assign(VIDEOS, settings_of(THREE, "protocols={k: {kind: kfold, folds: 2}, own: {}}"), b"").folds
+    others = [replace(video, subject=f"{video.dataset}{video.subject}") for video in VIDEOS[15:]]
+    folds = assign(
+        VIDEOS[:15] + others, settings_of(THREE, "protocols={k: {kind: kfold, folds: 2}, own: {}}"), b""
+    ).folds
     assert [(fold.protocol, fold.name) for fold in folds] == [("k", "1"), ("k", "2"), ("own", "all")]
     assert alone.splits.items() <= folds[2].splits.items()
 

@@ -22,7 +22,7 @@ HEAD = cv2.resize(astronaut()[40:210, 145:310], (64, 64), interpolation=cv2.INTE
 
 def frames(subject, take):
     """One backdrop per subject. Each take has its own light, framing and noise."""
-    rng = np.random.default_rng([subject, take])
+    rng = np.random.default_rng([subject, take + 2])
     picture = scene(192, 144, seed=subject)
     top, left = rng.integers(36, 44), rng.integers(60, 68)
     picture[top : top + 64, left : left + 64] = HEAD

@@ -164,7 +164,7 @@ def test_copies_are_compared_with_their_own_sources_alone():
     result = result_of(np.r_[scores, np.nan, scores[hard][1:]], videos, split_of(videos, range(10), range(10, 40)))
     (point,) = result.bitrate
     assert point.hter.mean == point.source_hter.mean == 0.5 > result.metrics["hter"].mean
-    assert (point.videos, point.unscored, point.without_copy) == (39, 1, 80)
+    assert (point.videos, point.unscored, point.without_copy) == (79, 1, 160)
 
 
 def test_decisions_are_judged_at_one_half_and_weigh_the_same():

@@ -92,7 +92,7 @@ def test_a_subject_in_both_files_is_named(saved):
     ],
 )
 def test_files_as_people_save_them_read_the_same(saved, content):
-    scores = read_score_file(saved(content)).scores
+    scores = read_score_file(saved(content), labeller=None).scores
     np.testing.assert_array_equal(scores.values, [0.9, 0.25, np.nan, 0.5])
     assert scores.is_bona_fide.tolist() == [True, False, False, True]
     assert len(set(scores.attack_types[1:3])) == 1
@@ -114,7 +114,7 @@ def test_files_as_people_save_them_read_the_same(saved, content):
 )
 def test_a_file_that_cannot_be_read_for_sure_is_refused(saved, content, message):
     with pytest.raises(PadflowError, match=message):
-        read_score_file(saved(content))
+        read_score_file(saved(content), labeller=None)
 
 
 def test_written_files_read_back_exactly_and_hold_no_formula(saved):
@@ -129,7 +129,7 @@ def test_written_files_read_back_exactly_and_hold_no_formula(saved):
     }
     content = bob_bytes(pd.DataFrame(rows | {"attack_type": ["", "-x", "-x"]}))
     assert content.startswith(f'{HEADER}\'=1+1,"d/a,b",True,,'.encode())
-    scores = read_score_file(saved(content)).scores
+    scores = read_score_file(saved(content), labeller=None).scores
     np.testing.assert_array_equal(scores.values, values)
     assert list(scores.by_type) == ["-x"]
 

@@ -38,7 +38,7 @@ def test_an_unchanged_run_does_nothing_and_deleted_results_come_back_the_same(pr
 
 def test_the_bob_files_give_the_stages_own_numbers(project):
     dev, test = (
-        read_score_file(project / f"{SCORES}/bob/lbp/main.0.seed0.{name}.simulated.csv").scores
+        read_score_file(project / f"{SCORES}/bob/lbp/main.0.seed0.{name}.simulated.csv", labeller=None).scores
         for name in ("dev", "test")
     )
     (row,) = pd.read_parquet(project / THRESHOLDS).itertuples()

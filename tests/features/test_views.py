@@ -65,7 +65,7 @@ def test_crops_and_views_share_one_tracker_in_a_pass_and_none_between_passes(mon
 def test_views_are_pinned_to_their_version():
     views = views_of(Frame.from_rgb(IMAGE), face_box(70, 60, 56), SCALES)
     means = [round(float(part.mean()), 1) for part in np.hsplit(views, 4)]
-    assert_pinned("views", means, {2: [0]}, abs=0.5)
+    assert_pinned("views", means, {2: [127.2, 134.7, 114.8, 110.0]}, abs=0.5)
 
 
 def test_the_option_gives_the_views_of_the_first_version():

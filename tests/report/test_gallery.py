@@ -19,7 +19,7 @@ def test_the_gallery_shows_the_videos_while_they_are_here_and_their_features_aft
         "Raw video",
         "Simulated replay",
         "Sham",
-        "Copy at 100 kbit/s",
+        "Copy at 15 kbit/s",
         "Weight of the mean frame",
         "Fused summary",
     )

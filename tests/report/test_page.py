@@ -187,7 +187,8 @@ def test_the_summarys_ablations_share_a_table_labelled_as_simulated(tmp_path):
 
 
 def test_folds_that_choose_different_models_give_one_headline_of_their_choices(tmp_path, monkeypatch):
-    monkeypatch.setattr("padflow.evaluation.experiments.choose_on_dev", lambda _: {"1": "sbp", "2": "lbp"})
+    choices = {fold: Choice(model=model, tied=[], too_close=[]) for fold, model in (("1", "sbp"), ("2", "lbp"))}
+    monkeypatch.setattr("padflow.evaluation.experiments.choose_on_dev", lambda _: choices)
     project, videos = make_project(tmp_path, "models=[lbp,sbp]"), synthetic_videos((2, 2, 2), frames=2)
     turns = {"1": {}, "2": {"dev": "test", "test": "dev"}}
     folds = [Fold("main", n, {v.video_id: turn.get(v.split, v.split) for v in videos}) for n, turn in turns.items()]
@@ -197,4 +198,4 @@ def test_folds_that_choose_different_models_give_one_headline_of_their_choices(t
     chosen = runs.loc[[("sbp", 1), ("lbp", 2)]]
     assert list(runs.loc["best of each fold", "threshold"]) == list(chosen["threshold"])
     assert f"each fold chose on dev accepts {chosen['apcer'].mean():.1%} of real attacks" in text_of(project)
-    assert "on its own dev split: sbp in 1 and lbp in 1" in text_of(project)
+    assert "on its own dev split: lbp in 1 and sbp in 1" in text_of(project)

@@ -79,4 +79,4 @@ def test_a_face_that_fills_or_leaves_a_small_frame_is_no_error(size, face):
 
 def test_pairs_are_pinned_to_the_staging_version(pairs):
     means = [round(float(photo.image.mean()), 1) for pair in pairs[:5] for photo in pair[:2]]
-    assert_pinned("staging", means, {2: [0]}, abs=1)
+    assert_pinned("staging", means, {2: [119.2, 133.6, 98.6, 108.8, 129.9, 134.7, 135.6, 124.3, 202.4, 147.1]}, abs=1)

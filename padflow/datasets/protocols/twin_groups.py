@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from padflow.core.errors import PadflowError
 from padflow.core.project import SPLITS
 from padflow.core.spelling import person
@@ -20,14 +18,12 @@ def who_is(dataset: str, subject: str) -> Who:
 
 def twin_groups(twins: Sequence[Twins]) -> dict[Who, frozenset[Who]]:
     """For each subject that has a twin, all who are linked to them, directly or not."""
-    linked = DisjointSet()
+    groups: dict[Who, frozenset[Who]] = {}
     for videos, _ in twins:
-        first, *others = {who_is(video.dataset, video.subject) for video in videos}
-        linked.add(first)
-        for other in others:
-            linked.add(other)
-            linked.merge(first, other)
-    return {who: group for group in map(frozenset, linked.subsets()) for who in group}
+        subjects = {who_is(video.dataset, video.subject) for video in videos}
+        group = frozenset(subjects).union(*{groups[who] for who in subjects if who in groups})
+        groups |= dict.fromkeys(group, group)
+    return groups
 
 
 def require_together(twins: Sequence[Twins], splits: Mapping[str, str], targets: Sequence[str], where: str) -> None:
