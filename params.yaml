@@ -27,10 +27,11 @@ protocols:                      # the experiments, by name; the first gives the 
     test_attacks: []            # attack types to test on; [] is all
     train_attacks: []           # attack types in train and dev; [] is all
 variants:
+  simulate: needed              # needed simulates attacks only in splits that have too few real ones
   replay:
     per_video: 2                # simulated replays of each bona fide video, each with its sham; 0 switches it off
     own_devices: {}             # your own screens, by name; list them under devices to use them
-    devices: [monitor-4k, laptop-fhd, laptop-retina, tablet, phone] # the screens to draw from
+    devices: [monitor-4k, laptop-fhd, laptop-retina, tablet, phone, television, phone-sideways] # the screens to draw from
     scenes:
       fill: 1.0                 # the picture fills the view
       room: 2.0                 # its edges are in view, on a desk or in a hand, with a room around it
@@ -38,7 +39,7 @@ variants:
       pose: true                # roll, yaw and pitch
       distance: true            # smaller and larger faces, off centre
       shake: true
-      edges: true               # door frames and shelves behind the head
+      edges: true               # door frames, shelves and screens behind the head
       uneven_light: true        # side light of another colour, and vignetting
       backlight: true
       haze: true
@@ -56,7 +57,7 @@ variants:
       banding: true
       reflection: true
       glass: true               # the sparkle of a matte coating, or smudges and dust on a glossy one
-      interface: true           # a player's controls and a status bar
+      interface: true           # a player's controls, captions or a status bar
   print:
     per_video: 0                # simulated prints of each bona fide video, each with its sham
     scenes:
@@ -66,7 +67,7 @@ variants:
       pose: true                # roll, yaw and pitch
       distance: true            # smaller and larger faces, off centre
       shake: true
-      edges: true               # door frames and shelves behind the head
+      edges: true               # door frames, shelves and screens behind the head
       uneven_light: true        # side light of another colour, and vignetting
       backlight: true
       haze: true
@@ -82,6 +83,26 @@ variants:
       texture: true
       gloss: true
       bend: true
+  mask:
+    per_video: 0                # simulated paper masks of each bona fide video, each with its sham
+    worn_share: 0.55            # of masks that are worn; the others are cut-outs that are held up
+    effects:
+      pose: true                # roll, yaw and pitch
+      distance: true            # smaller and larger faces, off centre
+      shake: true
+      edges: true               # door frames, shelves and screens behind the head
+      uneven_light: true        # side light of another colour, and vignetting
+      backlight: true
+      haze: true
+      mains: true               # bands from lamps that flicker with the mains
+      exposure: true            # metering that errs and adapts, with clipping
+      colour: true              # white balance, saturation and contrast
+      blur: true
+      sharpening: true
+      low_resolution: true
+      noise: true
+      tone: true                # the gamut and contrast of ink on paper
+      texture: true
   bitrate:
     kbps: [300, 600, 900, 1200, 1500] # [] switches it off
     splits: [test]              # test in any fold counts
@@ -102,7 +123,7 @@ features:
     log_sigma: 1.0              # of that Gaussian, in pixels; summary@log uses it too
     segment_seconds: 2.0        # of video in each row of summary@segments
   extra: []                     # features to cache besides summary, crops and those that the models need
-models: [summary-gru, em]       # also sf, cf, df, lbp, lbp-top, sbp, sbp-top, robust
+models: [robust, summary-gru, em] # also pretrained, sf, cf, df, lbp, lbp-top, sbp, sbp-top
 training:
   seeds: 1                      # how many times each model is trained, from different seeds
   max_steps: 100000             # no network trains for longer, whatever its epochs
@@ -129,19 +150,15 @@ training:
     gammas: [1.0, 0.1]          # of the RBF kernel, over the features' total variance; dev chooses one
     inputs_per_video: 16
     max_inputs: 6000            # in all; memory grows with its square, and is 0.3 GB at 6000
+  pretrained:
+    backbone: timm/vit_small_patch14_dinov2.lvd142m # the one that its weights were trained for, on the Hugging Face hub or as the absolute path of a folder
+    weights: null               # the absolute path of a folder from `padflow pretrain`, in place of padflow's own; robust starts from it too
   robust:
     backbone: timm/vit_small_patch14_dinov2.lvd142m # a timm vision transformer on the Hugging Face hub, or the absolute path of a folder with its files
-    pairs: 1600                 # simulated stills, each a live one and an attack, shared out among the bona fide videos of train
+    pairs: 200                  # simulated stills, each a live one and an attack, shared out among the bona fide videos of train
     max_videos: 250             # most training videos per class, counting real and simulated ones separately
-    surface:                    # the head on early blocks: texture and tone
-      share: 0.4                # its weight in the mean of the heads' logits
-      penalty: 2e-05            # on its squared coefficients
-    shapes:                     # on middle blocks: edges and frames
-      share: 0.15
-      penalty: 2e-05
-    meaning:                    # on the last block: what the picture shows
-      share: 0.45
-      penalty: 7e-05
+    penalty: 0.0001             # on the squared change to the head's weights; a smaller one fits your videos more closely
+    simulated_penalty: 0.03     # in its place without real attacks, since a close fit to simulated ones undoes what pretrained has learned
 evaluation:
   bootstrap: 1000               # resamples of the subjects behind each interval
   permuted_labels: true         # the audit trains the best model again, briefly, on permuted labels

@@ -25,6 +25,8 @@ def pretrain(
     detector: Annotated[str, typer.Option(metavar="NAME", help="auto, yuface, hub or YuNet's ONNX file.")] = "auto",
 ) -> None:
     """Train a detector like `pretrained`, from portraits and the simulator alone."""
+    if destination.is_file() or any(destination.glob("*")):
+        raise PadflowError(f"{destination} is not empty. Name a new or an empty folder.")
     from padflow.live.inputs import listed
     from padflow.models.vit import pretraining
     from padflow.models.vit.backbone import Transformer
@@ -36,8 +38,6 @@ def pretrain(
             raise PadflowError(f"{folder} is not a folder with pictures.")
         return [Path(name) for name in names]
 
-    if destination.is_file() or any(destination.glob("*")):
-        raise PadflowError(f"{destination} is not empty. Name a new or an empty folder.")
     transformer = Transformer(backbone or DINOV2, owner="pretrained")
     transformer.folder()  # a backbone that cannot be had stops it before the work
     material = pretraining.read_material(files_in(portraits), files_in(scenes) if scenes else [], detector)

@@ -77,8 +77,8 @@ class Bootstrap:
         """The intervals of apcer, bpcer, acer, hter and auc."""
         # A rate without errors is zero in every resample, so use its exact binomial interval instead.
         lows, highs = self._rates.copy(), self._rates.copy()
-        for group, errors in enumerate(self._errors_by_group):
-            if len(errors) and (errors.mean() in (0, 1) or len(self.resamples.people) < FEW_SUBJECTS):
+        for group, (errors, subjects) in enumerate(self._errors_by_group):
+            if len(errors) and (errors.mean() in (0, 1) or subjects < FEW_SUBJECTS):
                 low, high = exact_interval(errors.sum(), len(errors))
                 lows[group], highs[group] = np.minimum(lows[group], low), np.maximum(highs[group], high)
         for_low, for_high = _combine(lows), _combine(highs)
@@ -115,11 +115,13 @@ class Bootstrap:
         return [~attack, attack, *(attack & (rows["attack_type"] == name).to_numpy(bool) for name in self._types)]
 
     @cached_property
-    def _errors_by_group(self) -> list[Array]:
-        """Each group's errors, with one mean per video however many folds and seeds tested it."""
+    def _errors_by_group(self) -> list[tuple[Array, int]]:
+        """Each group's errors, with one mean per video however many runs tested it, and its number of subjects."""
         rows = pd.concat(self._rows).dropna(subset="error")
-        videos = rows.groupby("video_id").agg({"label": "first", "attack_type": "first", "error": "mean"})
-        return [videos["error"].to_numpy()[members] for members in self._groups(videos)]
+        videos = rows.groupby("video_id").agg(
+            dict.fromkeys(["label", "attack_type", "who"], "first") | {"error": "mean"}
+        )
+        return [(videos["error"].to_numpy()[own], videos["who"][own].nunique()) for own in self._groups(videos)]
 
     @cached_property
     def _rates(self) -> Array:

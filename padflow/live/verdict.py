@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -91,31 +91,36 @@ def judge(scorer: Scorer, path: Path, *, whole: bool = True) -> Scored:
 
     Without `whole`, it reads only as much as the evaluation did.
     """
-    decoding = Decoding(Source(path, None if whole else scorer.max_seconds))
-    scored = timed = _Timelines(Watcher(scorer, file=path))
-    if isinstance(scorer.scheme, WholeVideo) and not scorer.max_seconds:  # its one decision cannot say when
-        timed = _Timelines(Watcher(scorer, file=path, clip_seconds=ATTACK_SECONDS))
-    watching = list(dict.fromkeys([scored, timed]))
-    for frame in decoding:
-        for timelines in watching:
-            timelines.add(frame, 1 / decoding.fps)
-    for timelines in watching:
-        timelines.finish()
-    main = scored.people[MAIN]
-    if not main.spans:
-        return Scored(math.nan, NO_FACE, decoding.damage)
+    source = Source(path, None if whole else scorer.max_seconds)
+    people, damage = _watched(scorer, source)
+    if not (main := people[MAIN]).spans:
+        return Scored(math.nan, NO_FACE, damage)
     score = video_score([span.score for span in main.spans])
-    large = SMALLEST_OTHER * median(main.sizes)
-    others = [own for key, own in scored.people.items() if key != MAIN and own.spans and median(own.sizes) >= large]
-    evidence = [
-        (LOW_SCORE, _on_average(main.spans, scorer)),
-        (PART_OF_VIDEO, _for_long(timed.people[MAIN].spans, scorer)),
-        *((OTHER_FACE, _on_average(own.spans, scorer) or _for_long(own.spans, scorer)) for own in others),
-    ]
-    for reason, spans in evidence:
+    for reason, spans in _evidence(scorer, source, people):
         if spans:
-            return Scored(score, ATTACK, decoding.damage, reason, spans[0].start, spans[-1].end)
-    return Scored(score, BONA_FIDE, decoding.damage)
+            return Scored(score, ATTACK, damage, reason, spans[0].start, spans[-1].end)
+    return Scored(score, BONA_FIDE, damage)
+
+
+def _watched(scorer: Scorer, source: Source, clip_seconds: float | None = None) -> tuple[dict[int, _Timeline], str]:
+    """Everyone's decisions, and what is wrong with the file."""
+    decoding, timelines = Decoding(source), _Timelines(Watcher(scorer, file=source.path, clip_seconds=clip_seconds))
+    for frame in decoding:
+        timelines.add(frame, 1 / decoding.fps)
+    timelines.finish()
+    return timelines.people, decoding.damage
+
+
+def _evidence(scorer: Scorer, source: Source, people: dict[int, _Timeline]) -> Iterator[tuple[str, Sequence[Span]]]:
+    """Each reason in turn, with the spans that show it, if any."""
+    main = timed = people[MAIN]
+    yield LOW_SCORE, _on_average(main.spans, scorer)
+    if isinstance(scorer.scheme, WholeVideo) and not scorer.max_seconds and main.end > ATTACK_SECONDS:
+        timed = _watched(scorer, source, ATTACK_SECONDS)[0][MAIN]  # its one decision cannot say when
+    yield PART_OF_VIDEO, _for_long(timed.spans, scorer)
+    for key, own in people.items():
+        if key != MAIN and own.spans and median(own.sizes) >= SMALLEST_OTHER * median(main.sizes):
+            yield OTHER_FACE, _on_average(own.spans, scorer) or _for_long(own.spans, scorer)
 
 
 def _on_average(spans: Sequence[Span], scorer: Scorer) -> Sequence[Span]:

@@ -26,7 +26,7 @@ def on_real_attacks(name: str, settings: Settings) -> str:
     if auc >= DEPENDABLE_AUC:
         return (
             f"{name} was trained on simulated attacks alone. In padflow's benchmark of real attacks, which guided its "
-            f"design, it had an AUC of {auc:.2f}."
+            f"design, it had an AUC of {auc:.3f}."
         )
     return (
         f"{name} was trained on simulated attacks alone. Trained in that way, it had an AUC of only {auc:.2f} in "

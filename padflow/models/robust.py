@@ -95,7 +95,9 @@ class Robust(VitModel):
         pairs, adapter = (0, None) if training.labels_only else (self._pairs, self.backbone.adapter)
         stills = simulated_stills(training, pairs, PairGenerator(self._variants), self.backbone, self._stills_recipe())
         start = Head.read(adapter.folder) if adapter else Head.untrained(training.train[0].shape[-1])
-        weights = snapshot(fit_head(start, training.train, stills, self.settings.penalty).state_dict())
+        real = any(video.variant == RAW and not video.bona_fide for video in training.train.videos)
+        penalty = self.settings.simulated_penalty if adapter and not real else self.settings.penalty
+        weights = snapshot(fit_head(start, training.train, stills, penalty).state_dict())
         write_weights(training.folder, weights)
         network = self.load(training.folder)
         train, dev = (np.array([network(video).mean() for video in part]) for part in (training.train, training.dev))

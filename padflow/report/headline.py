@@ -36,14 +36,15 @@ def headline(experiment: Experiment) -> Headline:
     if len({estimate.mean for estimate in types.values()}) > 1:
         # Over several runs the worst type may change, and then no one type has this rate.
         named = [name for name, estimate in types.items() if estimate.mean == metrics["apcer"].mean]
-        worst = " of the worst type" + (f" ({words.listed(named)})" if named else "")
+        worst = f" of the worst type ({words.listed(named)})" if named else " of each run's worst type"
     simulated = experiment.attacks == SIMULATED
     rejected = f"{words.percent(metrics['bpcer'].mean)} of {'their shams' if simulated else 'bona fide videos'}"
     if simulated:
         rejected += f" and {words.percent(metrics['raw_bpcer'].mean)} of raw bona fide videos"
     accepted = f"{words.percent(metrics['apcer'].mean)} of {experiment.attacks} attacks{worst}"
     who = "The model that each fold chose on dev" if model == BEST_OF_EACH_FOLD else model
-    sentence = f"{who} accepts {accepted}{',' * simulated} and rejects {rejected}."
+    averaged = f", on average over {len(result.runs)} runs" * (len(result.runs) > 1)
+    sentence = f"{who} accepts {accepted}{',' * simulated} and rejects {rejected}{averaged}."
     caveat = ""
     if not (test := experiment.splits["test"]).all_scored:
         apcer, bpcer = (words.percent(metrics[f"{name}_with_unscored"].mean) for name in ("apcer", "bpcer"))

@@ -44,7 +44,7 @@ def main_table(experiment: Experiment, stem: str) -> Table:
         name=f"{stem}-models",
         title="Models",
         caption=f"On {experiment.attacks} attacks. Rates are in percent, with 95% intervals.{spread} "
-        "Videos with no score (bona fide / attack) are left out of every rate.",
+        "Videos with no score (bona fide / attack) are left out of these rates.",
         groups=[("", 1), ("At the model's threshold", len(at_threshold)), ("On the test curve", 2), ("", 1)],
         head=["Model", *columns.values(), "No score"],
         rows=rows,

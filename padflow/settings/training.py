@@ -63,8 +63,10 @@ class RobustSettings(Section):
     """simulated stills, each a live one and an attack, shared out among the bona fide videos of train"""
     max_videos: PositiveInt = 250
     """most training videos per class, counting real and simulated ones separately"""
-    penalty: PositiveFloat = 1e-3
+    penalty: PositiveFloat = 1e-4
     """on the squared change to the head's weights; a smaller one fits your videos more closely"""
+    simulated_penalty: PositiveFloat = 0.03
+    """in its place without real attacks, since a close fit to simulated ones undoes what pretrained has learned"""
 
     @model_validator(mode="before")
     @classmethod

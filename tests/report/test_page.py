@@ -12,6 +12,7 @@ from playwright.sync_api import sync_playwright
 from padflow.core.errors import PadflowError
 from padflow.core.project import GALLERY_PAGE, REPORT, REPORT_PAGE, TABLES, Project
 from padflow.core.records import SAMPLE_SUBJECT_PREFIX, Fold
+from padflow.evaluation.results import Choice
 from tests.pins import assert_pinned
 from tests.report.projects import FORMULA, MARKUP, SCRIPT, SUM, downloads, finished_project
 from tests.stages import make_project, run_stages

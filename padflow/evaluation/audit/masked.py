@@ -1,6 +1,6 @@
 """Checks whether the frames predict the class with the face masked out.
 
-Two probes look. The first reads the colour and detail of each patch, and says where a mark is. If it finds nothing,
+Two probes look. The first reads the colour and detail of each patch, and says where a mark is. If it finds little,
 a pretrained network reads the same masked pictures: it sees a hand or a phone wherever in the frame that lies.
 """
 
@@ -35,6 +35,12 @@ COMPONENTS = 32
 # A cue is local, like a logo, if few patches come near the strongest. Simulated attacks need a stronger one.
 MARK_SHARE = 0.1
 MARK_STRENGTH = {REAL: 0.2, SIMULATED: 0.7}
+STRONG_AUC = 0.9
+"""below this, the network is asked even if the patches have found a cue, which may be far stronger than they show"""
+NO_NETWORK = (
+    "Colour and detail do not give the class away ({}), but the pretrained network that looks for objects could not be "
+    "loaded. Set training.robust.backbone to a folder with its files."
+)
 
 Embed = Callable[[Array], Array]
 """uint8 pictures (count, SIDE_PX, SIDE_PX, 3) to a row of features for each. It raises PadflowError if it cannot."""
@@ -54,18 +60,17 @@ def check_masked(
         text = "No part of the frame is free of the face in most videos, so there is nothing to look at."
         return finding(TOO_LITTLE_DATA, text)
     result = find_shortcut(views, is_attack, persons, seed)
-    if not result.found and result.enough_data:
+    settled = result.found and (attacks == SIMULATED or result.auc >= STRONG_AUC or _is_mark(result, attacks))
+    if result.enough_data and not settled:
         first = (rows.groupby("label").cumcount() < NETWORK_VIDEOS_PER_CLASS).to_numpy()
         try:
             features = embed(np.stack([picture for picture, _ in masked])[first])
         except PadflowError:
-            text = (
-                f"Colour and detail do not give the class away ({result.evidence}), but the pretrained network that "
-                "looks for objects could not be loaded. Set training.robust.backbone to a folder with its files."
-            )
-            return finding(TOO_LITTLE_DATA, text, **result.figures)
-        deep = find_shortcut([(NETWORK, _components(features))], is_attack[first], persons[first], seed)
-        result = max(result, deep, key=lambda own: (own.found, own.verdict_if_not_found != PASSED, own.auc))
+            if not result.found:
+                return finding(TOO_LITTLE_DATA, NO_NETWORK.format(result.evidence), **result.figures)
+        else:
+            deep = find_shortcut([(NETWORK, _components(features))], is_attack[first], persons[first], seed)
+            result = max(result, deep, key=lambda own: (own.found, own.verdict_if_not_found != PASSED, own.auc))
     verdict, text, cue = _reading(result, attacks)
     return finding(verdict, text, **result.figures, **({"cue": cue} if result.found else {}))
 
@@ -77,7 +82,7 @@ def _reading(result: ShortcutResult, attacks: str) -> tuple[Verdict, str, str]:
         text = f"With the face masked, the rest of the frame does not give the class away ({result.evidence})."
         verdict = result.verdict_if_not_found
         return verdict, text + result.weak_cue_note if verdict == PASSED else result.too_little_data_text, ""
-    if result.strongest not in (WHOLE, NETWORK) and _is_mark(np.array(result.strengths[:-1]), attacks):
+    if _is_mark(result, attacks):
         text = (
             f"{told}, from one small area at the {result.strongest}. Look there for a logo, time stamp, border or "
             "finger that only one class has, and crop it from both."
@@ -149,5 +154,8 @@ def _place(row: int, column: int) -> str:
     return " ".join(filter(None, place)) or "centre"
 
 
-def _is_mark(strengths: Array, attacks: str) -> bool:
+def _is_mark(result: ShortcutResult, attacks: str) -> bool:
+    if result.strongest in (WHOLE, NETWORK):
+        return False
+    strengths = np.array(result.strengths[:-1])
     return bool(strengths.max() >= MARK_STRENGTH[attacks] and (strengths > strengths.max() / 2).mean() <= MARK_SHARE)

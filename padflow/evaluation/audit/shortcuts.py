@@ -57,6 +57,8 @@ class ShortcutResult:
 
     @property
     def evidence(self) -> str:
+        if self.found and self.auc < FLAG_AUC:
+            return f"p = {self.p_value:.3f}, but on new subjects the AUC is only {self.auc:.2f}"
         return f"AUC {self.auc:.2f}, p = {self.p_value:.3f}"
 
     @property
