@@ -137,7 +137,9 @@ def test_the_demo_ends_in_a_report_that_says_what_it_is(demo):
     assert "They show only that the pipeline works" in report.read_text()
     results = json.loads(report.with_name("metrics.json").read_text())["results"]
     assert set(results["main"]["simulated"]["models"]) == {"robust", "summary-gru", "em"}
-    assert set(library.open(demo / "demo").videos.status) == {"ok"}
+    assert set(library.open(demo / "demo").videos.query("variant != 'bitrate'").status) == {"ok"}
+    lowest = pd.read_csv(report.with_name("plots") / "bitrate.csv").query("target_kbps == 10")
+    assert (lowest.hter - lowest.source_hter).max() > 0.1
     verdicts = re.findall(r"^demo/(\w+)\.jpg,0\.\d+,(\w+)$", (demo / "printed").read_text(), re.MULTILINE)
     assert verdicts == [("photo", "bona_fide"), ("replay", "attack")]
 

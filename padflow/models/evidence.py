@@ -9,7 +9,19 @@ from padflow.settings.training import DINOV2
 
 PRETRAINED, ROBUST = "pretrained", "robust"
 
-REAL_AUC = {PRETRAINED: 0.99, ROBUST: 0.99, "em": 0.51}
+REAL_AUC = {
+    PRETRAINED: 0.996,
+    ROBUST: 0.996,
+    "summary-gru": 0.89,
+    "sf": 0.58,
+    "cf": 0.64,
+    "df": 0.53,
+    "em": 0.55,
+    "lbp": 0.54,
+    "lbp-top": 0.50,
+    "sbp": 0.69,
+    "sbp-top": 0.73,
+}
 """of whole frames"""
 DEPENDABLE_AUC = 0.9
 

@@ -63,6 +63,8 @@ def test_its_weights_are_small_and_its_card_credits_every_source(shared):
 
 def test_every_built_in_model_has_a_figure_on_real_attacks():
     assert set(REAL_AUC) == set(plugins.built_in("models"))
+    manual = (SHIPPED.parents[3] / "docs/real-attacks.md").read_text()
+    assert [name for name, auc in REAL_AUC.items() if auc < 0.9 and f"| `{name}` | {auc:.2f} (" not in manual] == []
 
 
 def test_the_backbone_may_come_from_a_folder_but_may_not_be_another(tmp_path):
