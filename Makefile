@@ -48,6 +48,6 @@ $(VENV)/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	$(BIN)/pip install --constraint constraints.txt --editable .
 	touch $@
 
-$(VENV)/installed-dev: pyproject.toml setup.py constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+$(VENV)/installed-dev: pyproject.toml setup.py constraints.txt | $(BIN)/python $(UV)
+	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt --editable ".[dev]"
 	touch $@ $(VENV)/installed

@@ -11,7 +11,7 @@ from padflow.core.records import SAMPLE_SUBJECT_PREFIX
 from padflow.settings.file import load_settings, render, with_overrides
 
 # As little work as still goes through every stage.
-SMALL = ["ingest.max_seconds=0.25", "variants.replay.per_video=1", "variants.bitrate.kbps=[20]", "models=[lbp]"]
+SMALL = ["ingest.max_seconds=0.25", "variants.replay.per_video=1", "variants.bitrate.kbps=[200]", "models=[lbp]"]
 PEOPLE = ["ada", "ben", "cyd", "dee", "eli"]
 
 

@@ -20,6 +20,8 @@ import pytest
 from huggingface_hub.constants import HF_HOME
 
 import padflow as library
+from padflow.media.pictures import save_picture
+from padflow.media.samples import sample_photos
 from padflow.settings import Settings
 from padflow.settings.file import parse_yaml, validate, with_overrides
 from tests.projects import SMALL, add_video, call, once, padflow, sample, wait_for
@@ -140,7 +142,7 @@ def test_the_demo_ends_in_a_report_that_says_what_it_is(demo):
     assert set(library.open(demo / "demo").videos.query("variant != 'bitrate'").status) == {"ok"}
     lowest = pd.read_csv(report.with_name("plots") / "bitrate.csv").query("target_kbps == 10")
     assert (lowest.hter - lowest.source_hter).max() > 0.1
-    verdicts = re.findall(r"^demo/(\w+)\.jpg,0\.\d+,(\w+)$", (demo / "printed").read_text(), re.MULTILINE)
+    verdicts = re.findall(r"^demo/(\w+)\.jpg,0\.\d+,(\w+),", (demo / "printed").read_text(), re.MULTILINE)
     assert verdicts == [("photo", "bona_fide"), ("replay", "attack")]
 
 
@@ -151,10 +153,12 @@ def test_the_demos_model_scores_and_watches_as_shown(demo, tmp_path):
     assert list(decisions[0]) == list(json.loads(block_of(SHOWN["decision"]).code))
 
 
-def test_the_readme_leads_from_own_videos_to_a_report(samples, demo, tmp_path):
+def test_the_readme_leads_from_own_videos_to_a_report(samples, tmp_path):
     for number, person in enumerate(["ada", "ben", "cyd"], 1):
         add_video(tmp_path, person, sample(samples, number))
-    shutil.copytree(demo / "demo", tmp_path / "demo", symlinks=True)
+    (tmp_path / "demo").mkdir()
+    for name, photo in zip(("photo", "replay"), sample_photos(), strict=True):  # in place of the demo's
+        save_picture(photo, tmp_path / f"demo/{name}.jpg")
     (tmp_path / "data").rename(tmp_path / "videos")
     (tmp_path / ".venv/bin").mkdir(parents=True)
     (tmp_path / ".venv/bin/activate").touch()  # the tests' own environment is active already

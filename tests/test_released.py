@@ -111,6 +111,7 @@ def test_a_bundle_gives_the_same_scores(released, samples, model):
 def test_a_package_gives_the_same_scores(released):
     assert "is intact" in padflow("verify", "package", cwd=released)
     padflow("init", "mine", "--from", "package", cwd=released)
+    change(Project.at(released / "mine"), f"training.robust.backbone={released / 'vit'}")  # a package names no path
     padflow("run", cwd=released / "mine")
     now, then = (scores_in(released / folder).groupby("model").score.agg(list) for folder in ("mine", "package"))
     assert now["lbp"] == then["lbp"]

@@ -60,7 +60,7 @@ RUN_OPTIONS = ("protocol", "fold", "seed")
 def choose(choice: ModelChoice) -> Chosen:
     from padflow.live import bundle
     from padflow.live.addresses import shown
-    from padflow.models.evidence import unmeasured
+    from padflow.models.serving.evidence import unmeasured
 
     model, folder = choice.model, Path(choice.model)
     if shown(model) != model:
@@ -85,7 +85,7 @@ def choose(choice: ModelChoice) -> Chosen:
 def find_servable(choice: ModelChoice, *, current: bool = False) -> "Servable":
     """With `current`, a project's model is refused while the project's data is stale."""
     from padflow.live.pretrained import find_pretrained
-    from padflow.models.evidence import PRETRAINED
+    from padflow.models.serving.evidence import PRETRAINED
 
     model, root = choice.model, choice.root
     if _is_pretrained(model):
@@ -110,7 +110,7 @@ def find_servable(choice: ModelChoice, *, current: bool = False) -> "Servable":
 
 
 def _is_pretrained(model: str) -> bool:
-    from padflow.models.evidence import PRETRAINED
+    from padflow.models.serving.evidence import PRETRAINED
     from padflow.models.vit.adapter import is_adapter
 
     return model.lower() == PRETRAINED or is_adapter(Path(model))

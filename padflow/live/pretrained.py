@@ -13,7 +13,7 @@ from padflow.live.servable import Servable
 from padflow.media.faces import anchor_detector
 from padflow.media.geometry import resized
 from padflow.media.samples import sample_photos
-from padflow.models.evidence import PRETRAINED, on_real_attacks
+from padflow.models.serving.evidence import PRETRAINED, on_real_attacks
 from padflow.models.vit.adapter import CARD, Adapter
 from padflow.models.vit.cues import VIEWS
 from padflow.settings import Settings

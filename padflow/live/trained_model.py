@@ -13,8 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from padflow.core.records import Image
 from padflow.live.bundle import Manifest
 from padflow.live.servable import Servable
-from padflow.models.evidence import learns_from_simulation, on_real_attacks
 from padflow.models.serving.decisions import Sliding
+from padflow.models.serving.evidence import learns_from_simulation, on_real_attacks
 from padflow.store.feature_files import stream_images
 
 

@@ -1,13 +1,15 @@
 """The database of padflow's own Prefect server. Each project has one, so that `forget` can reach it."""
 
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from padflow.core.files import remove_file
+from padflow.core.environment import spare_folder
+from padflow.core.files import atomic, remove_file
 from padflow.core.project import Project
 from padflow.project.locking import supports_locks
 
@@ -27,12 +29,36 @@ def prefect_home(project: Project) -> Iterator[Path]:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not supports_locks(home):
         with tempfile.TemporaryDirectory(prefix="padflow-", ignore_cleanup_errors=True) as folder:
-            yield Path(folder)
+            yield _prepared(Path(folder))
         return
+    yield _prepared(home)
+
+
+def mark_created(home: Path) -> None:
+    """Once the server has started, and before any flow has run. A new database is then still empty."""
+    if not (home / CREATED).exists():
+        with (
+            suppress(OSError, sqlite3.Error),
+            atomic(_empty_database()) as draft,
+            closing(sqlite3.connect(home / DATABASE)) as new,
+            closing(sqlite3.connect(draft)) as copy,
+        ):
+            new.backup(copy)
+        (home / CREATED).touch()
+
+
+def _prepared(home: Path) -> Path:
     if not (home / CREATED).exists():
         for suffix in ("", "-wal", "-shm"):
             remove_file(home / f"{DATABASE}{suffix}")
-    yield home
+        with suppress(OSError), atomic(home / DATABASE) as draft:
+            shutil.copyfile(_empty_database(), draft)
+    return home
+
+
+def _empty_database() -> Path:
+    """New projects start from a copy of it, since Prefect takes five seconds to create one."""
+    return spare_folder(f"prefect-{version('prefect')}-empty.db")
 
 
 def clear_history(project: Project) -> None:

@@ -24,7 +24,7 @@ from prefect.logging.handlers import APILogWorker
 from padflow.core.errors import PadflowError
 from padflow.core.logs import root_logger_restored
 from padflow.core.project import Project
-from padflow.project.prefect_database import CREATED, DATABASE, prefect_home
+from padflow.project.prefect_database import DATABASE, mark_created, prefect_home
 
 
 @contextmanager
@@ -90,7 +90,7 @@ def local_server(project: Project, *, temporary: bool, port: int = 0) -> Iterato
                     if not thread.is_alive():
                         raise PadflowError("Prefect's server did not start; its message is above.")
                     time.sleep(0.01)
-                (home / CREATED).touch()
+                mark_created(home)
                 yield address, password
             finally:
                 APILogWorker.drain_all(timeout=5)

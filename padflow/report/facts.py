@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from padflow.evaluation.choice import BEST_OF_EACH_FOLD
 from padflow.evaluation.results import Counts, Experiment
 from padflow.evaluation.runs import REAL, SIMULATED
-from padflow.models.evidence import learns_from_simulation, on_real_attacks
+from padflow.models.serving.evidence import learns_from_simulation, on_real_attacks
 from padflow.report import words
 from padflow.settings import Settings
 

@@ -10,7 +10,7 @@ from padflow.evaluation.experiments import COMPARED
 from padflow.evaluation.metrics import APCER_LIMITS_PERCENT
 from padflow.evaluation.results import Estimate, Experiment
 from padflow.evaluation.runs import SIMULATED
-from padflow.models.evidence import ROBUST
+from padflow.models.serving.evidence import ROBUST
 from padflow.report import words
 from padflow.report.table import TOO_FEW_ATTACKS, Cell, Table
 

@@ -161,7 +161,7 @@ def test_dvc_sees_a_change_inside_a_linked_folder(copy_of_finished, samples, tmp
 def test_experiments_in_a_temporary_workspace_find_the_videos_and_show_in_a_few_columns(copy_of_finished, finished):
     project = copy_of_finished
     dvc("exp", "run", "--temp", "--name", "temp", "-S", "models=[lbp,sbp]", cwd=project)
-    dvc("exp", "run", "--queue", "--name", "queued", "-S", "variants.bitrate.kbps=[15]", cwd=project)
+    dvc("exp", "run", "--queue", "--name", "queued", "-S", "variants.bitrate.kbps=[100]", cwd=project)
     dvc("exp", "run", "--run-all", cwd=project)
     shown = pd.read_csv(io.StringIO(dvc("exp", "show", "--csv", cwd=project)), index_col="Experiment")
     metrics = [name for name in shown if name.startswith("simulated.")]

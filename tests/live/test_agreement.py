@@ -38,8 +38,9 @@ def test_a_raw_video_gets_its_score_in_the_evaluation(project, bundle_of, name):
     assert own.threshold == exported.threshold == threshold
     for path, rows in evaluated(project, VIDEO_SCORES, name):
         score = rows["score"].item()
-        assert judge(own, path)[:3] == (score, "bona_fide" if score >= threshold else "attack", "")
-        assert judge(exported, path).score == pytest.approx(score, abs=1e-4)
+        scored = judge(own, path, whole=False)
+        assert (scored.score, scored.reason == "low_score", scored.remark) == (score, score < threshold, "")
+        assert judge(exported, path, whole=False).score == pytest.approx(score, abs=1e-4)
 
 
 @every_model

@@ -1,15 +1,14 @@
 import csv
 import os
 import shutil
-from dataclasses import dataclass
 
 import pytest
 
+from padflow.live import batch
 from padflow.live.batch import score_files
 from padflow.live.bundle import open_bundle
 from padflow.live.inputs import listed
-from padflow.live.scorer import Scored
-from padflow.live.verdict import judge
+from padflow.live.verdict import Scored, judge
 from padflow.media.pictures import save_picture
 from tests.clips import write_clip
 from tests.live.projects import person
@@ -32,8 +31,8 @@ def test_every_file_gets_a_row_in_order(bundle, clip, tmp_path):
     files = ["=1+1.mp4", "more", "absent.mp4", "empty", "rtsp://me:hunter2@127.0.0.1/a"]
     said = padflow("score", bundle, *files, "--out", "out/scores.csv", "--workers", 2, cwd=tmp_path)
     header, *rows = rows_of(tmp_path / "out/scores.csv")
-    assert header == ["path", "score", "verdict"]
-    assert [(path, verdict if not score else "scored") for path, score, verdict in rows] == [
+    assert header == ["path", "score", "verdict", "reason", "from_seconds", "to_seconds"]
+    assert [(path, verdict if not score else "scored") for path, score, verdict, *_ in rows] == [
         ("'=1+1.mp4", "scored"),
         ("more/bad, é.mp4", "error"),
         ("more/nobody.MP4", "no_face"),
@@ -45,14 +44,15 @@ def test_every_file_gets_a_row_in_order(bundle, clip, tmp_path):
     ]
     assert float(rows[0][1]) == judge(open_bundle(bundle), clip).score
     assert "more/bad, é.mp4: is not a video" in said
-    assert "Only the first 2.6 s" in said
+    assert "em was trained on simulated attacks alone" in said
     assert "hunter2" not in said
 
 
-def test_a_projects_model_is_named_and_can_read_whole_videos(project, clip, tmp_path):
+def test_a_projects_model_is_named_and_reads_whole_videos_unless_told(project, clip, tmp_path):
     scores = []
-    for options in ([], ["--whole"]):
-        padflow("score", "lbp", clip, "--out", tmp_path / "scores.csv", *options, cwd=project.root)
+    for options in ([], ["--no-whole"]):
+        said = padflow("score", "lbp", clip, "--out", tmp_path / "scores.csv", *options, cwd=project.root)
+        assert ("Only the first 2.6 s" in said) == bool(options)
         scores.append(float(rows_of(tmp_path / "scores.csv")[1][1]))
     assert scores[0] != scores[1]
 
@@ -74,14 +74,13 @@ def test_frames_makes_one_video_of_a_folders_stills(tmp_path):
     assert listed([str(tmp_path)], frames=True) == [str(tmp_path / "a/b.mp4"), str(tmp_path / "a")]
 
 
-@dataclass(frozen=True)
-class Crashing:
-    def score(self, path):
-        return os._exit(1) if path.name == "crash" else Scored(1.0, "bona_fide")
+def crashing():
+    """In place of loading a model, it makes the worker that calls it die on one file."""
+    batch.judge = lambda scorer, path, whole: os._exit(1) if path.name == "crash" else Scored(1.0, "bona_fide")
 
 
 def test_a_crash_costs_one_row():
-    from tests.live.test_batch import Crashing  # under the name by which a worker can import it
+    from tests.live.test_batch import crashing  # under the name by which a worker can import it
 
-    verdicts = [scored.verdict for scored in score_files(Crashing, ["a", "crash", "b"], 1)]
+    verdicts = [scored.verdict for scored in score_files(crashing, ["a", "crash", "b"], 1, whole=True)]
     assert verdicts == ["bona_fide", "error", "bona_fide"]

@@ -40,7 +40,7 @@ def test_it_scores_elsewhere_without_slow_libraries_or_telemetry(bundle_of, clip
     command = [sys.executable, "-c", SCORE, "score", bundle_of(name), clip, "--out", "scores.csv"]
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
     assert (SLOW | {"PIL"}).isdisjoint(json.loads(done.stdout))
-    assert (tmp_path / "scores.csv").read_text().endswith(("attack\n", "bona_fide\n"))
+    assert re.search(r"\d,(attack|bona_fide),", (tmp_path / "scores.csv").read_text())
     assert not list(home.iterdir())  # with telemetry on, ONNX Runtime keeps a device id and its events here
 
 

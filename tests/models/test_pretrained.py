@@ -18,7 +18,7 @@ from padflow.live.pretrained import find_pretrained
 from padflow.live.verdict import judge
 from padflow.media.pictures import save_picture
 from padflow.models import load_model
-from padflow.models.evidence import REAL_AUC
+from padflow.models.serving.evidence import REAL_AUC
 from padflow.models.vit.adapter import CARD, FACTS, SHIPPED, WEIGHTS, Adapter
 from padflow.settings import Settings
 from padflow.store.reader import Store

@@ -104,7 +104,7 @@ def test_foreign_files_and_raw_videos_survive_random_commands(copy_of_finished, 
     commands = [
         lambda: run_with(f"seed={rng.randrange(3)}"),
         lambda: run_with(f"models={rng.choice(['[]', '[sbp]', '[lbp]'])}"),
-        lambda: run_with(f"variants.bitrate.kbps={rng.choice([[], [15]])}"),
+        lambda: run_with(f"variants.bitrate.kbps={rng.choice([[], [100]])}"),
         lambda: (add_person(), update(project)),
         lambda: list(forget(project, rng.choice(PEOPLE), dataset=None, remotes=False, remove=True)),
         lambda: hand_off(project, rng.choice([any_output().parent, outside / "package"]), ["features"]),

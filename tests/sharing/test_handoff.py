@@ -91,7 +91,7 @@ def test_a_video_that_always_crashes_its_worker_goes_as_a_failed_row_and_hides_n
     assert list(library.open(sent).videos.query("status != 'ok'").reason) == ["failed in the sender's project"]
     assert scores_in(sent) == scores_in(project.root)
 
-    change(project, "variants.bitrate.kbps=[15]")
+    change(project, "variants.bitrate.kbps=[100]")
     with pytest.raises(PadflowError, match="variants stage is not up to date"):
         hand_off(project, tmp_path / "stale")
 

@@ -37,7 +37,9 @@ def test_odd_formats_keep_their_size_and_frames_in_every_variant(shared, tmp_pat
     failed = videos[videos.status == "failed"]
     assert list(failed.subject) == ["sample_audio_only.mp4"]
     assert "audio" in failed.reason.iloc[0]
-    assert len(videos) == 1 + 6 * (len(expected) - 1) > 100
+    sources = videos[videos.variant != "bitrate"]
+    assert len(sources) == 1 + 3 * (len(expected) - 1) > 50
+    assert len(videos) - len(sources) == len(sources.query("bitrate_kbps > 300 and frames > 1")) > 20
     for video in videos.itertuples():
         width, height, frames = expected[video.subject]
         assert (video.width, video.height) == pytest.approx((width, height), abs=1), video
