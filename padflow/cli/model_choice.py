@@ -1,6 +1,7 @@
 """What the argument MODEL stands for: `pretrained`, a folder of weights, a project's model or a bundle."""
 
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -65,9 +66,12 @@ def choose(choice: ModelChoice) -> Chosen:
     model, folder = choice.model, Path(choice.model)
     if shown(model) != model:
         raise PadflowError(f"MODEL is {shown(model)}. Give a model's name or a bundle's folder first, then the source.")
-    # A project's own model wins over an export of the same name, which may be older.
-    is_name = folder.name == model and (not bundle.is_bundle(folder) or _settings_listing(choice.root, model))
-    if is_name or _is_pretrained(model):
+
+    def is_name() -> bool:
+        """A project's own model wins over an export of the same name, which may be older."""
+        return folder.name == model and (not bundle.is_bundle(folder) or bool(_settings_listing(choice.root, model)))
+
+    if _is_pretrained(model) or is_name():
         found = find_servable(choice)
         files = [str(choice.root / "params.yaml")]
         return Chosen(found.scorer, found.settings.ingest.max_seconds, files, found.caveat)
@@ -91,7 +95,10 @@ def find_servable(choice: ModelChoice, *, current: bool = False) -> "Servable":
     if _is_pretrained(model):
         choice.refuse(RUN_OPTIONS, "chooses among a project's runs, and pretrained is the same in all of them.")
         weights = None if model.lower() == PRETRAINED else Path(model)
-        settings = None if weights else _settings_listing(root, model)
+        settings = None
+        # It needs no project, so a params.yaml of some other tool in this folder must not stop it.
+        with nullcontext() if choice.project else suppress(PadflowError):
+            settings = None if weights else _settings_listing(root, model)
         project = (root.resolve(), settings) if settings else None
         return find_pretrained(weights=weights, backbone=choice.backbone, detector=choice.detector, project=project)
     choice.refuse(("detector",), "is for a bundle or pretrained. A project's model uses features.detector.")

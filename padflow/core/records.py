@@ -29,6 +29,7 @@ OK: Final = "ok"
 TRUNCATED: Final = "truncated"  # the file breaks off; the frames that decoded are used
 NO_FACE: Final = "no_face"
 FAILED: Final = "failed"
+ERROR: Final = "error"  # the verdict on a file that `score` could not read
 UNUSED: Final = "unused"  # in no fold of any protocol, so nothing is computed from it
 STATUSES: Final = (OK, TRUNCATED, NO_FACE, FAILED, UNUSED)
 USABLE: Final = (OK, TRUNCATED)

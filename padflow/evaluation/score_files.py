@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import numpy as np
 
 from padflow.core.errors import PadflowError
-from padflow.core.records import BONA_FIDE, RAW
+from padflow.core.records import ATTACK, BONA_FIDE, ERROR, NO_FACE, RAW
 from padflow.core.spelling import name_key
 from padflow.core.spreadsheet import decode_text, parse_sheet
 from padflow.evaluation.csv_text import csv_bytes
@@ -26,6 +26,7 @@ _YES_OR_NO = {
     **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"], False),
 }
 _ALIASES = {"is_bona_fide": "is_bonafide"}
+_VERDICTS = (BONA_FIDE, ATTACK, NO_FACE, ERROR)
 _SIGNS = {1.0: True, -1.0: False}
 _NO_SCORE = {"", "na", "n/a", "#n/a", "none", "null"}
 _LABEL_AND_SCORE = re.compile(r"([+-]?\d(?:\.0*(?:e\+00)?)?)(?:\s*[,;]\s*|\s+)([^\s;]*)")
@@ -74,8 +75,7 @@ def read_score_file(path: Path, labeller: Labeller) -> ScoreFile:
     if not found.lines:
         raise PadflowError(f"{path.name} has a header but no scores.")
     scores = Scores(_numbers(found, path.name), np.array(found.is_bona_fide), _attack_types(found))
-    accepted = np.array([name_key(cell) == name_key(BONA_FIDE) for cell in found.verdicts]) if found.verdicts else None
-    return ScoreFile(scores, frozenset(found.subjects) - {""}, accepted)
+    return ScoreFile(scores, frozenset(found.subjects) - {""}, _accepted(found, path.name) if found.verdicts else None)
 
 
 def bob_bytes(rows: pd.DataFrame) -> bytes:
@@ -138,6 +138,16 @@ def _label_score_lines(content: bytes, origin: str) -> _Columns | None:
                 "a CSV file with the columns is_bonafide and score."
             )
     return found if found.lines else None
+
+
+def _accepted(found: _Columns, origin: str) -> Array:
+    known = {name_key(verdict): verdict == BONA_FIDE for verdict in _VERDICTS}
+    for line, verdict in zip(found.lines, found.verdicts, strict=True):
+        if name_key(verdict) not in known:
+            raise PadflowError(
+                f'{origin} line {line}: the verdict is "{verdict}". Write one of {", ".join(_VERDICTS)}.'
+            )
+    return np.array([known[name_key(verdict)] for verdict in found.verdicts])
 
 
 def _attack_types(found: _Columns) -> Array:

@@ -14,12 +14,12 @@ import psutil
 from padflow.core.cores import core_count
 from padflow.core.errors import PadflowError, VideoError
 from padflow.core.plugins import describe_error
+from padflow.core.records import ERROR
 from padflow.core.workers import JobError, Workers
 from padflow.live.addresses import is_url
 from padflow.live.scorer import Scorer
 from padflow.live.verdict import Scored, judge
 
-ERROR = "error"
 WORKER_BYTES = 2**30  # torch, a backbone and a few 4K frames
 
 Opener = Callable[[], Scorer]

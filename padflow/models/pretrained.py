@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 class Pretrained(VitModel):
     needs_training = False
+    seconds_per_video = 0.0
 
     def __init__(self, settings: Settings) -> None:
         own = settings.training.pretrained

@@ -86,3 +86,8 @@ def test_metrics_reads_the_table_of_score(tmp_path, labelled_by):
     dev = json.JSONDecoder().raw_decode(printed[printed.index("{") :])[0]["dev"]
     assert (dev["auc"], dev["bpcer"]) == (1, 0)
     assert dev["by_own_verdicts"] == {"apcer": 0, "bpcer": pytest.approx(2 / 3)}
+
+
+def test_metrics_refuses_a_verdict_that_it_does_not_know(tmp_path):
+    (tmp_path / "scores.csv").write_text("path,score,verdict\nlive/a.mp4,0.9,ok\nspoof/b.mp4,0.1,attack\n")
+    assert 'line 2: the verdict is "ok"' in padflow("metrics", "--dev", "scores.csv", cwd=tmp_path, ok=False)

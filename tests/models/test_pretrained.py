@@ -24,6 +24,7 @@ from padflow.settings import Settings
 from padflow.store.reader import Store
 from tests.features.scenes import scene
 from tests.models.test_robust import EVERYTHING, add_people
+from tests.pins import assert_pinned
 from tests.projects import digests, once, padflow
 from tests.stages import make_project, run_stages
 from tests.stores import tiny_transformer
@@ -35,11 +36,12 @@ def table_in(printed):
 
 def test_it_tells_real_photographs_of_attacks_from_a_live_face_with_no_project(shared, tmp_path):
     labels = pd.read_csv(shared / "data/recaptures/labels.csv").drop_duplicates("path", keep=False)
+    (tmp_path / "params.yaml").write_text("of_another_tool: 1")
     said = padflow("score", "pretrained", *(shared / "data/recaptures" / path for path in labels.path), cwd=tmp_path)
     assert [row["verdict"] for row in table_in(said)[: len(labels)]] == labels.label.tolist()
     assert set(labels.label) == {"attack", "bona_fide"}
     assert "pretrained was trained on simulated attacks alone" in said
-    assert list(tmp_path.iterdir()) == []
+    assert list(tmp_path.iterdir()) == [tmp_path / "params.yaml"]
 
 
 def test_its_bundle_scores_alike_and_carries_its_card(shared, tmp_path):
@@ -59,6 +61,11 @@ def test_its_weights_are_small_and_its_card_credits_every_source(shared):
     card = " ".join((SHIPPED / CARD).read_text().split())
     assert [credit for credit in set(pd.read_csv(shared / "data/open/index.csv").credit) if credit not in card] == []
     assert str(Adapter(SHIPPED).facts.threshold) in card
+
+
+def test_its_weights_are_pinned_to_the_robust_version():
+    """DVC sees new weights only through that number."""
+    assert_pinned("robust", Adapter(SHIPPED).digest[:16], {2: "f4ead8a7c6081287"})
 
 
 def test_every_built_in_model_has_a_figure_on_real_attacks():
