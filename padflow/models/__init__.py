@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 Network: TypeAlias = Callable[["NDArray[Any]"], "NDArray[Any]"]
 """A batch of inputs to the probability that each is bona fide. Several threads may call it at once."""
 
+WEIGHTS = "weights.safetensors"
 ONNX_INPUT = "inputs"
 ONNX_OUTPUT = "probability"
 ONNX_OPSET = 18

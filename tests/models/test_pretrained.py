@@ -17,9 +17,9 @@ from padflow.live.export import export
 from padflow.live.pretrained import find_pretrained
 from padflow.live.verdict import judge
 from padflow.media.pictures import save_picture
-from padflow.models import load_model
+from padflow.models import WEIGHTS, load_model
 from padflow.models.serving.evidence import REAL_AUC
-from padflow.models.vit.adapter import CARD, FACTS, SHIPPED, WEIGHTS, Adapter
+from padflow.models.vit.adapter import CARD, FACTS, SHIPPED, Adapter
 from padflow.settings import Settings
 from padflow.store.reader import Store
 from tests.features.scenes import scene

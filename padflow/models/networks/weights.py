@@ -11,10 +11,8 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from padflow.core.files import atomic, write_if_changed
-from padflow.models import ONNX_INPUT, ONNX_OPSET, ONNX_OUTPUT, Network
+from padflow.models import ONNX_INPUT, ONNX_OPSET, ONNX_OUTPUT, WEIGHTS, Network
 from padflow.models.networks.hardware import infer, pick_device, place
-
-WEIGHTS = "weights.safetensors"
 
 
 def probability(logits: Tensor) -> Tensor:

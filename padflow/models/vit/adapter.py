@@ -11,10 +11,11 @@ from pydantic import Field, ValidationError
 from padflow.core.errors import PadflowError
 from padflow.core.keys import digest_of
 from padflow.core.versions import PACKAGE
+from padflow.models import WEIGHTS
 from padflow.settings.section import Section
 
 SHIPPED = Path(__file__).with_name("shipped")
-FACTS, WEIGHTS, CARD = "pretrained.json", "weights.safetensors", "MODEL_CARD.md"
+FACTS, CARD = "pretrained.json", "MODEL_CARD.md"
 
 
 class AdapterFacts(Section):

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 from padflow.core.errors import PadflowError
 from padflow.core.keys import digest_of
 from padflow.core.versions import ALGORITHMS
+from padflow.models import WEIGHTS
 from padflow.models.learning.backbone import Backbone
-from padflow.models.vit.adapter import WEIGHTS, Adapter
+from padflow.models.vit.adapter import Adapter
 
 if TYPE_CHECKING:
     from padflow.models.vit.network import Pooled

@@ -78,15 +78,7 @@ def read_material(portraits: Sequence[Path], scenes: Sequence[Path], detector: s
     return Material(found, [scaled(image, _shrinkage(image)) for image in places])
 
 
-def pretrain(
-    material: Material,
-    destination: Path,
-    backbone: Transformer,
-    *,
-    pairs: int,
-    seed: int,
-    config: TuningConfig = TuningConfig(),  # noqa: B008  It is frozen.
-) -> AdapterFacts:
+def pretrain(material: Material, destination: Path, backbone: Transformer, *, pairs: int, seed: int) -> AdapterFacts:
     """Train on seven portraits in eight. The others set the threshold."""
     if len(material.portraits) < HELD_OUT_EVERY:
         raise PadflowError(f"Only {len(material.portraits)} portraits show a face. Give at least {HELD_OUT_EVERY}.")
@@ -100,7 +92,7 @@ def pretrain(
 
     use_threads()
     torch.manual_seed(seed)
-    network, device = Pooled(backbone.folder()), pick_device(backbone.device)
+    network, device, config = Pooled(backbone.folder()), pick_device(backbone.device), TuningConfig()
     weights = tune(network, train.batches(config.pairs_per_batch), config, device)
     head, scores, types = Head(weights["weight"], weights["bias"]).to(device), [], []
     with torch.no_grad():

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from padflow.variants.simulator.canvas import ellipse
 from padflow.variants.simulator.light import cast, light_of
 from padflow.variants.simulator.planes import Array, Size, corners, project, soften
 from padflow.variants.simulator.sampler import Sampler
@@ -44,8 +45,7 @@ class _Sketch:
         self.shape(corners(x, y, x + width, y + height), colour, glow)
 
     def blob(self, x: float, y: float, width: float, height: float, colour: Array, glow: float = 0.0) -> None:
-        turn = np.linspace(0, 2 * np.pi, 14, endpoint=False)
-        self.shape(np.column_stack([x + width * np.cos(turn), y + height * np.sin(turn)]), colour, glow)
+        self.shape(ellipse(x, y, width, height, 14), colour, glow)
 
 
 def room(rand: Sampler, size: Size, *, roll_degrees: float, blur: float, desk: bool = False) -> Array:

@@ -10,6 +10,7 @@ from padflow.variants.simulator.light import cast, light_of
 from padflow.variants.simulator.planes import Array, Size, corners, rotation, scale, shift, soften, warp
 from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.synthetic_stills.compositing import (
+    drawn_light,
     over,
     painted,
     patches,
@@ -69,7 +70,7 @@ def _wall(size: Size, rand: Sampler) -> Array:
             [(-1, -1), (2, -1), (2, y + rand.uniform(-0.5, 0.1)), (x, y), (-1, y - rand.uniform(0, 0.5))]
         )
         canvas.shape(ceiling, colour * rand.uniform(0.75, 1.1))
-    light = light_of(cv2.cvtColor(canvas.pixels, cv2.COLOR_RGBA2RGB)) * np.float32(rand.log_uniform(0.6, 1.7))
+    light = drawn_light(canvas) * np.float32(rand.log_uniform(0.6, 1.7))
     return shaded(light, patches(rand, 2, rand.uniform(0.03, 0.25)))
 
 

@@ -21,10 +21,13 @@ def over(front: Array, behind: Array, cover: Array) -> Array:
     return cv2.blendLinear(front, behind, weight, 255 - weight)
 
 
+def drawn_light(canvas: Canvas) -> Array:
+    return light_of(cv2.cvtColor(canvas.pixels, cv2.COLOR_RGBA2RGB))
+
+
 def painted(canvas: Canvas, behind: Array, gains: Array | float = 1.0) -> Array:
     """The canvas over a picture of its size, lit by `gains`."""
-    drawn = light_of(cv2.cvtColor(canvas.pixels, cv2.COLOR_RGBA2RGB))
-    return over(tinted(drawn, gains * np.ones(3)), behind, cv2.extractChannel(canvas.pixels, 3))
+    return over(tinted(drawn_light(canvas), gains * np.ones(3)), behind, cv2.extractChannel(canvas.pixels, 3))
 
 
 def tinted(light: Array, gains: Array) -> Array:

@@ -11,7 +11,7 @@ from padflow.variants.simulator.light import cast, light_of
 from padflow.variants.simulator.planes import Array, corners
 from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.synthetic_stills.backdrops import texture
-from padflow.variants.synthetic_stills.compositing import over, patches, shaded, tinted
+from padflow.variants.synthetic_stills.compositing import drawn_light, over, patches, shaded, tinted
 from padflow.variants.synthetic_stills.portraits import FacePlacement, Material, Portrait
 
 
@@ -78,7 +78,7 @@ def _shirt(material: Material, place: FacePlacement, rand: Sampler) -> tuple[Arr
         cloth.text(rand, -0.6, 1.3, 1.2, 0.3, other)
     for side in (-1, 1):  # the gap under each arm
         cloth.shape(np.array([(0.72, 1.5), (0.85, 3.4), (0.74, 3.4)]) * (side * wide, 1), colour * 0.5)
-    light = light_of(cv2.cvtColor(cloth.pixels, cv2.COLOR_RGBA2RGB))
+    light = drawn_light(cloth)
     weave = cv2.cvtColor(texture(material, (128, 128), rand), cv2.COLOR_RGB2GRAY).astype(np.float32) + 20
     light = shaded(shaded(light, patches(rand, 8, 0.25)), (weave / weave.mean()) ** np.float32(rand.uniform(0.1, 0.9)))
     return light, cv2.blur(cv2.extractChannel(outline.pixels, 3), (3, 3))
