@@ -1,15 +1,19 @@
 """Clips and projects for the benchmarks that go through the pipeline, and the three ways to run one."""
 
+import os
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 import psutil
 
 from benchmarks.timing import SHARED, Timing, timed
+from tests.test_released import unpack_release
 
 WORKERS = 2
 LOOP_FRAMES = 150  # a longer clip repeats its first ones
@@ -91,6 +95,14 @@ def bring_up_to_date(project: Path, until: str, interface: str = CLI, workers: i
 def _peak_mb(process: psutil.Process) -> float:
     """Linux's high-water mark of resident memory."""
     return int(Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+@contextmanager
+def released_code(folder: Path) -> Iterator[None]:
+    """The commands in this block run padflow 0.1.0."""
+    unpack_release(folder)
+    with patch.dict(os.environ, PYTHONPATH=str(folder)), chdir(folder):
+        yield
 
 
 def ffmpeg(*arguments: object) -> None:

@@ -56,11 +56,11 @@ def run_stage(session: Session, stage: Stage, workers: int) -> None:
             if keys and session.dvc_cache and (found := restore_results(context, keys, session.dvc_cache)):
                 jobs, restored = plan_step(context, step), restored + found
         with progress_bar(f"{step.task} ({len(jobs)})"):
-            if videos := [job for job in jobs if job.video]:
+            if videos := [job for job in jobs if job.videos]:
                 if session.will_train:
                     check_backbones(session.project, session.settings)
                 run_side_by_side(context, step.task, videos, session.workers, workers)
-            run_alone(context, step.task, [job for job in jobs if not job.video])
+            run_alone(context, step.task, [job for job in jobs if not job.videos])
         ran += len(jobs)
     notices = session.publish(context, ran)
     log.info(f"{stage.name}: " + (f"{ran} job{'s' * (ran > 1)} done" if ran else "nothing to compute"))

@@ -37,9 +37,9 @@ __all__ += [name for names in _PUBLIC.values() for name in names]
 def open(project: str | PathLike[str] = ".") -> Store:
     """Open a project's store for reading."""
     from padflow.core.project import Project
-    from padflow.store.reader import Store
+    from padflow.stages.on_demand import StoreWithSources
 
-    return Store(Project.at(project))
+    return StoreWithSources(Project.at(project))
 
 
 def __getattr__(name: str) -> Any:

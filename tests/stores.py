@@ -105,7 +105,7 @@ def write_store(project, videos, folds=None, signal=True):
             if not (project / path).exists():
                 write = _write_crops if feature == "crops" else _write_summaries
                 write(project / path, video, signal and video.label == ATTACK)
-            files.append((video.video_id, video.digest, feature, path, digest_of(project / path)))
+            files.append((video.video_id, video.digest, feature, path, digest_of(project / path), None))
     schema = tables.FEATURE_FILE_SCHEMA
     index = pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in files], schema)
     write_if_changed(project / tables.FEATURE_FILES, table_bytes(index))
@@ -148,6 +148,7 @@ def _write_crops(path, video, striped):
         for frame, pixels in enumerate(_pictures(video, video.head_frames, 64, striped)):
             found = {"confidence": 0.9, "box_source": "detected", "pixels": pixels}
             rows.append({"frame": frame, "time_seconds": frame / FPS, **head, **found})
+        rows.end_video()
 
 
 def _write_summaries(path, video, striped):
@@ -157,6 +158,7 @@ def _write_summaries(path, video, striped):
         for segment, pixels in enumerate(_pictures(video, len(firsts), 224, striped)):
             frames = min(length, video.frames - firsts[segment])
             rows.append({"segment": segment, "first_frame": firsts[segment], "frames": frames, "pixels": pixels})
+        rows.end_video()
 
 
 def tiny_transformer(folder):

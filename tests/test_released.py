@@ -10,6 +10,7 @@ import tarfile
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -51,6 +52,8 @@ def released(common_folder, samples, tmp_path):
         old("init", project := folder / "study", *(word for item in settings for word in ("--set", item)), cwd=folder)
         for number, person in enumerate([*PEOPLE, "fay"], 1):
             add_video(project, person, sample(samples, number))
+        for number in (1, 2):  # which this version keeps in one file
+            save_picture(scene(("collins", 240, 135, 90 + 20 * number)), project / f"data/bona_fide/ada/{number}.png")
         old("run", "--until", "ingest", cwd=project)
         old("forget", "fay", "--yes", cwd=project)
         old("run", cwd=project)
@@ -75,14 +78,20 @@ def test_a_project_goes_on_with_its_videos_and_splits(released, samples, command
     project = released / "study"
     assert "store/splits.csv" in git(project, "ls-files")
     before = library.open(project).videos
+    stills = before.video_id[before.path.str.endswith(".png")]
+    summaries = [library.open(project).summary(still) for still in stills]
     assert len(scores_in(project).dropna(subset="score")) > 5
     (project / "reports/tables/mine.tex").write_text("mine")
     said = call(*command.split(), cwd=project).stdout
-    assert "features: 18 jobs done" in said  # the crops' algorithm has changed
+    assert "features: 21 jobs done" in said  # the crops' algorithm has changed
     columns = ["video_id", "split", "label", "status"]  # the simulator has changed too, so its clips are made again
     pd.testing.assert_frame_equal(library.open(project).videos[columns], before[columns])
     assert (project / "reports/tables/mine.tex").exists()
-    assert len(list((project / "store/features/crops").iterdir())) == len(library.open(project).videos)
+    store = library.open(project)
+    files = {store.file(video_id, "crops").path for video_id in store.videos.video_id}
+    assert files == set((project / "store/features/crops").iterdir())
+    assert len({store.file(still, "crops").path for still in stills}) == 1
+    np.testing.assert_equal([store.summary(still) for still in stills], summaries)
 
     call(*command.split(), cwd=project)  # `dvc repro` had read dvc.yaml before padflow brought it up to date
     assert json.loads(dvc("status", "--json", cwd=project)) == {}
@@ -96,7 +105,7 @@ def test_its_forgotten_people_stay_out_and_its_handoffs_are_known(released, samp
     add_video(project, "fay", sample(samples, 8))
     change(Project.at(project), "datasets={lab: {path: data}}")
     padflow("run", "--until", "ingest", cwd=project)
-    assert list(library.open(project).videos.subject) == PEOPLE
+    assert list(library.open(project).videos.subject.unique()) == PEOPLE
     assert "the past handoff" in padflow("forget", "ada", "--yes", cwd=project)
 
 

@@ -53,7 +53,8 @@ def score(
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     chosen = choose(ModelChoice(model, project, protocol, fold, seed, detector, backbone))
-    names, verdicts = listed(files, frames=frames), Counter[str]()
+    names = listed(files, frames=frames, skipped=lambda name: _say(f"{name}: skipped, as it is no video or picture"))
+    verdicts = Counter[str]()
     if chosen.caveat:
         _say(chosen.caveat)
     if chosen.max_seconds and not whole:

@@ -34,7 +34,9 @@ def pretrain(
     from padflow.settings.training import DINOV2
 
     def files_in(folder: Path) -> list[Path]:
-        if not folder.is_dir() or (names := listed([str(folder)], frames=False)) == [str(folder)]:
+        if not folder.is_dir() or (names := listed([str(folder)], frames=False, skipped=lambda _: None)) == [
+            str(folder)
+        ]:
             raise PadflowError(f"{folder} is not a folder with pictures.")
         return [Path(name) for name in names]
 

@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 
 OWNER_LENGTH = 16
+GROUP_MARK = ".stills"
+"""ends the stem of a file that holds several stills of one subject, and is named after the first"""
 
 
 def key_of(*parts: object) -> str:

@@ -57,6 +57,8 @@ class Source:
     max_seconds: float | None = None
     rotation: int | None = None
     """Degrees clockwise that make the stored picture upright, in place of the file's own tag."""
+    size: tuple[int, int] | None = None
+    """The main size as displayed, if it is known. That saves the decoder a look at the clip's middle."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -89,6 +91,8 @@ class Video:
     rotation: int | None = None
     boxes: str = ""
     boxes_digest: str = ""
+    boxes_flip: str = ""
+    limit_seconds: float | None = None
     extra: Mapping[str, str] = field(default_factory=dict)
     """The dataset's or the user's own columns."""
 
@@ -100,6 +104,10 @@ class Video:
     @property
     def usable(self) -> bool:
         return self.status in USABLE
+
+    @property
+    def is_still(self) -> bool:
+        return self.frames == 1
 
     @property
     def raw_id(self) -> str:

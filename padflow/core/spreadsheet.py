@@ -1,20 +1,28 @@
 """Tables as people save them from a spreadsheet, and text that is safe to open in one."""
 
+import codecs
 import csv
 import io
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from padflow.core.errors import PadflowError
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+SAVE_AS_UTF_8 = 'In your spreadsheet, save it as "CSV UTF-8".'
 SEPARATORS = ",;\t|"
 MAX_TITLE_ROWS = 50
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    **dict.fromkeys([codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE], "utf-32"),
+    **dict.fromkeys([codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE], "utf-16"),
+}
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -46,31 +54,59 @@ def column_name(heading: str) -> str:
     return re.sub(r"[\s_-]+", "_", heading.replace("\ufeff", "").strip().lower())
 
 
-def decode_text(content: bytes, origin: str) -> str:
-    """In the first of `ENCODINGS` that fits. A list of names is no prose, so how odd it looks decides nothing."""
-    from charset_normalizer import from_bytes  # commands that only write a table need not load it
-
-    readings = from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
-    if not readings or content.startswith(b"PK\x03\x04"):
-        raise PadflowError(f'{origin} is not a text file. In your spreadsheet, save it as "CSV UTF-8".')
-    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
-
-
-def read_sheet(path: Path, required: Sequence[str], *, aliases: Mapping[str, str] | None = None) -> Sheet:
+def decode_text(content: bytes, origin: str, encoding: str | None = None, remedy: str = SAVE_AS_UTF_8) -> str:
+    """As its byte order mark says, else in `encoding`, else as UTF-8. Nothing is guessed: that would garble names."""
+    marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
     try:
-        return parse_sheet(path.read_bytes(), required, origin=path.name, aliases=aliases)
+        return content.decode(used := marked or encoding or "utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise PadflowError(f"{origin} line {line} is not {used.upper()} text. {remedy}") from None
+
+
+def texts_of_workbook(content: bytes, origin: str) -> dict[str, str]:
+    """Each visible sheet as CSV, by name. Empty if the content is not that of Excel or LibreOffice."""
+    if not content.startswith(_WORKBOOK_STARTS):
+        return {}
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    texts = {}
+    try:
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        for name in (sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible):
+            rows, text = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False), io.StringIO()
+            whole = ([int(c) if isinstance(c, float) and c.is_integer() else c for c in row] for row in rows)
+            csv.writer(text, quoting=csv.QUOTE_ALL).writerows(whole)
+            texts[name] = text.getvalue()
+    except CalamineError as error:
+        raise PadflowError(f"{origin} cannot be read as a spreadsheet ({error}). {SAVE_AS_UTF_8}") from None
+    return texts
+
+
+def read_sheet(path: Path, required: Sequence[str], **options: Any) -> Sheet:
+    try:
+        return parse_sheet(path.read_bytes(), required, origin=path.name, **options)
     except OSError as error:
         raise PadflowError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def parse_sheet(
-    content: bytes, required: Sequence[str], *, origin: str, aliases: Mapping[str, str] | None = None
+    content: bytes,
+    required: Sequence[str],
+    *,
+    origin: str,
+    aliases: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    remedy: str = SAVE_AS_UTF_8,
 ) -> Sheet:
     """The table under the first row that names every `required` column. Empty rows are left out.
 
     `aliases` maps other headings to a column's name; they apply only where the table lacks that column.
+    `remedy` is what the user is told to do with text in another encoding.
     """
-    text = decode_text(content, origin)
+    sheets = texts_of_workbook(content, origin)
+    text = _only_table(sheets, required, aliases or {}, origin) if sheets else None
+    text = decode_text(content, origin, encoding, remedy) if text is None else text
     separator, start, columns = _find_header(text, required, aliases or {}, origin)
     named = [name for name in columns if name]
     if twice := sorted({name for name in named if named.count(name) > 1}):
@@ -97,6 +133,18 @@ def parse_sheet(
 def as_text(cell: str) -> str:
     """A cell that a spreadsheet shows and never computes. Removing one leading apostrophe undoes it."""
     return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
+
+
+def _only_table(sheets: Mapping[str, str], required: Sequence[str], aliases: Mapping[str, str], origin: str) -> str:
+    """The sheet that has the header. If none has, the first, whose error says what it lacks."""
+    fitting = []
+    for name, text in sheets.items():
+        with suppress(PadflowError):
+            _find_header(text, required, aliases, origin)
+            fitting.append(name)
+    if len(fitting) > 1:
+        raise PadflowError(f'{origin} has tables in both "{fitting[0]}" and "{fitting[1]}". Join them, or hide one.')
+    return sheets[next(iter(fitting or sheets))]
 
 
 def _records(text: str, separator: str, origin: str, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:

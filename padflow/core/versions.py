@@ -6,13 +6,13 @@ recomputes only the results whose algorithm changed.
 
 PACKAGE = "0.2.0"
 
-STORE_FORMAT = 1
+STORE_FORMAT = 2
 
 # Raise a number whenever the same input and settings would give another result.
 ALGORITHMS = {
-    "decode": 1,
+    "decode": 2,
     "encode": 1,
-    "probe": 1,
+    "probe": 2,
     "bitrate": 1,
     "simulator": 2,
     "summary": 1,

@@ -18,6 +18,7 @@ ATTACK_TYPES = {
     **dict.fromkeys(["5", "6", "hr_3"], "cut-photo"),
     **dict.fromkeys(["7", "8", "hr_4"], REPLAY),
 }
+CAMERAS = {"low": "low-quality", "normal": "normal-quality", "high": "high-resolution"}
 
 
 class CasiaFasd(Corpus):
@@ -27,13 +28,14 @@ class CasiaFasd(Corpus):
 
     def describe(self, path: str, name: re.Match[str]) -> Entry:
         release, subject, clip = name.groups()
+        quality = "high" if clip.startswith("hr") else "normal" if int(clip) % 2 else "low"
         return Entry(
             path=path,
             subject=f"casia-fasd-{release}-{int(subject):02}",
             label=ATTACK if ATTACK_TYPES[clip] else BONA_FIDE,
             attack_type=ATTACK_TYPES[clip],
             split=release,
-            extra={"camera": "high-resolution" if clip.startswith("hr") else "webcam"},
+            extra={"camera": CAMERAS[quality], "quality": quality},
         )
 
     def boxes(self, text: str) -> Mapping[int, Box]:

@@ -2,6 +2,8 @@
 
 Live: `client<NNN>_session02_authenticate_<mobile|tablet>_<light>.mov`.
 Attack: `attack_client<NNN>_session01_<mattescreen|print>_<fixed|hand>_<mobile|tablet>_<photo|video>_<light>.mov`.
+
+The boxes of the tablet's clips are mirrored against the upright picture, and those of two clips are also upside down.
 """
 
 import re
@@ -12,6 +14,8 @@ from padflow.core.records import ATTACK, BONA_FIDE, Box
 from padflow.datasets.corpus import PRINT, REPLAY, SCREEN_PHOTO, Corpus, boxes, split_folder
 from padflow.datasets.listing.plugin import Entry
 from padflow.settings.datasets import DatasetSettings
+
+_UPSIDE_DOWN = re.compile(r"client008_session02_authenticate_tablet_(adverse|controlled)")
 
 
 class ReplayMobile(Corpus):
@@ -32,6 +36,7 @@ class ReplayMobile(Corpus):
             label=ATTACK if name["instrument"] else BONA_FIDE,
             attack_type={None: "", "print": PRINT, "mattescreen": on_screen}[name["instrument"]],
             split=split_folder(path),
+            boxes_flip="xy" if _UPSIDE_DOWN.search(name[0]) else "x" * (name["camera"] == "tablet"),
             extra={column: name[column] for column in ("camera", "light", "support", "instrument") if name[column]},
         )
 

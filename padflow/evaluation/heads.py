@@ -7,7 +7,6 @@ import pyarrow as pa
 from padflow.core.progress import report_progress
 from padflow.core.records import BITRATE
 from padflow.evaluation.scores import Array
-from padflow.store.parquet import read_table
 from padflow.store.reader import Store
 from padflow.store.tables import VIDEO_COLUMNS
 
@@ -39,7 +38,7 @@ def with_extents(rows: pd.DataFrame, heads: pd.DataFrame) -> pd.DataFrame:
 
 
 def _measured(store: Store, videos: pd.DataFrame) -> Array:
-    tables = [read_table(store.file(video_id, "crops").path, _READ) for video_id in videos["video_id"].tolist()]
+    tables = [store.file(video_id, "crops").table(_READ) for video_id in videos["video_id"].tolist()]
     frames = pa.concat_tables(tables).to_pandas().astype(float)
     frames = frames.assign(
         head_px=frames["size"],

@@ -120,7 +120,7 @@ def _bob_rows(content: bytes, origin: str) -> _Columns:
 def _label_score_lines(content: bytes, origin: str) -> _Columns | None:
     """Parse lines of `label score`, skipping comments and a header. Return None for a file in another format."""
     found = _Columns([], [], [])
-    for number, line in enumerate(map(str.strip, decode_text(content, origin).removeprefix("\ufeff").splitlines()), 1):
+    for number, line in enumerate(map(str.strip, decode_text(content, origin).splitlines()), 1):
         if not found.lines and "bona" in line.lower() and "score" in line.lower() and not line.startswith("#"):
             break
         if cells := _LABEL_AND_SCORE.fullmatch(line):

@@ -14,10 +14,10 @@ from padflow.core.files import atomic
 from padflow.core.outputs import require_replaceable
 from padflow.core.spreadsheet import as_text
 from padflow.live.addresses import row_name
-from padflow.live.inputs import MEDIA_SUFFIXES
 from padflow.live.verdict import Scored
+from padflow.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
 
-COLUMNS = ("path", "score", "verdict", "reason", "from_seconds", "to_seconds")
+COLUMNS = ("path", "score", "verdict", "reason", "from_seconds", "to_seconds", "rotation")
 
 
 @contextmanager
@@ -34,7 +34,7 @@ def _row(name: str, scored: Scored) -> list[object]:
         "" if math.isnan(number) else number
         for number in (scored.score, round(scored.from_seconds, 2), round(scored.to_seconds, 2))
     )
-    return [as_text(row_name(name)), score, scored.verdict, scored.reason, start, end]
+    return [as_text(row_name(name)), score, scored.verdict, scored.reason, start, end, scored.rotation or ""]
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def _opened(out: Path, inputs: Sequence[str]) -> Iterator[TextIO]:
         return
     if out.exists() and not out.is_file():
         raise PadflowError(f"--out {out} is not a file. Give a name such as scores.csv, or - for standard output.")
-    if out.suffix.lower() in MEDIA_SUFFIXES:
+    if out.suffix.lower() in VIDEO_SUFFIXES | STILL_SUFFIXES:
         raise PadflowError(f"--out {out} is an input, or is named like one. Give a name such as scores.csv.")
     require_replaceable(out, (name for name in inputs if not os.path.isdir(name)), _is_score_table)  # noqa: PTH112
     with atomic(out) as draft, draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:

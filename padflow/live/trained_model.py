@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,7 +14,7 @@ from padflow.live.bundle import Manifest
 from padflow.live.servable import Servable
 from padflow.models.serving.decisions import Sliding
 from padflow.models.serving.evidence import learns_from_simulation, on_real_attacks
-from padflow.store.feature_files import stream_images
+from padflow.store.feature_files import FeatureFile
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Trained(Servable):
     metrics: Mapping[str, Mapping[str, float | None]]
     """of dev and of test, at the threshold"""
     sample_clips: bool
-    example: Path
+    example: FeatureFile
     """the feature file of a dev video"""
 
     @property
@@ -53,7 +52,7 @@ class Trained(Servable):
         return on_real_attacks(self.name, self.settings) if untaught else ""
 
     def pictures(self, most: int) -> list[Image]:
-        return [np.array(picture) for picture in islice(stream_images(self.example), most)]
+        return [np.array(picture) for picture in islice(self.example.stream_images(), most)]
 
     def card(self, manifest: Manifest, *, coreml: bool) -> str:
         environment = Environment(

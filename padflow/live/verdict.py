@@ -13,7 +13,9 @@ from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, Source
 from padflow.live.scorer import Scorer
 from padflow.live.watcher import MAIN, TrackDecision, Watcher
 from padflow.media.decode import Decoding
+from padflow.media.faces import load_detector
 from padflow.media.frames import Frame
+from padflow.media.preview import upright
 from padflow.models.serving.decisions import WholeVideo, video_score
 
 ATTACK_SECONDS = 2.0
@@ -35,6 +37,8 @@ class Scored(NamedTuple):
     from_seconds: float = math.nan
     to_seconds: float = math.nan
     """the part of the video that the reason is about"""
+    rotation: int = 0
+    """degrees clockwise by which the file was turned, to make its face upright"""
 
 
 class Span(NamedTuple):
@@ -91,7 +95,11 @@ def judge(scorer: Scorer, path: Path, *, whole: bool = True) -> Scored:
 
     Without `whole`, it reads only as much as the evaluation did.
     """
-    source = Source(path, None if whole else scorer.max_seconds)
+    source = upright(Source(path, None if whole else scorer.max_seconds), load_detector(scorer.detector))
+    return _judged(scorer, source)._replace(rotation=source.rotation or 0)
+
+
+def _judged(scorer: Scorer, source: Source) -> Scored:
     people, damage = _watched(scorer, source)
     if not (main := people[MAIN]).spans:
         return Scored(math.nan, NO_FACE, damage)

@@ -16,6 +16,8 @@ from padflow.live.scorer import Scorer
 from padflow.live.streams import is_live
 from padflow.live.watcher import TrackDecision, Watcher
 from padflow.media.decode import Decoding
+from padflow.media.faces import load_detector
+from padflow.media.preview import turn_remark, upright
 
 
 def watch(
@@ -32,7 +34,16 @@ def watch(
     file = None if is_live(source) else Path(source)
     if file and not os.path.exists(file):  # noqa: PTH110 (Path.exists may raise, and quote it)
         raise PadflowError(f"{shown(source)}: there is no such file. A stream's URL starts with rtsp:// or the like.")
-    reader = Decoding(Source(file)) if file else Feed(source, say, give_up_seconds)
+    try:
+        reader = (
+            Decoding(upright(Source(file), load_detector(scorer.detector)))
+            if file
+            else Feed(source, say, give_up_seconds)
+        )
+    except VideoError as error:
+        raise PadflowError(f"{shown(source)}: {error}") from None
+    if isinstance(reader, Decoding) and reader.source.rotation:
+        say(f"{source}: {turn_remark(reader.source.rotation)}.")
     watcher, seen, decided = Watcher(scorer, file=file, clip_seconds=clip_seconds), 0, False
 
     def tell(decisions: list[TrackDecision]) -> None:

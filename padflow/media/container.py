@@ -25,13 +25,15 @@ _DEMUXERS = (
 DECODER_OPTIONS = {"max_pixels": str(limits.MAX_PIXELS + 128 * limits.MAX_SIDE)}
 # PyAV 18 refuses tags that are not UTF-8 unless it is told otherwise. PyAV 19 accepts them, and has no such argument.
 ANY_METADATA: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
+_COVERS = av.stream.Disposition.attached_pic | av.stream.Disposition.timed_thumbnails
+_SMALL_RENDITION = 0.4  # of the largest stream's pixels
 _RATE_PACKETS = 32
 DEFAULT_FPS = 25.0
 _CUT_SHORT = "the file breaks off before its end"
 
 
 class VideoInput:
-    """The first video stream of an open container, which it closes: what the decoder needs of a file or a camera."""
+    """The main video stream of an open container, which it closes: what the decoder needs of a file or a camera."""
 
     fps: float
 
@@ -40,11 +42,12 @@ class VideoInput:
         self.damage = ""
         """what was wrong with the packets read so far"""
         try:
-            self.stream = _first_video_stream(container)
+            self.stream = _main_video_stream(container)
         except VideoError:
             container.close()
             raise
         self.stream.codec_context.options = dict(DECODER_OPTIONS)
+        self.header_size = self.stream.codec_context.width, self.stream.codec_context.height
         self.tick_seconds = float(self.stream.time_base or 1)
         self.stamps_in_decoding_order = container.format.name == "avi"
 
@@ -112,21 +115,31 @@ def _open(path: Path) -> av.container.InputContainer:
     """FFmpeg decodes a frame or more as it opens a file. So look without a decoder first, and check the size."""
     with ExitStack() as stack:
         container = stack.enter_context(_open_with(path, codec_whitelist="none"))
-        codec = _first_video_stream(container).codec_context.name
+        codec = _main_video_stream(container).codec_context.name
         if container.format.name.startswith("mov") and codec in ("h264", "hevc"):  # their header has all that is needed
             stack.pop_all()
             return container
     return _open_with(path)
 
 
-def _first_video_stream(container: av.container.InputContainer) -> av.VideoStream:
-    streams = [s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
+def _main_video_stream(container: av.container.InputContainer) -> av.VideoStream:
+    """The one that a player would show: no cover or small rendition, and of the others the first marked as default."""
+    streams = [stream for stream in container.streams.video if not stream.disposition & _COVERS]
     if not streams:
         raise VideoError("has no video stream" + (": it is audio only" if container.streams.audio else ""))
-    if streams[0].codec_context is None:
+    if not (streams := [stream for stream in streams if stream.codec_context is not None]):
         raise VideoError("its video codec is not one that padflow can decode. Convert it to H.264.")
-    limits.check_size(streams[0].codec_context.width, streams[0].codec_context.height)
-    return streams[0]
+    for stream in streams:
+        limits.check_size(stream.width, stream.height)
+    streams = [stream for stream in streams if not _is_one_picture(stream)] or streams
+    largest = max(stream.width * stream.height for stream in streams)
+    streams = [stream for stream in streams if stream.width * stream.height >= _SMALL_RENDITION * largest]
+    return max(streams, key=lambda stream: bool(stream.disposition & av.stream.Disposition.default))
+
+
+def _is_one_picture(stream: av.VideoStream) -> bool:
+    """Matroska counts no frames, and an unmarked cover there shows only by its codec."""
+    return stream.frames == 1 or (not stream.frames and stream.codec_context.name in ("mjpeg", "png"))
 
 
 def _open_with(path: Path, **more: str) -> av.container.InputContainer:

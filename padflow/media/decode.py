@@ -1,33 +1,47 @@
 """Upright frames from a video, a still or a folder of frames, one at a time."""
 
-from collections.abc import Generator, Iterator
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from padflow.core.errors import VideoError
 from padflow.core.records import Image, Source
 from padflow.media import still_files
+from padflow.media.bit_depth import BitDepth
 from padflow.media.container import VideoFile
 from padflow.media.frames import Frame
-from padflow.media.geometry import resized
+from padflow.media.geometry import fitted
 from padflow.media.timeline import PacketIndex
 from padflow.media.video import VideoDecoder
 
+if TYPE_CHECKING:
+    from padflow.media.still_reader import Still
+
 _SAMPLING_PIXELS = 8_000_000  # decoded after each keyframe: 4 frames of 1080p, 100 of 320x240
+_MIDDLE_PICTURES = 3  # of a folder; one of them is lit even if the lamp pulses
 
 
 class Decoding:
-    """Iterate for the frames of `source`. Raises VideoError if there is none."""
+    """Iterate for the frames of `source`. Raises VideoError if there is none.
+
+    All frames have the clip's main size, which is that of its middle. Others are fitted into it, between black bars.
+    """
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self.fps = 0.0
         """the nominal rate, known once the first frame is out"""
         self.codec = ""
+        self.is_tagged = False
+        """whether the file says how to turn its pictures; also known once the first frame is out"""
         self.frames = 0
         self.damage = ""
         """after the last frame: why some frames are missing, if any are"""
@@ -42,26 +56,66 @@ class Decoding:
 
     def _stills(self) -> Iterator[Frame]:
         self.fps = still_files.FPS
-        size, problems = None, []
-        for file in still_files.files_of(self.source):
+        files, problems = still_files.files_of(self.source), []
+        reader = _FolderReader(self.source, files)
+        for file in files:
             try:
-                rgb, self.codec = _read_still(file, self.source.rotation)
+                rgb, still = reader.read(file)
             except VideoError as error:
                 if file == self.source.path:
                     raise
                 problems.append(f"{file.name} {error}")
                 continue
-            size = size or (rgb.shape[1], rgb.shape[0])
-            yield Frame.from_rgb(resized(rgb, size), self.frames, self.frames / self.fps)
+            self.codec, self.is_tagged, self.damage = still.codec, still.is_tagged, self.damage or still.damage
+            yield Frame.from_rgb(rgb, self.frames, self.frames / self.fps)
         if problems:
             self.damage = f"{len(problems)} of its pictures cannot be used: {problems[0]}"
 
     def _video(self) -> Iterator[Frame]:
-        with VideoFile(self.source.path) as file:
+        source = self.source if self.source.size else with_main_size(self.source, index_of(self.source))
+        with VideoFile(source.path) as file:
             self.fps, self.codec = file.fps, file.codec
-            decoder = VideoDecoder(file, self.source)
-            yield from decoder.frames(file.packets())
+            decoder = VideoDecoder(file, source)
+            for frame in decoder.frames(file.packets()):
+                self.is_tagged = decoder.is_tagged
+                yield frame
             self.damage = decoder.damage
+
+
+class _FolderReader:
+    """Reads the pictures of one clip at one size and one bit depth."""
+
+    def __init__(self, source: Source, files: Sequence[Path]) -> None:
+        self._rotation, self._size, self._depth = source.rotation, source.size, BitDepth()
+        for file in files[(len(files) - 1) // 2 :][:_MIDDLE_PICTURES] if len(files) > 1 else ():
+            with suppress(VideoError):
+                self.read(file)
+
+    def read(self, file: Path) -> tuple[Image, Still]:
+        from padflow.media.still_reader import read_still  # a process that sees only videos need not load Pillow
+
+        still = read_still(file, self._rotation)
+        self._size = self._size or (still.samples.shape[1], still.samples.shape[0])
+        return fitted(self._depth.to_rgb(still.samples), self._size), still
+
+
+def index_of(source: Source) -> PacketIndex:
+    """Of a video. It reads the packets and decodes none."""
+    with VideoFile(source.path) as file:
+        index = PacketIndex(file, source.max_seconds)
+        index.finish()
+    return index
+
+
+def with_main_size(source: Source, index: PacketIndex) -> Source:
+    """With the size of the last keyframe up to the video's middle, unless that is the first, which then sets it."""
+    used, _ = index.used()
+    if not len(used) or not (start := int(_keyframes_before(index, used[[(len(used) - 1) // 2]])[0])):
+        return source
+    with VideoFile(source.path) as file:
+        decoder = VideoDecoder(file, replace(source, max_seconds=None))
+        middle = next(decoder.frames(islice(file.packets(), start, start + 1)), None)
+    return replace(source, size=(middle.width, middle.height)) if middle else source
 
 
 def sample_frames(source: Source, count: int) -> list[Image]:
@@ -70,35 +124,31 @@ def sample_frames(source: Source, count: int) -> list[Image]:
     Only the frames just after a keyframe are decoded, so those of a large video with few keyframes lie close together.
     """
     pictures = list((_sample_stills if still_files.is_stills(source.path) else _sample_video)(source, count))
-    pictures = pictures or [frame.rgb() for frame in islice(Decoding(source), count)]  # raises if nothing decodes
-    return [resized(picture, pictures[0].shape[1::-1]) for picture in pictures]
-
-
-def _read_still(file: Path, rotation: int | None) -> tuple[Image, str]:
-    from padflow.media.still_reader import read_still  # a process that sees only videos need not load Pillow
-
-    return read_still(file, rotation)
+    return pictures or [frame.rgb() for frame in islice(Decoding(source), count)]  # raises if nothing decodes
 
 
 def _spread(total: int, count: int) -> list[int]:
     return np.linspace(0, total - 1, min(total, count)).round().astype(int).tolist()
 
 
+def _keyframes_before(index: PacketIndex, packets: NDArray[np.intp]) -> NDArray[np.intp]:
+    keyframes = np.union1d([0], np.flatnonzero(index.keyframes))
+    return keyframes[np.searchsorted(keyframes, packets, side="right") - 1]
+
+
 def _sample_stills(source: Source, count: int) -> Iterator[Image]:
-    files = still_files.files_of(source)
+    reader = _FolderReader(source, files := still_files.files_of(source))
     for place in _spread(len(files), count):
         with suppress(VideoError):
-            yield _read_still(files[place], source.rotation)[0]
+            yield reader.read(files[place])[0]
 
 
 def _sample_video(source: Source, count: int) -> Iterator[Image]:
-    with VideoFile(source.path) as file:
-        index = PacketIndex(file, source.max_seconds)
-        index.finish()
+    index = index_of(source)
+    source = source if source.size else with_main_size(source, index)
     used, _ = index.used()
     targets = used[_spread(len(used), count)]
-    keyframes = np.union1d([0], np.flatnonzero(index.keyframes))
-    starts = keyframes[np.searchsorted(keyframes, targets, side="right") - 1]
+    starts = _keyframes_before(index, targets)
     with VideoFile(source.path) as file:
         reach = _SAMPLING_PIXELS // max(1, file.stream.codec_context.width * file.stream.codec_context.height)
         decoder, packets, position = VideoDecoder(file, replace(source, max_seconds=None)), file.packets(), 0

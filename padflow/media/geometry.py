@@ -12,6 +12,8 @@ from padflow.core.records import Box
 
 Shape = tuple[int, ...]
 
+SAME_SHAPE = 0.015  # encoders round sizes, so aspect ratios that differ by this share count as one
+
 
 @dataclass(frozen=True)
 class Orientation:
@@ -35,6 +37,13 @@ class Orientation:
         if abs(b) > abs(a):
             return cls(flip_x=b < 0, flip_y=c < 0, swap=True)
         return cls(flip_x=a < 0, flip_y=d < 0)
+
+    @classmethod
+    def from_exif(cls, tag: object) -> "Orientation":
+        """EXIF numbers the eight from 1. Any other value means no turn."""
+        if tag not in range(1, 9):
+            return cls()
+        return cls(flip_x=tag in (2, 3, 7, 8), flip_y=tag in (3, 4, 6, 7), swap=tag in (5, 6, 7, 8))
 
     def size(self, width: int, height: int) -> tuple[int, int]:
         return (height, width) if self.swap else (width, height)
@@ -62,6 +71,19 @@ def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
         return pixels
     shrinks = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
+
+
+def fitted(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
+    """The whole picture at (width, height) with its aspect ratio, between black bars if that is another."""
+    height, width = pixels.shape[:2]
+    scale = min(size[0] / width, size[1] / height)
+    across, down = size[0] - max(1, round(width * scale)), size[1] - max(1, round(height * scale))
+    if across <= size[0] * SAME_SHAPE and down <= size[1] * SAME_SHAPE:
+        return resized(pixels, size)
+    inner = resized(pixels, (size[0] - across, size[1] - down))
+    return cv2.copyMakeBorder(
+        inner, down // 2, down - down // 2, across // 2, across - across // 2, cv2.BORDER_CONSTANT
+    )
 
 
 class Resampler:

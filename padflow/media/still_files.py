@@ -7,14 +7,14 @@ from padflow.core.errors import VideoError
 from padflow.core.keys import is_hidden
 from padflow.core.records import Source
 from padflow.media import limits
-from padflow.media.suffixes import HEIF_SUFFIXES, STILL_SUFFIXES
+from padflow.media.kinds import STILL, kind_of, likely_kind
 
 FPS = 25.0
 """A folder of frames records no rate."""
 
 
 def is_stills(path: Path) -> bool:
-    return path.suffix.lower() in STILL_SUFFIXES | HEIF_SUFFIXES or path.is_dir()
+    return kind_of(path) == STILL or path.is_dir()
 
 
 def files_of(source: Source) -> list[Path]:
@@ -25,7 +25,7 @@ def files_of(source: Source) -> list[Path]:
         files = [
             file
             for file in source.path.iterdir()
-            if file.suffix.lower() in STILL_SUFFIXES and not is_hidden(file.name) and file.is_file()
+            if not is_hidden(file.name) and likely_kind(file) == STILL and file.is_file()
         ]
     except OSError as error:
         raise VideoError(f"cannot be read: {error.strerror}") from error

@@ -53,6 +53,7 @@ class PacketIndex:
     """A table of the packets up to the end of the part used, in decoding order. It fills as `packets` is read."""
 
     def __init__(self, file: VideoFile, max_seconds: float | None) -> None:
+        self.fps = file.fps
         self.regular = True
         """whether every packet has a stamp of its own, and they run on without a splice"""
         self.stamps = array("d")

@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from padflow.core.errors import VideoError
 from padflow.core.records import Source
 from padflow.media import limits
+from padflow.media.bit_depth import BitDepth
 from padflow.media.colour import Colour
 from padflow.media.container import Packet, VideoInput
 from padflow.media.frames import Frame, FrameLayout
-from padflow.media.geometry import Orientation
+from padflow.media.geometry import Orientation, fitted
 from padflow.media.timeline import Clock, stamp_of, time_limit
 
 _PLANAR_YUV = re.compile(r"yuv[aj]?(4\d\d)p(?:(\d+)le)?")
@@ -30,19 +31,23 @@ Timed = tuple[av.VideoFrame, float]
 
 
 class VideoDecoder:
-    """The first frame sets the size and the orientation of all frames."""
+    """The first frame sets the orientation of all frames, and their size unless the source gives one."""
 
     def __init__(self, file: VideoInput, source: Source) -> None:
         self.first_stamp: int | None = None
         self.interlaced = False
         """whether the first frame is interlaced"""
+        self.is_tagged = False
+        """whether the first frame says how to turn it"""
         self._corrupt = 0
         self._reached_limit = False
         self._file = file
         self._source = source
         self._count = 0
-        self._stored = self._displayed = (0, 0)
+        self._displayed = (0, 0)
+        self._own_sizes: dict[tuple[int, int], tuple[int, int]] = {}
         self._orientation = Orientation()
+        self._depth = BitDepth()
         self._reformatter = VideoReformatter()
 
     @property
@@ -87,32 +92,40 @@ class VideoDecoder:
             self._corrupt += raw.is_corrupt
             limits.check_size(raw.width, raw.height)
             limits.check_length(self._count, seconds)
-            if self._stored == (0, 0):
+            if self._displayed == (0, 0):
                 self._begin(raw)
             yield raw, seconds
 
     def _begin(self, raw: av.VideoFrame) -> None:
         self.first_stamp, self.interlaced = stamp_of(self._file, raw), raw.interlaced_frame
+        if (matrix := raw.side_data.get("DISPLAYMATRIX")) is not None:
+            self._orientation = Orientation.from_display_matrix(np.frombuffer(bytes(matrix), np.int32))
+        self.is_tagged = self._orientation != Orientation()
         if self._source.rotation is not None:
             self._orientation = Orientation.clockwise(self._source.rotation)
-        elif (matrix := raw.side_data.get("DISPLAYMATRIX")) is not None:
-            self._orientation = Orientation.from_display_matrix(np.frombuffer(bytes(matrix), np.int32))
-        stream = self._file.stream
-        width = max(1, round(raw.width * (stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)))
-        self._stored, self._displayed = (raw.width, raw.height), self._orientation.size(width, raw.height)
-        limits.check_size(*self._displayed)
+        self._displayed = self._source.size or self._own_size(raw)
+
+    def _own_size(self, raw: av.VideoFrame) -> tuple[int, int]:
+        """As displayed. The container's pixel shape overrides the codec's, but only for the size in its header."""
+        if (stored := (raw.width, raw.height)) not in self._own_sizes:
+            shapes = [self._file.stream.sample_aspect_ratio, self._file.stream.codec_context.sample_aspect_ratio]
+            shape = next(filter(None, shapes if stored == self._file.header_size else reversed(shapes)), 1)
+            self._own_sizes[stored] = self._orientation.size(max(1, round(raw.width * shape)), raw.height)
+            limits.check_size(*self._own_sizes[stored])
+        return self._own_sizes[stored]
 
     def _planes(self, raw: av.VideoFrame) -> tuple[list[NDArray[Any]], FrameLayout]:
-        name = raw.format.name
-        layout = _layout(self._displayed, self._orientation, name, raw.colorspace, raw.color_trc, raw.color_range)
-        if layout.colour is None:
-            return [self._reformatted(raw, "rgb24").to_ndarray()], layout
-        if (raw.width, raw.height) != self._stored:
-            raw = self._reformatted(raw, name)
-        return [plane_array(plane, layout.colour.bits) for plane in raw.planes[:3]], layout
-
-    def _reformatted(self, raw: av.VideoFrame, name: str) -> av.VideoFrame:
-        return self._reformatter.reformat(raw, *self._stored, name, interpolation=_CAREFUL, threads=1)
+        name, size = raw.format.name, self._own_size(raw)
+        layout = _layout(size, self._orientation, name, raw.colorspace, raw.color_trc, raw.color_range)
+        if layout.colour:
+            planes = [plane_array(plane, layout.colour.bits) for plane in raw.planes[:3]]
+        elif name.startswith("gray16"):
+            planes = [self._depth.to_rgb(raw.to_ndarray())]
+        else:
+            planes = [self._reformatter.reformat(raw, format="rgb24", interpolation=_CAREFUL, threads=1).to_ndarray()]
+        if size == self._displayed:
+            return planes, layout
+        return [fitted(layout.display(planes), self._displayed)], FrameLayout(*self._displayed)
 
 
 @lru_cache(16)

@@ -7,7 +7,7 @@ import numpy as np
 from padflow.core.records import OK, TRUNCATED, Source
 from padflow.media import still_files
 from padflow.media.container import VideoFile
-from padflow.media.decode import Decoding
+from padflow.media.decode import Decoding, index_of, with_main_size
 from padflow.media.frames import Frame
 from padflow.media.timeline import STAMP_ROUNDING_SECONDS, PacketIndex, mean_rate
 from padflow.media.video import VideoDecoder
@@ -44,11 +44,9 @@ def probe_with_frame(source: Source) -> tuple[VideoInfo, Frame]:
 def has_variable_rate(source: Source) -> bool:
     if still_files.is_stills(source.path):
         return False
-    with VideoFile(source.path) as file:
-        index = PacketIndex(file, source.max_seconds)
-        index.finish()
+    index = index_of(source)
     times = np.sort(index.used()[1])
-    return not np.allclose(times, np.arange(len(times)) / file.fps, rtol=0, atol=STAMP_ROUNDING_SECONDS)
+    return not np.allclose(times, np.arange(len(times)) / index.fps, rtol=0, atol=STAMP_ROUNDING_SECONDS)
 
 
 def _probe_stills(source: Source) -> tuple[VideoInfo, Frame]:
@@ -56,7 +54,8 @@ def _probe_stills(source: Source) -> tuple[VideoInfo, Frame]:
     first, used = next(iter(decoding)), still_files.files_of(source)
     sizes = {file: file.stat().st_size for file in still_files.files_of(Source(source.path))}
     used_bytes = sum(sizes[file] for file in used)
-    return _facts(first, decoding.codec, len(used), still_files.FPS, used_bytes, sum(sizes.values())), first
+    facts = _facts(first, decoding.codec, len(used), still_files.FPS, used_bytes, sum(sizes.values()))
+    return _with_damage(facts, decoding.damage), first
 
 
 def _probe_video(source: Source) -> tuple[VideoInfo, Frame]:
@@ -65,6 +64,9 @@ def _probe_video(source: Source) -> tuple[VideoInfo, Frame]:
         first = next(decoder.frames(file.opening(index.packets)), None)
         index.finish()
     rows, times = index.used(decoder.first_stamp)
+    source = source if source.size else with_main_size(source, index)
+    if first and source.size not in (None, (first.width, first.height)):
+        first = next(iter(Decoding(source)))
     # A packet may be half of an interlaced frame, or in VP8 a frame that is never shown.
     one_for_one = index.regular and not decoder.interlaced and file.codec != "vp8"
     if first and one_for_one and not (file.damage or decoder.damage) and len(times):
@@ -77,7 +79,11 @@ def _probe_video(source: Source) -> tuple[VideoInfo, Frame]:
         frames, damage = decoding.frames, decoding.damage
     fps, used_bytes = mean_rate(frames, last_seconds, file.fps), int(np.array(index.sizes)[rows].sum())
     facts = _facts(first, file.codec, frames, fps, used_bytes, source.path.stat().st_size)
-    return replace(facts, status=TRUNCATED, reason=damage) if damage else facts, first
+    return _with_damage(facts, damage), first
+
+
+def _with_damage(facts: VideoInfo, damage: str) -> VideoInfo:
+    return replace(facts, status=TRUNCATED, reason=damage) if damage else facts
 
 
 def _facts(first: Frame, codec: str, frames: int, fps: float, used_bytes: int, size_bytes: int) -> VideoInfo:

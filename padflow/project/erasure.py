@@ -26,9 +26,12 @@ class Erasure:
         for cache in self._caches.values():
             cache.adopt_files()
         self._written = WrittenFiles(project)
+        listed = []
         with suppress(DamagedFileError):  # the features that came in a package have no receipts
-            listed = read_table(project / tables.FEATURE_FILES, ["path"])[0].to_pylist()
-            self._written.add(filter(self._caches["features"].covers, listed))
+            listed = read_table(project / tables.FEATURE_FILES, ["video_id", "path"]).to_pylist()
+        self._written.add(filter(self._caches["features"].covers, {row["path"] for row in listed}))
+        self._losing_features = {row["video_id"] for row in listed if person.owns(row["path"])}
+        """their videos, and any stills that share a file with one; the next run brings those back"""
         present = [name for name in self._written if (project / name).is_file()]
         self.mixed_files = [name for name in present if self._is_mixed(name)]
         """what is made from everyone together, and so is deleted whole"""
@@ -49,7 +52,8 @@ class Erasure:
         if (sent := project / paths.RECEIVED / "videos.parquet").exists():
             write_if_changed(sent, tables.videos_bytes([v for v in tables.read_videos(sent) if not person.is_in(v)]))
         theirs = {video.video_id for video in tables.read_videos(project / tables.RAW_VIDEOS) if person.is_in(video)}
-        content = tables.converted_tables(project, lambda video: None if video.raw_id in theirs else video)
+        gone = theirs | {video_id.partition("-")[0] for video_id in self._losing_features}
+        content = tables.converted_tables(project, lambda video: None if video.raw_id in gone else video)
         for path in {*tables.VIDEO_TABLES, tables.FEATURE_FILES} - set(content):  # from an older run
             remove_file(project / path)
         # The manifest goes last: while it has the person, a second call knows that there is work left.

@@ -30,7 +30,7 @@ def of_the_rest(project: Project, settings: Settings, workers: int) -> str:
 def from_stage(context: StageContext, jobs: Sequence[Job]) -> costs.WorkEstimate:
     """Of the first stale stage, whose first jobs these are, and of all that follows from them."""
     project, settings, stage = context.project, context.settings, context.stage.name
-    videos = list({job.video.video_id: job.video for job in jobs if job.video}.values())
+    videos = list({video.video_id: video for job in jobs for video in job.videos}.values())
     if stage == "ingest":
         sample = videos[:: len(videos) // MOST_PROBED + 1]
         cost = costs.of_raw_videos(_probed(context, sample), settings) * (len(videos) / max(1, len(sample)))

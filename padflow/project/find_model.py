@@ -81,7 +81,7 @@ def find_trained(
             for part, scores in (("dev", run.dev_scores), ("test", run.test_scores))
         },
         sample_clips=bool(split.videos["subject"].str.startswith(SAMPLE_SUBJECT_PREFIX).any()),
-        example=store.file(example, load_model(name, settings, project.root).feature).path,
+        example=store.file(example, load_model(name, settings, project.root).feature),
     )
 
 
@@ -109,7 +109,7 @@ def _present_run(store: Store, settings: Settings, row: dict[str, Any]) -> tuple
     usable = set(store.videos.loc[store.videos["status"].isin(USABLE), "video_id"])
     if STAGES["features"] in stages_of(settings):
         jobs = features.plan(StageContext(project, settings, STAGES["features"], digests, retry=False))
-        if any(job.video and job.video.video_id in usable for job in jobs):
+        if any(video.video_id in usable for job in jobs for video in job.videos):
             raise _stale(name, "the stored features are missing, or are not those of the present settings")
     context = StageContext(project, settings, STAGES["evaluate"], digests)
     try:

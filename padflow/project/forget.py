@@ -186,7 +186,7 @@ def _out_of_reach(
         yield "DVC's local index of hashes, which gets their file names back at each run until the originals are gone"
     for folder in (folder for folder in cached if any(path.is_relative_to(folder) for path in originals)):
         yield f"the copies of the originals in DVC's cache and remotes, since DVC keeps all of {folder}; see `dvc gc`"
-    if own := _own_files_that_name(project, person, list(roots.values()), originals):
+    if own := _own_files_that_name(project, settings, person, originals):
         yield from first_lines("your own files that have their name:", list(map(str, own)))
     yield "other subjects' videos, in which they may appear too; padflow does not recognise faces"
     if settings.received:
@@ -199,7 +199,7 @@ def _out_of_reach(
     yield "other clones, backups, exported models, reports that were sent on, and past handoffs from other machines"
 
 
-def _own_files_that_name(project: Project, person: Person, roots: list[Path], originals: set[Path]) -> list[Path]:
+def _own_files_that_name(project: Project, settings: Settings, person: Person, originals: set[Path]) -> list[Path]:
     written = {project / name for name in (*WrittenFiles(project), "dvc.lock", FORGOTTEN)}
     linked = [
         project / name
@@ -210,5 +210,7 @@ def _own_files_that_name(project: Project, person: Person, roots: list[Path], or
     def is_skipped(path: Path) -> bool:
         return path in written or path in originals or path.parent in originals
 
-    found = files_that_mention(name_pattern(person.subject), [project.root, *roots, *linked], is_skipped)
+    roots = [project / dataset.path for dataset in settings.datasets.values()]
+    encodings = [dataset.encoding for dataset in settings.datasets.values() if dataset.encoding]
+    found = files_that_mention(name_pattern(person.subject), [project.root, *roots, *linked], is_skipped, encodings)
     return list(dict.fromkeys(found))

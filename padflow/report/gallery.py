@@ -142,8 +142,10 @@ def _kind(row: Any) -> str:
 
 
 def _summary(store: Store, row: Any) -> Image:
-    """The summary at the video's aspect ratio. The store keeps it square."""
-    summary = store.summary(row.video_id)
+    """The summary at the video's aspect ratio. The store keeps it square. A still that is absent has only its crop."""
+    if not store.has_overview(row.video_id):
+        return store.crops(row.video_id)[0]
+    summary = store.overview(row.video_id)
     scale = len(summary) / min(row.width, row.height)
     return cv2.resize(summary, (round(row.width * scale), round(row.height * scale)))
 

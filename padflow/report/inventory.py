@@ -9,11 +9,22 @@ from typing import NamedTuple
 from padflow.core.records import FAILED, LABELS, SPLIT_NAMES, TRUNCATED, Fold, Video
 from padflow.report.html import render
 
+THUMBNAIL_SIZE = (160, 120)
+THUMBNAILS_ACROSS = 8
+MOST_SHOWN = 5000
+
 
 class StoredPreview(NamedTuple):
     thumbnail: str
-    """relative to the project"""
+    """a sheet of thumbnails, relative to the project"""
     has_face: bool
+    place: int = 0
+    """which of them it is"""
+
+    @property
+    def corner(self) -> tuple[int, int]:
+        row, column = divmod(self.place, THUMBNAILS_ACROSS)
+        return column * THUMBNAIL_SIZE[0], row * THUMBNAIL_SIZE[1]
 
 
 class Problem(NamedTuple):
@@ -49,7 +60,8 @@ class Inventory:
     def summary(self) -> str:
         kinds = Counter(problem.kind for problem in self.problems)
         problems = ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items())) or "no problems"
-        return f"Videos: {len(self.videos)}, subjects: {len(self._by_subject)}; {problems}."
+        subjects = {(video.dataset, video.subject) for video in self.videos}
+        return f"Videos: {len(self.videos)}, subjects: {len(subjects)}; {problems}."
 
     def page(self, *, cost: str) -> str:
         """A page for `reports/`. It links to the thumbnails, so it holds no face itself."""
@@ -57,7 +69,8 @@ class Inventory:
             "inventory.html",
             inventory=self,
             cost=cost,
-            subjects=self._by_subject,
+            subjects=_by_subject(self.videos[:: len(self.videos) // MOST_SHOWN + 1]),
+            one_in=len(self.videos) // MOST_SHOWN + 1,
             counts=self._counts(),
             splits=SPLIT_NAMES,
             labels=LABELS,
@@ -72,9 +85,9 @@ class Inventory:
                 counts[fold.protocol, fold.name, video.dataset][fold.splits[video.video_id], video.label] += 1
         return counts
 
-    @cached_property
-    def _by_subject(self) -> dict[tuple[str, str], list[Video]]:
-        groups = defaultdict(list)
-        for video in self.videos:
-            groups[video.dataset, video.subject].append(video)
-        return dict(sorted(groups.items()))
+
+def _by_subject(videos: Sequence[Video]) -> dict[tuple[str, str], list[Video]]:
+    groups = defaultdict(list)
+    for video in videos:
+        groups[video.dataset, video.subject].append(video)
+    return dict(sorted(groups.items()))

@@ -18,7 +18,7 @@ MIN_PEOPLE = 3
 MIN_DIGITS = 3  # subjects are often numbered from 1, and so are sessions and cameras
 MIN_LETTERS_INSIDE_A_WORD = 5  # "Ann" is not meant in "channel"
 
-_SUFFIXES = "|".join(map(re.escape, sorted(VIDEO_SUFFIXES | STILL_SUFFIXES)))
+_SUFFIXES = "|".join(map(re.escape, sorted(s for s in VIDEO_SUFFIXES | STILL_SUFFIXES if not s[1:].isdigit())))
 _FILE_NAME = re.compile(rf"\S(\.[a-z][a-z0-9]{{1,3}}|{_SUFFIXES})\b", re.IGNORECASE)
 _PATH = re.compile(r"\\\S|(?<![\w/])/[^\s\d]|~[\w.-]*/|[^\W\d]\w*/[^/]+/\w")
 

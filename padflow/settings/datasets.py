@@ -15,11 +15,13 @@ Share = Annotated[float, Field(gt=0, lt=1)]
 
 class DatasetSettings(Section):
     kind: str = "folder"
-    """or oulu-npu, replay-attack, replay-mobile, msu-mfsd, casia-fasd, or a plug-in of yours"""
+    """or a research set, such as oulu-npu, casia-fasd or celeba-spoof, or a plug-in of yours"""
     path: Word = "data"
     """relative to the project, or absolute; only ever read"""
     table: str = "videos.csv"
-    """the list of videos inside a folder dataset, if it has one"""
+    """the list of videos inside a folder dataset, if it has one; videos.xlsx is found too"""
+    encoding: str | None = None
+    """of that table, if it is not Unicode: cp1252, cp1251, gbk and so on"""
     labels: dict[Word, Label] = Field(default_factory=dict)
     """your own words for the labels, such as {0: attack, 1: bona_fide}"""
     default_label: Label | None = None
@@ -34,6 +36,15 @@ class DatasetSettings(Section):
     """dataset uses a research set's own face boxes"""
     options: dict[str, JsonValue] = Field(default_factory=dict)
     """for a plug-in of yours"""
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known(cls, encoding: str | None) -> str | None:
+        try:
+            "a".encode(encoding or "utf-8")
+        except LookupError:
+            raise ValueError(f'"{encoding}" is not a text encoding. Write one such as cp1252, cp1251 or gbk.') from None
+        return encoding
 
     @field_validator("table")
     @classmethod

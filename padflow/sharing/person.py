@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from padflow.core.errors import PadflowError, suggest
 from padflow.core.files import write_if_changed
-from padflow.core.keys import OWNER_LENGTH, key_of
+from padflow.core.keys import GROUP_MARK, OWNER_LENGTH, key_of
 from padflow.core.project import Project
 from padflow.core.records import NO_CONTENT, Video
 from padflow.core.spelling import name_key
@@ -27,6 +27,8 @@ class Person:
     """videos that once had their name and now have only another's, which are not counted as theirs"""
     former_datasets: frozenset[str] = frozenset()
     """the names that their dataset has had before"""
+    group_digests: frozenset[str] = frozenset()
+    """of the raw videos of every subject that has ever had one of theirs, and so may have shared a file with it"""
 
     @property
     def datasets(self) -> list[str]:
@@ -39,12 +41,12 @@ class Person:
         return self.has_name(video.dataset, video.subject) or video.digest in self.digests
 
     def owns(self, name: str) -> bool:
-        """Whether the per-video file `name` was made from one of their videos."""
-        return owner_of(name) in self._owners
+        """Whether the per-video file `name` was made from one of their videos, or for a group may have been."""
+        return owner_of(name) in self._owners[PurePosixPath(name).stem.endswith(GROUP_MARK)]
 
     @cached_property
-    def _owners(self) -> set[str]:
-        return {digest[:OWNER_LENGTH] for digest in self.digests}
+    def _owners(self) -> list[set[str]]:
+        return [{digest[:OWNER_LENGTH] for digest in own} for own in (self.digests, self.digests | self.group_digests)]
 
 
 class Owners:
@@ -77,7 +79,9 @@ class Owners:
         still_theirs = {video.digest for video in self._current if by_name.is_in(video)}
         refiled = [video for video in self._current if video.digest in own and video.digest not in still_theirs]
         spelt = next((video.subject for video in self._videos if by_name.is_in(video)), subject)
-        return replace(by_name, subject=spelt, digests=frozenset(own - {v.digest for v in refiled}), refiled=refiled)
+        theirs = frozenset(own - {video.digest for video in refiled})
+        near = frozenset(own).union(*(digests for digests in self._digests.values() if not theirs.isdisjoint(digests)))
+        return replace(by_name, subject=spelt, digests=theirs, refiled=refiled, group_digests=near)
 
     def _dataset_names(self, configured: Collection[str]) -> dict[str, set[str]]:
         """Every dataset that there has been, under its latest name, with its earlier ones."""

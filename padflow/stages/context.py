@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 from padflow.core.errors import PadflowError, first_lines
 from padflow.core.keys import digest_of
 from padflow.core.project import Project
-from padflow.core.records import FAILED, RAW, UNUSED, Source, Video
+from padflow.core.records import FAILED, UNUSED, Source, Video
 from padflow.core.versions import ALGORITHMS
 from padflow.settings import Settings
+from padflow.stages.sources import has_bytes_of, seconds_used, source_of
 from padflow.stages.table import Stage
 from padflow.store.digests import Digests
 from padflow.store.result_cache import Result, ResultCache
@@ -30,8 +31,8 @@ class Job:
     """gives a result per key; a `partial` of a module's function, so that it can go to another process"""
     seconds: float = 1.0
     """a rough cost on one core, which weighs the progress bar and lengthens the time-out"""
-    video: Video | None = None
-    """The video that it reads. Such a job runs in a worker process, and if it fails the others go on.
+    videos: Sequence[Video] = ()
+    """The video or the stills that it reads. Such a job runs in a worker process, and if it fails the others go on.
     Any other job runs alone in the main process, with every core and the GPU, and if it fails the run stops."""
 
 
@@ -69,26 +70,19 @@ class StageContext:
         return self.project / self.settings.datasets[dataset].path
 
     def source(self, video: Video) -> Source:
-        if video.variant != RAW:
-            return Source(self.project / video.path)
-        return Source(self.dataset_root(video.dataset) / video.path, self.settings.ingest.max_seconds, video.rotation)
+        return source_of(self.project, self.settings, video)
 
     def source_recipe(self, video: Video) -> list[object]:
         """All that decides a video's decoded frames, for a key."""
-        max_seconds = self.settings.ingest.max_seconds if video.variant == RAW else None
-        return [video.digest, max_seconds, video.rotation, ALGORITHMS["decode"]]
+        return [video.digest, seconds_used(self.settings, video), video.rotation, ALGORITHMS["decode"]]
 
     def is_as_ingested(self, video: Video, *, read_again: bool = False) -> bool:
-        """Whether the video's file still has the bytes that its row describes."""
-        try:
-            return (digest_of if read_again else self.digests.of)(self.source(video).path) == video.digest
-        except OSError:
-            return False
+        return has_bytes_of(self.source(video), video, digest_of if read_again else self.digests.of)
 
     def record(self, job: Job, results: Sequence[Result]) -> None:
         # To a decoder, a disk that fails looks like a corrupt file. So before a file is blamed, it is read once more.
         blamed = any(result.error and not result.retry for result in results)
-        if job.video and not self.is_as_ingested(job.video, read_again=blamed):
+        if not all(self.is_as_ingested(video, read_again=blamed) for video in job.videos):
             reason = "the file changed or could not be read after ingest. `padflow run` takes it up again"
             results = [Result(error=reason, retry=True)] * len(job.keys)
         for key, result in zip(job.keys, results, strict=True):

@@ -1,6 +1,6 @@
 """Rough costs of work, for progress bars, time-outs and estimates. docs/scale.md says how well they hold."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,8 @@ class Cost:
 SIMULATE = Cost(0.1, 0.002, 20.0)
 COMPRESS = Cost(0.05, 0.001, 6.0)
 EXTRACT = Cost(0.05, 0.001, 4.0)
+STILL_SECONDS = 0.008
+EXTRACT_STILL = Cost(STILL_SECONDS, 0.0, 10.0)
 READ_BYTES_PER_SECOND = 500e6
 TRAIN_SHARE = 0.64  # of the videos, with the default split
 EMBED_SECONDS = 0.5  # per video, for a model with a pretrained backbone
@@ -34,6 +36,7 @@ EMBED_SECONDS = 0.5  # per video, for a model with a pretrained backbone
 SIMULATED_BYTES_PER_PIXEL = 0.012
 FEATURE_BYTES_PER_VIDEO = 110_000
 FEATURE_BYTES_PER_FRAME = 7_000
+FEATURE_BYTES_PER_STILL = 13_000
 DVC_COPIES = 2  # the workspace and DVC's cache
 
 TIME_UNITS = ((86400, "days"), (3600, "h"), (60, "min"))
@@ -62,14 +65,21 @@ def size_in_words(size_bytes: float) -> str:
     return f"{size_bytes / 1e9:.1f} GB" if size_bytes >= 1e9 else f"{size_bytes / 1e6:.0f} MB"
 
 
-def of_probing(path: Path) -> float:
+def of_probing(paths: Sequence[Path]) -> float:
     """Seconds. Ingest reads every packet."""
-    return 0.05 + (path.stat().st_size / READ_BYTES_PER_SECOND if path.is_file() else 0)
+    size_bytes = sum(path.stat().st_size for path in paths if path.is_file())
+    return 0.05 + STILL_SECONDS * (len(paths) - 1) + size_bytes / READ_BYTES_PER_SECOND
+
+
+def of_extracting(video: Video) -> float:
+    return (EXTRACT_STILL if video.is_still else EXTRACT).seconds(video)
 
 
 def of_features(video: Video) -> WorkEstimate:
-    size = FEATURE_BYTES_PER_VIDEO + FEATURE_BYTES_PER_FRAME * video.frames
-    return WorkEstimate(EXTRACT.seconds(video), DVC_COPIES * size)
+    size = (
+        FEATURE_BYTES_PER_STILL if video.is_still else FEATURE_BYTES_PER_VIDEO + FEATURE_BYTES_PER_FRAME * video.frames
+    )
+    return WorkEstimate(of_extracting(video), DVC_COPIES * size)
 
 
 def of_raw_videos(videos: Iterable[Video], settings: Settings) -> WorkEstimate:

@@ -1,13 +1,13 @@
 """Features: decode each video once, for all the features that it lacks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
 import pyarrow as pa
 
-from padflow.core.keys import key_of, owned_name, seed_of
+from padflow.core.keys import key_of, seed_of
 from padflow.core.project import FEATURES, Project
 from padflow.core.records import FAILED, NO_FACE, RAW, TRUNCATED, Source, Video, display_name
 from padflow.datasets import read_boxes
@@ -17,6 +17,7 @@ from padflow.models import load_model
 from padflow.settings import Settings
 from padflow.stages import costs
 from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage, require_a_survivor
+from padflow.stages.groups import Group, KeysOf, apart_where_failed, group_stills
 from padflow.store import tables
 from padflow.store.feature_files import row_writer
 from padflow.store.parquet import table_bytes
@@ -25,83 +26,108 @@ from padflow.store.written import recorded
 
 
 def plan(context: StageContext) -> list[Job]:
-    jobs, by_id = [], {video.video_id: video for video in _videos(context)}
-    for video_id, keys in _keys(context).items():
-        if missing := {name: key for name, key in keys.items() if key not in context.cache}:
-            video, raw = by_id[video_id], by_id[by_id[video_id].raw_id]
-            stems = {name: owned_name(raw.digest, key) for name, key in missing.items()}
-            source, clip = context.source(video), _clip(context, video)
-            call = partial(extract_features, context.settings, context.project, source, clip, stems)
-            title, seconds = display_name(raw.path, video_id), costs.EXTRACT.seconds(video)
-            jobs.append(Job(name=title, keys=list(missing.values()), call=call, seconds=seconds, video=video))
+    jobs, by_id = [], _videos(context)
+    for group in _groups(context):
+        if missing := [name for name, key in group.keys.items() if key not in context.cache]:
+            raw = by_id[group.videos[0].raw_id]
+            stems = {name: group.file_stem(raw.digest, name) for name in missing}
+            clips = [(context.source(video), _clip(context, video)) for video in group.videos]
+            jobs.append(
+                Job(
+                    name=group.title(display_name(raw.path, group.videos[0].video_id)),
+                    keys=[group.keys[name] for name in missing],
+                    call=partial(extract_features, context.settings, context.project, clips, stems),
+                    seconds=sum(map(costs.of_extracting, group.videos)),
+                    videos=group.videos,
+                )
+            )
     return jobs
 
 
 def output(context: StageContext) -> StageOutput:
-    rows, files = [], []
-    for video in _videos(context):
-        entries = {name: context.cache[key] for name, key in _keys(context).get(video.video_id, {}).items()}
-        rows.append(_decoded(video, entries) if entries else video)
-        files += [
-            {"video_id": video.video_id, "video_digest": video.digest, "feature": name, "path": path, "digest": digest}
-            for name, entry in entries.items()
-            for path, digest in entry.files.items()
-        ]
-    require_a_survivor([row for row in rows if row.variant == RAW])
+    rows, files = dict(_videos(context)), list[tuple[object, ...]]()
+    for group in _groups(context):
+        entries = {name: context.cache[key] for name, key in group.keys.items()}
+        for place, video in enumerate(group.videos):
+            rows[video.video_id] = _decoded(video, entries, place)
+        files += _files(group, entries)
+    require_a_survivor([row for row in rows.values() if row.variant == RAW])
+    columns = [list(column) for column in zip(*files, strict=True)]
     return StageOutput(
         {
-            tables.FEATURE_FILES: table_bytes(pa.Table.from_pylist(files, tables.FEATURE_FILE_SCHEMA)),
+            tables.FEATURE_FILES: table_bytes(pa.Table.from_arrays(columns, schema=tables.FEATURE_FILE_SCHEMA)),
             tables.DECODED_VIDEOS: tables.videos_bytes(
-                rows, upstream=context.digests.of(context.project / tables.ALL_VIDEOS)
+                list(rows.values()), upstream=context.digests.of(context.project / tables.ALL_VIDEOS)
             ),
         }
     )
 
 
-def feature_names(project: Project, settings: Settings) -> list[str]:
+def feature_names(project: Project, settings: Settings, *, of_stills: bool = False) -> list[str]:
+    """A still's summary is ten times the size of its crop, and is quickly computed when someone asks for it."""
     for_models = (load_model(name, settings, project.root).feature for name in settings.models)
-    return sorted({"summary", "crops", *for_models, *settings.features.extra})
+    return sorted({"crops", *["summary"] * (not of_stills), *for_models, *settings.features.extra})
 
 
 def extract_features(
-    settings: Settings, project: Project, source: Source, clip: Clip, stems: Mapping[str, str]
+    settings: Settings, project: Project, clips: Sequence[tuple[Source, Clip]], stems: Mapping[str, str]
 ) -> list[Result]:
-    """Write a file for each feature in `stems`, from one pass over the frames."""
+    """Write a file for each feature in `stems`, from one pass over the frames of each clip."""
     paths = {name: f"{FEATURES}/{name}/{stem}.parquet" for name, stem in stems.items()}
-    decoding = Decoding(source)
+    features, decoded = {name: load_feature(name, settings, project.root) for name in stems}, []
     with ExitStack() as stack:
-        writers, extractors = {}, []
+        writers = {}
         for name, path in paths.items():
-            feature = load_feature(name, settings, project.root)
             draft = stack.enter_context(recorded(project, path))
-            writers[name] = stack.enter_context(row_writer(draft, feature.columns))
-            extractors.append(feature.start(clip, writers[name].append))
-        for frame in decoding:
-            for extractor in extractors:
-                extractor.add(frame)
-        for extractor in extractors:
-            extractor.finish()
-    facts = {"frames": decoding.frames, "damage": decoding.damage}
-    return [Result({**facts, "rows": writers[name].count}, [path]) for name, path in paths.items()]
+            writers[name] = stack.enter_context(row_writer(draft, features[name].columns, grouped=len(clips) > 1))
+        for source, clip in clips:
+            extractors = [feature.start(clip, writers[name].append) for name, feature in features.items()]
+            for frame in (decoding := Decoding(source)):
+                for extractor in extractors:
+                    extractor.add(frame)
+            for extractor, writer in zip(extractors, writers.values(), strict=True):
+                extractor.finish()
+                writer.end_video()
+            decoded.append((decoding.frames, decoding.damage))
+    return [
+        Result({"decoded": decoded, "rows": writers[name].counts, "digests": writers[name].digests}, [path])
+        for name, path in paths.items()
+    ]
 
 
 @once_per_stage
-def _videos(context: StageContext) -> list[Video]:
-    return tables.read_videos(context.project / tables.ALL_VIDEOS)
+def _videos(context: StageContext) -> dict[str, Video]:
+    return {video.video_id: video for video in tables.read_videos(context.project / tables.ALL_VIDEOS)}
+
+
+def _groups(context: StageContext) -> Iterator[Group]:
+    return apart_where_failed(_whole_groups(context), context.cache, _keys_of(context))
 
 
 @once_per_stage
-def _keys(context: StageContext) -> dict[str, dict[str, str]]:
-    """By video id, then by feature."""
+def _whole_groups(context: StageContext) -> list[Group]:
+    usable = (video for video in _videos(context).values() if video.usable)
+    return group_stills(usable, lambda video: video.is_still, _keys_of(context))
+
+
+@once_per_stage
+def _keys_of(context: StageContext) -> KeysOf:
     settings, root = context.settings, context.project.root
-    names = feature_names(context.project, settings)
-    wanted = [(name, load_feature(name, settings, root), settings.plugin_key("features", name, root)) for name in names]
-    return {
-        video.video_id: {name: key_of(source, name, feature.recipe(clip), code) for name, feature, code in wanted}
-        for video in _videos(context)
-        if video.usable
-        for source, clip in [(context.source_recipe(video), _clip(context, video))]
+    wanted = {
+        still: [
+            (name, load_feature(name, settings, root), settings.plugin_key("features", name, root))
+            for name in feature_names(context.project, settings, of_stills=still)
+        ]
+        for still in (False, True)
     }
+
+    def keys_of(videos: Sequence[Video]) -> dict[str, str]:
+        """The first one's recipe stands for all, since their seeds and boxes follow from what `sources` has."""
+        sources = [[*context.source_recipe(video), video.boxes_digest, video.boxes_flip] for video in videos]
+        clip, own = _clip(context, videos[0]), wanted[videos[0].is_still]
+        return {name: key_of(sources, name, feature.recipe(clip), code) for name, feature, code in own}
+
+    return keys_of
 
 
 def _clip(context: StageContext, video: Video) -> Clip:
@@ -109,14 +135,25 @@ def _clip(context: StageContext, video: Video) -> Clip:
     return Clip(seed_of(context.settings.seed, video.digest), boxes)
 
 
-def _decoded(video: Video, entries: Mapping[str, CacheEntry]) -> Video:
+def _files(group: Group, entries: Mapping[str, CacheEntry]) -> Iterator[tuple[object, ...]]:
+    """Rows of `FEATURE_FILE_SCHEMA`."""
+    for name, entry in entries.items():
+        for path, whole in entry.files.items():
+            parts = enumerate(entry.facts["digests"]) if len(group.videos) > 1 else [(None, whole)]
+            for video, (row_group, digest) in zip(group.videos, parts, strict=True):
+                yield video.video_id, video.digest, name, path, digest, row_group
+
+
+def _decoded(video: Video, entries: Mapping[str, CacheEntry], place: int) -> Video:
     """The row as the full decode found it."""
-    if error := next((entry.error for entry in entries.values() if entry.error), ""):
-        return replace(video, status=FAILED, reason=error)
+    for entry in entries.values():
+        if entry.error:
+            return replace(video, status=FAILED, reason=entry.error)
     facts = entries["crops"].facts
-    video = replace(video, frames=facts["frames"], head_frames=facts["rows"])
-    damage = video.reason if video.status == TRUNCATED else facts["damage"]
+    frames, damage = facts["decoded"][place]
+    remark = "" if video.status == TRUNCATED or not damage else damage
+    video = replace(video, frames=frames, head_frames=facts["rows"][place])
     if not video.head_frames:
-        reasons = (f"no face in any of its {video.frames} frames", damage)
+        reasons = (f"no face in any of its {frames} frames", video.reason * (video.status == TRUNCATED), remark)
         return replace(video, status=NO_FACE, reason="; ".join(filter(None, reasons)))
-    return replace(video, status=TRUNCATED, reason=damage) if damage else video
+    return replace(video, status=TRUNCATED, reason=remark) if remark else video

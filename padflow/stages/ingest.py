@@ -1,41 +1,38 @@
 """Ingest: list the raw videos, hash and look at the new ones, and split them by subject."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from padflow.core.errors import PadflowError
-from padflow.core.keys import key_of, owned_name
+from padflow.core.keys import key_of
 from padflow.core.progress import report_progress
 from padflow.core.project import INVENTORY_PAGE, SPLITS, SPLITS_COPY, THUMBNAILS, Project
-from padflow.core.records import FAILED, Source, Video
+from padflow.core.records import FAILED, Video
 from padflow.core.versions import ALGORITHMS
 from padflow.datasets import list_videos
 from padflow.datasets.listing.changes import former_names, require_few_removals
 from padflow.datasets.listing.names import some
 from padflow.datasets.protocols import assign, split_table
 from padflow.datasets.protocols.split_table import SplitRow
-from padflow.media.faces import detector_id, load_detector
-from padflow.media.pictures import jpeg_bytes
-from padflow.media.preview import preview
-from padflow.media.video_info import probe_with_frame
+from padflow.media.faces import detector_id
+from padflow.media.suffixes import STILL_SUFFIXES, suffix
 from padflow.report.inventory import Inventory, StoredPreview
-from padflow.settings import Settings
 from padflow.sharing.forgotten import Forgotten
 from padflow.sharing.received import assign_as_sent, locate
-from padflow.stages import costs
+from padflow.stages import costs, probe
 from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage, require_a_survivor
+from padflow.stages.groups import Group, KeysOf, apart_where_failed, group_stills
 from padflow.stages.incomplete_copies import still_being_written
 from padflow.store import tables
 from padflow.store.parquet import DamagedFileError
-from padflow.store.result_cache import Result
-from padflow.store.written import write_recorded
 
 HASHING_THREADS = 4
+PROBE = "probe"
 
 SplitTables = tuple[list[SplitRow], list[SplitRow]]
 """the splits as the user may have edited them, and as padflow last wrote them"""
@@ -49,35 +46,37 @@ class HashedListing(NamedTuple):
 
 
 def plan(context: StageContext) -> list[Job]:
-    return [
-        Job(
-            name=video.path,
-            keys=[key],
-            call=partial(probe_video, context.project, context.settings, context.source(video), video.digest, key),
-            seconds=costs.of_probing(context.source(video).path),
-            video=video,
+    jobs = []
+    for group in (group for group in _groups(context) if group.keys[PROBE] not in context.cache):
+        # A dataset's own boxes were drawn on the picture as it is.
+        sources = [(context.source(video), not video.boxes) for video in group.videos]
+        sheet = f"{THUMBNAILS}/{group.file_stem(group.videos[0].digest, PROBE)}.jpg"
+        jobs.append(
+            Job(
+                name=group.title(group.videos[0].path),
+                keys=[group.keys[PROBE]],
+                call=partial(probe.probe_video, context.project, context.settings, sources, sheet),
+                seconds=costs.of_probing([source.path for source, _ in sources]),
+                videos=group.videos,
+            )
         )
-        for video in listing(context).videos
-        if (key := _keys(context).get(video.video_id)) and key not in context.cache
-    ]
-
-
-def probe_video(project: Project, settings: Settings, source: Source, digest: str, key: str) -> list[Result]:
-    facts, first = probe_with_frame(source)
-    seen = preview(source, first, load_detector(settings.features.detector, project.root))
-    write_recorded(project, thumbnail := f"{THUMBNAILS}/{owned_name(digest, key)}.jpg", jpeg_bytes(seen.thumbnail))
-    return [Result({"probe": asdict(facts), "has_face": seen.has_face}, [thumbnail])]
+    return jobs
 
 
 def output(context: StageContext) -> StageOutput:
     project, settings, listed = context.project, context.settings, listing(context)
-    videos, previews = list(listed.videos), {}
-    for index, video in enumerate(videos):
-        if video.usable and (entry := context.cache[_keys(context)[video.video_id]]).error:
-            videos[index] = replace(video, status=FAILED, reason=entry.error)
-        elif video.usable:
-            videos[index] = replace(video, **entry.facts["probe"])
-            previews[video.video_id] = StoredPreview(next(iter(entry.files)), entry.facts["has_face"])
+    by_id, previews = {video.video_id: video for video in listed.videos}, {}
+    for group in _groups(context):
+        entry = context.cache[group.keys[PROBE]]
+        for place, video in enumerate(group.videos):
+            if entry.error:
+                by_id[video.video_id] = replace(video, status=FAILED, reason=entry.error)
+            else:
+                by_id[video.video_id] = replace(
+                    video, **dict(zip(probe.COLUMNS, entry.facts["rows"][place], strict=True))
+                )
+                previews[video.video_id] = StoredPreview(next(iter(entry.files)), entry.facts["has_face"][place], place)
+    videos = list(by_id.values())
     require_a_survivor(videos)
 
     if settings.received:
@@ -135,10 +134,20 @@ def last_ingested(context: StageContext) -> list[Video]:
     return []
 
 
+def _groups(context: StageContext) -> Iterator[Group]:
+    return apart_where_failed(_whole_groups(context), context.cache, _keys_of(context))
+
+
 @once_per_stage
-def _keys(context: StageContext) -> dict[str, str]:
+def _whole_groups(context: StageContext) -> list[Group]:
+    usable = (video for video in listing(context).videos if video.usable)
+    return group_stills(usable, lambda video: suffix(video.path) in STILL_SUFFIXES, _keys_of(context))
+
+
+@once_per_stage
+def _keys_of(context: StageContext) -> KeysOf:
     versions = [ALGORITHMS["probe"], detector_id(context.settings.features.detector, context.project.root)]
-    return {v.video_id: key_of(context.source_recipe(v), versions) for v in listing(context).videos if v.usable}
+    return lambda videos: {PROBE: key_of([[*context.source_recipe(v), bool(v.boxes)] for v in videos], versions)}
 
 
 def _previous_splits(project: Project, renamed: Mapping[str, str], forgotten: Forgotten) -> SplitTables:

@@ -11,6 +11,7 @@ from padflow.evaluation import results as kept
 from padflow.report.gallery_selection import families
 from padflow.settings import Settings
 from padflow.stages.context import Job, StageContext, StageOutput
+from padflow.stages.on_demand import StoreWithSources
 from padflow.stages.outputs import Files, files_job
 from padflow.store import tables
 from padflow.store.parquet import DamagedFileError
@@ -33,7 +34,7 @@ INPUTS = (
 def plan(context: StageContext) -> list[Job]:
     if missing := [path for path in INPUTS if not (context.project / path).is_file()]:
         raise DamagedFileError(f"{missing[0]} is missing. Build it with `padflow run`, or fetch it with `dvc pull`.")
-    store = Store(context.project)
+    store = StoreWithSources(context.project)
     settings = context.settings.model_dump(mode="json", exclude={"execution"})
     inputs = key_of(PACKAGE, ALGORITHMS, settings, [context.digests.of(context.project / path) for path in INPUTS])
     sources = _sources_at_hand(context, store)

@@ -101,7 +101,7 @@ def _wanted(context: StageContext) -> dict[TrainingRun, dict[str, Wanted]]:
 def _keys(context: StageContext) -> dict[TrainingRun, dict[str, str]]:
     """For each run, the keys of its scores by video id."""
     return {
-        run: {video_id: key_of(weights, video.feature_digest) for video_id, video in _wanted(context)[run].items()}
+        run: {video_id: key_of(weights, video.file.digest) for video_id, video in _wanted(context)[run].items()}
         for run, weights in _trained(context).items()
     }
 
@@ -114,9 +114,8 @@ def _files(store: Store, rows: pd.DataFrame, feature: str) -> dict[str, Wanted]:
     """By video id. A video with no face gets no score, even from a model that would not need one."""
     usable = rows[rows["status"].isin(USABLE)]
     return {
-        video_id: Wanted(digest, file.digest, file.path, 0)
+        video_id: Wanted(digest, store.file(video_id, feature), 0)
         for video_id, digest in zip(usable["video_id"].tolist(), usable["digest"].tolist(), strict=True)
-        for file in [store.file(video_id, feature)]
     }
 
 

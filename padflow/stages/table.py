@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from padflow.core import project as paths
 from padflow.core.errors import PadflowError, suggest
+from padflow.core.keys import GROUP_MARK
 from padflow.core.project import Out
 
 if TYPE_CHECKING:
@@ -54,6 +55,9 @@ STAGES: dict[str, Stage] = {}
 
 KEY = "?" * 24
 PER_VIDEO = f"{'?' * 16}_{KEY}"
+PER_GROUP = PER_VIDEO + GROUP_MARK
+GROUP_PASSES = 2
+"""The second pass takes the stills of a group that failed one by one."""
 EMBEDDINGS = f"embeddings/*/??-{KEY}.parquet"
 TABLE_NAMES = ("*-real-*", "*-simulated-*", "audit", "audit-duplicates", "videos", "failed-videos", "protocols")
 
@@ -69,7 +73,7 @@ def stage(**fields: Any) -> Callable[[Callable[[], StageCode]], None]:
     params=["seed", "datasets", "ingest", "protocols", "features.detector", "received", "plugins"],
     outs=[
         Out(paths.MANIFEST, [paths.RECEIPTS, "videos.parquet", "folds.parquet", "splits.csv"]),
-        Out(paths.THUMBNAILS, [f"{PER_VIDEO}.jpg"], kept_by="dvc, not pushed"),
+        Out(paths.THUMBNAILS, [f"{PER_VIDEO}.jpg", f"{PER_GROUP}.jpg"], kept_by="dvc, not pushed"),
         Out(paths.SPLITS),
         Out(paths.INVENTORY_PAGE, kept_by="nobody"),
     ],
@@ -80,7 +84,7 @@ def ingest() -> StageCode:
     """List, check and split the raw videos."""
     from padflow.stages import ingest
 
-    return StageCode([Step("probe_video", ingest.plan)], ingest.output)
+    return StageCode([Step("probe_video", ingest.plan)] * GROUP_PASSES, ingest.output)
 
 
 @stage(
@@ -104,7 +108,12 @@ def variants() -> StageCode:
 @stage(
     params=["seed", "ingest", "features", "models", "plugins"],
     deps=[paths.VARIANTS],
-    outs=[Out(paths.FEATURES, [paths.RECEIPTS, "videos.parquet", "files.parquet", f"*/{PER_VIDEO}.parquet"])],
+    outs=[
+        Out(
+            paths.FEATURES,
+            [paths.RECEIPTS, "videos.parquet", "files.parquet", f"*/{PER_VIDEO}.parquet", f"*/{PER_GROUP}.parquet"],
+        )
+    ],
     plugins=["features", "models"],
     per_video=True,
 )
@@ -112,7 +121,7 @@ def features() -> StageCode:
     """Cache summaries and head crops."""
     from padflow.stages import features
 
-    return StageCode([Step("extract_features", features.plan)], features.output)
+    return StageCode([Step("extract_features", features.plan)] * GROUP_PASSES, features.output)
 
 
 @stage(

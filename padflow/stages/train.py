@@ -13,6 +13,7 @@ from padflow.models.learning.runs import TrainingRun, fit, plan_runs
 from padflow.settings import Settings
 from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage
 from padflow.stages.embed import embedding_jobs
+from padflow.stages.on_demand import StoreWithSources
 from padflow.store.checkpoints import checkpoint_of, remove_checkpoints
 from padflow.store.parquet import table_bytes
 from padflow.store.reader import Store
@@ -59,7 +60,7 @@ def output(context: StageContext) -> StageOutput:
 
 @once_per_stage
 def store_of(context: StageContext) -> Store:
-    return Store(context.project)
+    return StoreWithSources(context.project)
 
 
 @once_per_stage

@@ -130,7 +130,7 @@ def _jobs(context: StageContext, wanted: Iterable[Wanted], cost: costs.Cost) -> 
             paths = {f"{CLIPS}/{owned_name(owner.digest, key)}{plan.suffix}": plan for key, plan in missing.items()}
             call = partial(render_variants, name, context.settings, context.project, context.source(parent), paths)
             title, seconds = display_name(owner.path, parent.video_id), cost.seconds(parent) * len(missing)
-            jobs.append(Job(name=title, keys=list(missing), call=call, seconds=seconds, video=parent))
+            jobs.append(Job(name=title, keys=list(missing), call=call, seconds=seconds, videos=[parent]))
     return jobs
 
 
@@ -161,5 +161,5 @@ def _row(parent: Video, plan: Planned, entry: CacheEntry) -> Video:
         reason=entry.error,
     )
     if plan.variant == BITRATE:  # only a plain copy has its faces in the same places
-        row = replace(row, boxes=parent.boxes, boxes_digest=parent.boxes_digest)
+        row = replace(row, boxes=parent.boxes, boxes_digest=parent.boxes_digest, boxes_flip=parent.boxes_flip)
     return row if entry.error else replace(row, **entry.facts)

@@ -1,9 +1,8 @@
 """What `padflow.open` returns."""
 
 from collections.abc import Callable
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -11,7 +10,7 @@ from padflow.core.errors import PadflowError
 from padflow.core.project import Project
 from padflow.core.records import Image
 from padflow.store import tables
-from padflow.store.feature_files import read_images
+from padflow.store.feature_files import FeatureFile
 from padflow.store.parquet import read_table
 from padflow.store.split import Split
 
@@ -19,11 +18,6 @@ if TYPE_CHECKING:
     from padflow.store.torch_dataset import PictureDataset
 
 CROP_SHAPE = (64, 64, 3)
-
-
-class FeatureFile(NamedTuple):
-    path: Path
-    digest: str
 
 
 class Store:
@@ -49,17 +43,24 @@ class Store:
         """The fused summary: uint8 RGB (H, W, 3)."""
         return self.images(video_id, "summary")[0]
 
+    def overview(self, video_id: str) -> Image:
+        """A small picture of the whole frame, for the audit and the gallery."""
+        return self.summary(video_id)
+
+    def has_overview(self, video_id: str) -> bool:
+        return self.has(video_id, "summary")
+
     def crops(self, video_id: str) -> Image:
         """The main person's head in each frame that has one: uint8 RGB (N, 64, 64, 3)."""
         return self.images(video_id, "crops").reshape(-1, *CROP_SHAPE)
 
     def images(self, video_id: str, feature: str) -> Image:
         """The pictures of any feature: uint8 RGB (N, H, W, 3)."""
-        return read_images(self.file(video_id, feature).path)
+        return self.file(video_id, feature).images()
 
     def table(self, video_id: str, feature: str, columns: list[str] | None = None) -> pd.DataFrame:
         """A feature's rows. Name `columns` to skip the pixels."""
-        return read_table(self.file(video_id, feature).path, columns).to_pandas()
+        return self.file(video_id, feature).table(columns).to_pandas()
 
     def torch_dataset(
         self,
@@ -78,8 +79,12 @@ class Store:
 
         return PictureDataset(self, find_fold(self.splits, protocol, fold), split, feature, transform)
 
+    def has(self, video_id: str, feature: str) -> bool:
+        """Whether the feature is stored."""
+        return (video_id, feature) in self._files
+
     def file(self, video_id: str, feature: str) -> FeatureFile:
-        """The Parquet file of one video's feature."""
+        """Where one video's feature is stored."""
         if found := self._files.get((video_id, feature)):
             return found
         rows = self.videos[self.videos["video_id"] == video_id]
@@ -92,8 +97,9 @@ class Store:
     @cached_property
     def _files(self) -> dict[tuple[str, str], FeatureFile]:
         current = set(zip(self.videos["video_id"], self.videos["digest"], strict=True))
-        return {
-            (row["video_id"], row["feature"]): FeatureFile(self.project / row["path"], row["digest"])
+        place = cache(self.project.root.joinpath)
+        return {  # format 1 has no row groups
+            (row["video_id"], row["feature"]): FeatureFile(place(row["path"]), row["digest"], row.get("row_group"))
             for row in read_table(self.project / tables.FEATURE_FILES).to_pylist()
             if (row["video_id"], row["video_digest"]) in current
         }

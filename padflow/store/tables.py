@@ -36,7 +36,9 @@ UPSTREAM_KEY = b"padflow_upstream"
 _ARROW_TYPES = {"str": pa.string(), "int": pa.int64(), "float": pa.float64()}
 VIDEO_COLUMNS = {f.name: _ARROW_TYPES[str(f.type).removesuffix(" | None")] for f in fields(Video) if f.name != "extra"}
 FOLD_SCHEMA = pa.schema(dict.fromkeys(["protocol", "fold", "video_id", "split"], pa.string()))
-FEATURE_FILE_SCHEMA = pa.schema(dict.fromkeys(["video_id", "video_digest", "feature", "path", "digest"], pa.string()))
+FEATURE_FILE_SCHEMA = pa.schema(
+    dict.fromkeys(["video_id", "video_digest", "feature", "path", "digest"], pa.string()) | {"row_group": pa.int32()}
+)
 
 
 def videos_bytes(videos: Sequence[Video], upstream: str | None = None) -> bytes:
@@ -48,7 +50,10 @@ def videos_bytes(videos: Sequence[Video], upstream: str | None = None) -> bytes:
 
 
 def read_videos(path: Path) -> list[Video]:
-    table = read_table(path)
+    return videos_of(read_table(path))
+
+
+def videos_of(table: pa.Table) -> list[Video]:
     own = [name for name in table.column_names if name not in VIDEO_COLUMNS]
     videos = []
     for row in table.to_pylist():

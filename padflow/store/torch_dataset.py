@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from padflow.core.errors import PadflowError, explain_disk_full, suggest
 from padflow.core.records import BONA_FIDE, SPLIT_NAMES, USABLE, Image
-from padflow.store.feature_files import stream_images
 from padflow.store.pack import Pack, pack
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ class PictureDataset(torch.utils.data.Dataset[tuple[Any, int]]):
         rows = fold.counted(split)
         self.videos = rows[rows["status"].isin(USABLE)].sort_values("digest", kind="stable").reset_index(drop=True)
         self.transform = transform or as_tensor
-        self._paths = [store.file(video_id, feature).path for video_id in self.videos["video_id"]]
+        self._files = [store.file(video_id, feature) for video_id in self.videos["video_id"]]
         self._scratch = store.project.tmp_dir
         self._pack = self._fill()
         lengths = np.array([len(array) for array in self._pack.arrays], np.int64)
@@ -70,7 +69,7 @@ class PictureDataset(torch.utils.data.Dataset[tuple[Any, int]]):
 
     def _fill(self) -> Pack:
         with explain_disk_full():
-            return pack(map(stream_images, self._paths), self._scratch)
+            return pack((file.stream_images() for file in self._files), self._scratch)
 
 
 def as_tensor(picture: Image) -> torch.Tensor:

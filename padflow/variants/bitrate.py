@@ -29,7 +29,7 @@ def create(settings: Settings) -> "BitrateLadder":
 
 def rates_below(video: Video, rates: Sequence[int]) -> list[int]:
     """A copy at or above its source's rate would pass for more than it holds. A still has no bits per second."""
-    return [kbps for kbps in rates if video.frames != 1 and not 0 < video.bitrate_kbps <= kbps]
+    return [kbps for kbps in rates if not video.is_still and not 0 < video.bitrate_kbps <= kbps]
 
 
 class BitrateLadder:

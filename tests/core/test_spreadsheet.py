@@ -11,7 +11,7 @@ def parse(content):
     return parse_sheet(content, ["path", "attack_type"], origin="t.csv", aliases={"file": "path"})
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize(
     "text",
     [
@@ -45,7 +45,8 @@ def test_rows_know_their_line_and_may_be_short():
         (b"path,attack_type,Path\n", 'two columns are called "path"'),
         (b"path,attack_type\na,b,c", "line 2 has 3 cells, but the header has 2"),
         (b'path,attack_type\na,"b\nc,d', "line 2 is not valid CSV"),
-        (b"PK\x03\x04path,attack_type", 'save it as "CSV UTF-8"'),
+        (b"PK\x03\x04path,attack_type", "cannot be read as a spreadsheet"),
+        ("path,attack_type\nŁukasz,a".encode("cp1250"), 'line 2 is not UTF-8 text.* save it as "CSV UTF-8"'),
     ],
 )
 def test_a_table_that_is_unclear_is_refused(content, message):

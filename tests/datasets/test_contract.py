@@ -10,7 +10,7 @@ from padflow.core.errors import PadflowError
 from padflow.core.records import LABELS, SPLIT_NAMES, raw_video_id
 from padflow.datasets import recognise
 from padflow.datasets.protocols import assign
-from tests.datasets.trees import SMALL, folder_names, listed, settings_of, touch
+from tests.datasets.trees import SMALL, folder_names, listed, settings_of, side_files, touch
 
 each_kind = pytest.mark.parametrize("kind", plugins.built_in("datasets"))
 
@@ -19,7 +19,7 @@ each_kind = pytest.mark.parametrize("kind", plugins.built_in("datasets"))
 def test_a_small_tree_is_recognised_listed_and_split(tmp_path, kind):
     names = SMALL[kind]()
     root = touch(tmp_path / "data", [*names, *(name.replace("/", "/._") for name in names), ".DS_Store"])
-    assert recognise(root) == kind
+    assert recognise(side_files(root, kind)) == kind
 
     videos = listed(tmp_path, f"datasets.main.kind={kind}").videos
     assert [video.path for video in videos] == sorted(name for name in names if "enroll" not in name)

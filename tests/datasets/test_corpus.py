@@ -1,18 +1,20 @@
 import csv
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import pytest
 
 from padflow.core.errors import PadflowError
 from padflow.core.project import Project
 from padflow.core.records import LABELS, SPLIT_NAMES, Box
-from padflow.datasets import experiments, list_videos, read_boxes
+from padflow.datasets import experiments, list_videos, read_boxes, recognise
 from padflow.datasets.protocols import assign
+from padflow.media.decode import Decoding
 from padflow.store import tables
 from tests.clips import write_clip
 from tests.datasets import trees
 from tests.datasets.trees import listed, settings_of, touch
-from tests.stages import make_project, run_stages
+from tests.stages import context_of, make_project, run_stages
 
 
 def real_list(shared, name):
@@ -82,6 +84,8 @@ def test_casia_fasd_has_the_official_counts_and_fifty_people(tmp_path, shared):
     assert counts(videos) == [(60, 180), (0, 0), (90, 270)]
     assert attack_types(videos) == {"warped-photo": 150, "cut-photo": 150, "replay": 150}
     assert len({video.subject for video in videos}) == 50
+    qualities = {video.path.rpartition("/")[2]: video.extra["quality"] for video in videos}
+    assert [qualities[f"{name}.avi"] for name in ("1", "2", "7", "8", "HR_2")] == ["normal", "low"] * 2 + ["high"]
     assignment = assign(videos, settings_of(), b"")
     assert counts(assignment.videos) == [(48, 144), (12, 36), (90, 270)]
     assert assignment.notices == ['Dataset "main" gives no dev split, so padflow takes it from train, by subject.']
@@ -115,10 +119,10 @@ def with_boxes(folder, kind, video, box_file, text):
     (folder / "data" / box_file).write_text(text)
     own = [f"datasets.main.kind={kind}", "datasets.main.boxes=dataset"]
     listing = listed(folder, *own)
-    return listing, lambda: read_boxes(Project(folder), settings_of(*own), listing.videos[0])
+    return listing, lambda **size: read_boxes(Project(folder), settings_of(*own), replace(listing.videos[0], **size))
 
 
-MOBILE = "test/real/client002_session02_authenticate_tablet_lateral"
+MOBILE = "test/real/client002_session02_authenticate_mobile_lateral"
 HAND = "test/attack/hand/attack_print_client009_session01_highdef_photo_adverse"
 MSU = "real/real_client001_laptop_SD_scene01"
 BOX = Box(10, 20, 30, 40)
@@ -132,6 +136,7 @@ BOX = Box(10, 20, 30, 40)
         ("replay-mobile", MOBILE, f"faceloc/rect/{MOBILE}.mov.face", "4 10 20 30 40\r\n5 10 20 30", [4]),
         ("msu-mfsd", MSU, f"{MSU}.face", "frame,left\n0, 10, 20, 40, 60, 15.5, 30, 25, 30\n1,nan,1,2,3", [0]),
         ("casia-fasd", "test_release/1/HR_1", "boxes/test_release/1/HR_1.face", "7 10 20 30 40", [7]),
+        ("siw", "Test/live/001/001-1-1-1-1", "Test/live/001/001-1-1-1-1.face", "0 0 0 0\n10 20 40 60", [1]),
     ],
 )
 def test_box_files_give_boxes_for_their_sound_lines(tmp_path, kind, video, box_file, text, expected):
@@ -143,6 +148,84 @@ def test_box_files_give_boxes_for_their_sound_lines(tmp_path, kind, video, box_f
     (tmp_path / "data" / box_file).unlink()
     with pytest.raises(PadflowError, match=r"\.face cannot be read"):
         boxes()
+
+
+@pytest.mark.parametrize(
+    ("clip", "expected"),
+    [
+        ("client002_session02_authenticate_mobile_adverse", BOX),
+        ("client002_session02_authenticate_tablet_adverse", Box(680, 20, 30, 40)),
+        ("attack_client008_session01_print_hand_tablet_photo_lighton", Box(680, 20, 30, 40)),
+        ("client008_session02_authenticate_tablet_controlled", Box(680, 1220, 30, 40)),
+    ],
+)
+def test_replay_mobile_has_its_tablet_boxes_mirrored_back(tmp_path, clip, expected):
+    _, boxes = with_boxes(tmp_path, "replay-mobile", f"test/{clip}.mov", f"faceloc/rect/{clip}.face", "10 20 30 40")
+    assert boxes(width=720, height=1280) == {0: expected}
+
+
+def test_celeba_spoof_boxes_are_scaled_to_the_picture(tmp_path):
+    name = "Data/test/3/live/000004"
+    _, boxes = with_boxes(tmp_path, "celeba-spoof", f"{name}.png", f"{name}_BB.txt", "56 28 112 112 0.998\n")
+    assert boxes(width=448, height=896) == {0: Box(112, 112, 224, 448)}
+
+
+def test_celeba_spoof_takes_types_and_conditions_from_its_label_files(tmp_path):
+    root = touch(tmp_path / "data", trees.celeba_names())
+    assert recognise(root) == "folder"
+    assert "these attacks have no type" in listed(tmp_path, "datasets.main.kind=celeba-spoof").notices[1]
+    listing = listed(trees.side_files(root, "celeba-spoof").parent, "datasets.main.kind=celeba-spoof")
+    live, spoof = listing.videos[:2]
+    assert (live.attack_type, live.extra, spoof.attack_type) == ("", {}, "replay")
+    assert spoof.extra == {"instrument": "phone", "light": "strong", "environment": "indoor"}
+    assert [notice.partition("release: ")[2] for notice in listing.notices] == [
+        "it has 6 of 625537 files, it has 3 of 10177 subjects."
+    ]
+
+
+def test_rose_youtu_names_give_types_and_conditions(tmp_path):
+    videos = complete(tmp_path, "rose-youtu", trees.rose_names([2]))
+    assert attack_types(videos) == {"print": 2, "replay": 2, "paper-mask": 3}
+    assert videos[1].extra == {"instrument": "Mc", "camera": "5s", "talking": "no", "glasses": "no"}
+
+
+def test_siw_protocols_2_and_3_hold_out_a_screen_and_a_type(tmp_path):
+    touch(tmp_path / "data", trees.siw_names())
+    own = [
+        "datasets.main.kind=siw",
+        "protocols={two: {kind: official, official: 2}, three: {kind: official, official: 3}}",
+    ]
+    videos = listed(tmp_path, *own).videos
+
+    def attacks(fold, split):
+        members = (v for v in videos if v.attack_type and fold.splits.get(v.video_id) == split)
+        return {v.extra.get("instrument", "print") for v in members}
+
+    screens = {"ipad-pro", "iphone-7-plus", "asus", "galaxy-s8"}
+    found = {f.name: (attacks(f, "train"), attacks(f, "test")) for f in assign(videos, settings_of(*own)).folds}
+    assert found == {
+        **{screen: (screens - {screen}, {screen}) for screen in screens},
+        "print": (screens, {"print"}),
+        "replay": ({"print"}, screens),
+    }
+
+
+def test_siw_protocol_1_learns_from_the_first_60_frames(tmp_path):
+    one = "one: {kind: official, official: 1}"
+    project = make_project(tmp_path, "datasets.main.kind=siw", f"protocols={{{one}}}")
+    for seed, name in enumerate(trees.siw_names()[::4]):
+        write_clip(tmp_path / "data" / name, frames=70, fps=29.97, seed=seed, width=32, height=32)
+    run_stages(project, "ingest")
+    context = context_of(project, "features")
+    frames = {
+        (video.split, video.frames, len(list(Decoding(context.source(video)))))
+        for video in tables.read_videos(project / tables.RAW_VIDEOS)
+    }
+    assert frames == {("train", 60, 60), ("dev", 60, 60), ("test", 70, 70)}
+
+    both = make_project(tmp_path, "datasets.main.kind=siw", f"protocols={{{one}, all: {{kind: official}}}}")
+    with pytest.raises(PadflowError, match="only its first 60 frames"):
+        run_stages(both, "ingest")
 
 
 def test_oulu_npu_eyes_become_a_box_around_them(tmp_path):

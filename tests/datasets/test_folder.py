@@ -1,6 +1,7 @@
 import os
 import unicodedata
 
+import openpyxl
 import pytest
 
 from padflow.core.errors import PadflowError
@@ -67,8 +68,11 @@ def test_punctuation_makes_no_other_subject_or_attack_type_except_between_digits
         (["real/ann/a.mp4", "attack/ann_print/a.mp4"], '"ann_print" is where the subject should be'),
         (["real/ann-live/a.mp4", "attack/replay-ann/a.mp4"], '"replay-ann" is where the subject should be'),
         (["0/ann/a.mp4", "1/ann/a.mp4"], r"folder name 0 is ambiguous.*datasets\.main\.labels"),
-        (["ann/a.mp4"], r"Add a videos\.csv there with the header path,subject,label"),
-        (["a.mp4", "videos.xlsx"], r"Save videos\.xlsx beside itself as videos\.csv"),
+        (["ann/a.mp4"], r"header path,subject,label and rows such as ann/a\.mp4,<who is in it>,<bona_fide or attack>"),
+        (["x/y/spoof/a,b.mp4"], r'rows such as "x/y/spoof/a,b\.mp4",<who is in it>,attack'),
+        (["Data/live/a.mp4", "Data/spoof/a.mp4"], '"Data" is where the subject should be'),
+        (["iphone/live/a.mp4", "ann/live/a.mp4"], '"iphone" is where the subject should be'),
+        (["lab/live/ann/a.mp4", "home/live/ann/a.mp4"], '"ann" is a folder under both "home" and "lab"'),
     ],
 )
 def test_a_tree_that_does_not_say_who_or_what_is_refused(tmp_path, paths, message):
@@ -88,9 +92,114 @@ def test_settings_supply_what_the_tree_does_not_say(tmp_path):
 
 
 def test_the_default_label_never_covers_a_folder_of_the_other_class(tmp_path):
-    listing = by_layout(tmp_path, ["ann/a.mp4", "ann/spoof/b.mp4"], "datasets.main.default_label=bona_fide")
+    listing = by_layout(tmp_path, ["ann/a.mp4", "ann/day/spoof/b.mp4"], "datasets.main.default_label=bona_fide")
     assert columns(listing, "path", "subject") == [("ann/a.mp4", "ann")]
-    assert "ann/spoof/b.mp4" in listing.notices[0]
+    assert "ann/day/spoof/b.mp4" in listing.notices[0]
+
+
+@pytest.mark.parametrize("default_label", ["null", "bona_fide"])
+def test_the_subject_may_lie_above_the_label(tmp_path, default_label):
+    paths = ["test/21/live/1.jpg", "test/21/spoof/print/2.jpg", "train/ann/Fake/print/a.mp4", "train/ann/real/a.mp4"]
+    listing = by_layout(tmp_path, [*paths, "test/21/live/1_BB.txt"], f"datasets.main.default_label={default_label}")
+    assert columns(listing, "split", "subject", "label") == [
+        ("test", "21", "bona_fide"),
+        ("test", "21", "attack"),
+        ("train", "ann", "attack"),
+        ("train", "ann", "bona_fide"),
+    ]
+    assert not listing.notices
+
+
+def test_a_stray_folder_is_no_subject_where_labels_are_on_top(tmp_path):
+    listing = by_layout(tmp_path, ["live/ann/a.mp4", "rejected/live/b.mp4"])
+    assert columns(listing, "subject") == [("ann",)]
+    assert "rejected/live/b.mp4" in listing.notices[0]
+
+
+def test_media_is_known_by_content_where_its_suffix_says_nothing(tmp_path):
+    data = touch(tmp_path / "data", ["live/ann/pi.h264", "live/ann/a.jfif", "live/ann/b.HEIC", "live/ann/c.xyz"])
+    (data / "live/ann/upload").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(20))
+    listing = listed(tmp_path)
+    assert [video.path[9:] for video in listing.videos] == ["a.jfif", "b.HEIC", "pi.h264", "upload"]
+    assert listing.notices[0].endswith(": live/ann/c.xyz.")
+
+
+TABLE = [["path", "subject", "label", "split", "rotation"], ["live/x/a.mp4", 7, "spoof", "dev", 90]]
+
+
+def save_table(path, rows=TABLE, title=()):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.suffix != ".xlsx":
+        return path.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["These are my notes"])
+    sheet = workbook.create_sheet("list")
+    for row in [*title, *rows]:
+        sheet.append(row)
+    return workbook.save(path)
+
+
+def test_a_workbook_is_read_and_its_rows_are_counted_as_excel_does(tmp_path):
+    save_table(tmp_path / "data/Videos.xlsx")
+    listing = by_layout(tmp_path, ["live/x/a.mp4"])
+    assert columns(listing, "subject", "label", "split", "rotation") == [("7", "attack", "dev", 90)]
+    save_table(tmp_path / "data/Videos.xlsx", [*TABLE, ["b.mp4", "bob", "rael"]], title=[[], ["Our videos"]])
+    with pytest.raises(PadflowError, match=r"Videos\.xlsx line 5"):
+        listed(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["videos.csv.csv", "videos.csv.txt", "videos.tsv", "labels.xlsx", "live/videos.csv"])
+def test_a_table_that_would_be_ignored_stops_the_run(tmp_path, name):
+    save_table(tmp_path / "data" / name)
+    with pytest.raises(PadflowError, match=f"{name} looks like its table of videos"):
+        by_layout(tmp_path, ["live/x/a.mp4"])
+    assert columns(listed(tmp_path, f"datasets.main.table={name}"), "subject") == [("7",)]
+
+
+def test_other_tables_are_no_obstacle(tmp_path):
+    save_table(tmp_path / "data/scores.csv", [["path", "score"], ["a.mp4", 1]])
+    assert columns(by_layout(tmp_path, ["live/x/a.mp4"]), "subject") == [("x",)]
+
+
+@pytest.mark.parametrize("other", ["videos.xlsx", "videos.csv.csv"])
+def test_two_tables_must_agree(tmp_path, other):
+    for name in ("videos.csv", other):
+        save_table(tmp_path / "data" / name)
+    assert len(by_layout(tmp_path, ["live/x/a.mp4"]).videos) == 1
+    save_table(tmp_path / "data" / other, [TABLE[0], ["live/x/a.mp4", 7, "spoof", "test", 90]])
+    with pytest.raises(PadflowError, match=f"both videos.csv and {other}, and they differ"):
+        listed(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("heading", "meant"),
+    [("spilt", "split"), ("Splits", "split"), ("atack type", "attack_type"), ("rotaton", "rotation")],
+)
+def test_a_near_miss_for_an_absent_column_is_refused(tmp_path, heading, meant):
+    with pytest.raises(PadflowError, match=f'but none called "{meant}"'):
+        by_table(tmp_path, f"path,subject,label,{heading}\na.mp4,ann,real,x")
+    assert by_table(tmp_path, f"path,subject,label,{heading},{meant}\na.mp4,ann,real,x,").videos
+
+
+def test_ordinary_columns_are_no_near_miss(tmp_path):
+    own = ["sex", "site", "light", "location", "attack_time", "session", "level"]
+    listing = by_table(tmp_path, f"path,subject,label,{','.join(own)}\na.mp4,ann,real")
+    assert list(listing.videos[0].extra) == own
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1251", "Иванов"), ("gbk", "张伟"), ("cp1250", "Łukasz")])
+def test_a_code_page_is_named_and_never_guessed(tmp_path, encoding, name):
+    table, text = touch(tmp_path / "data", ["a.mp4"]) / "videos.csv", f"path,subject,label\r\na.mp4,{name},live\r\n"
+    table.write_bytes(text.encode(encoding))
+    with pytest.raises(PadflowError, match=r'line 2 is not UTF-8 text.*"CSV UTF-8".*datasets\.main\.encoding'):
+        listed(tmp_path)
+    setting = f"datasets.main.encoding={encoding}"
+    assert columns(listed(tmp_path, setting), "subject") == [(name,)]
+    table.write_bytes(text.encode("utf-8-sig"))  # saved again, with the setting left as it was
+    assert columns(listed(tmp_path, setting), "subject") == [(name,)]
+    table.write_bytes(text.encode())
+    with pytest.raises(PadflowError, match="is valid UTF-8, but"):
+        listed(tmp_path, setting)
 
 
 def test_links_are_followed_but_not_in_circles(tmp_path):
@@ -119,7 +228,7 @@ def test_a_folder_that_cannot_be_listed_is_an_error(tmp_path, monkeypatch):
     scandir = os.scandir
 
     def refusing(path):  # permissions do not stop the superuser, who runs many CI jobs
-        if path.name == "bob":
+        if path.endswith("bob"):
             raise PermissionError(13, "Permission denied")
         return scandir(path)
 
@@ -236,8 +345,8 @@ def test_the_advice_for_a_table_of_another_name_works(tmp_path, shared):
 
 
 def test_a_folder_of_files_that_are_not_read_names_them(tmp_path):
-    with pytest.raises(PadflowError, match=r"holds no video.*\n.*format is not read: real/ann/a\.heic"):
-        by_layout(tmp_path, ["real/ann/a.heic"])
+    with pytest.raises(PadflowError, match=r"holds no video.*\n.*format is not read: real/ann/a\.yuv"):
+        by_layout(tmp_path, ["real/ann/a.yuv"])
 
 
 @pytest.mark.parametrize("title", ["Video", "File,list of March"])

@@ -1,5 +1,6 @@
 """Dataset folders of empty files, which is all that listing needs."""
 
+import json
 from itertools import product
 
 from padflow.core.project import Project
@@ -75,7 +76,36 @@ def casia_names(train=(1, 2), test=(1,)):
     return [f"{name}_release/{who}/{clip}.avi" for name, subjects in releases for who in subjects for clip in clips]
 
 
+def celeba_names(train=(1, 2), test=(3,)):
+    splits = (("train", train), ("test", test))
+    cases = [(split, who, label) for split, subjects in splits for who in subjects for label in ("live", "spoof")]
+    return [f"Data/{split}/{who}/{label}/{number:06}.jpg" for number, (split, who, label) in enumerate(cases)]
+
+
+def siw_names(train=(3, 6), test=(1,)):
+    shown = [("live", "1-1-1-1"), ("live", "2-1-1-2.m"), ("spoof", "1-2-1-1"), ("spoof", "2-2-2-1")]
+    shown += [("spoof", f"1-3-{screen}-1") for screen in "1234"]
+    people = [(split, who) for split, subjects in (("Train", train), ("Test", test)) for who in subjects]
+    return [f"{split}/{label}/{who:03}/{who:03}-{rest}.mov" for split, who in people for label, rest in shown]
+
+
+def rose_names(subjects=(2, 3, 13)):
+    codes = ("G", "Ps", "Pq", "Vl", "Vm", "Mc", "Mf", "Mu")
+    return [f"{who}/{code}_NT_5s_wg_E_{who}_1.mp4" for who in subjects for code in codes]
+
+
+def side_files(root, kind):
+    """What a set needs besides its pictures, to be recognised."""
+    if kind == "celeba-spoof":
+        labels = {name: [0] * 40 + ([9, 2, 1, 1] if "spoof" in name else [0] * 4) for name in celeba_names()}
+        (touch(root, [name := "metas/intra_test/train_label.json"]) / name).write_text(json.dumps(labels))
+    return root
+
+
 SMALL = {
+    "celeba-spoof": celeba_names,
+    "siw": siw_names,
+    "rose-youtu": rose_names,
     "folder": folder_names,
     "oulu-npu": oulu_names,
     "replay-attack": replay_attack_names,

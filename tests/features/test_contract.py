@@ -40,6 +40,7 @@ def test_rows_fit_the_columns_repeat_exactly_and_leave_the_frames_alone(
             pictures = [row[column] for column, kind in feature.columns.items() if kind == "image"]
             assert all(picture.dtype == np.uint8 and picture.shape[2:] == (3,) for picture in pictures)
             writer.append(row)
+        writer.end_video()
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 700), (33, 17)])

@@ -112,3 +112,19 @@ def test_real_clips_have_a_row_while_the_face_is_there(shared, detector_choice, 
     choice = str(shared / "models" / HUB_FILE) if onnx else detector_choice
     rows = rows_of("crops", Decoding(Source(shared / "data" / "faces" / clip)), detector=choice)
     assert [row["frame"] for row in rows] == list(frames)
+
+
+@pytest.mark.parametrize("unlit_gain", [0, 0.03, 0.12])
+@pytest.mark.parametrize("first_is_lit", [True, False])
+def test_frames_between_a_lamps_pulses_have_no_crop(detector_choice, unlit_gain, first_is_lit):
+    lit = scene(("collins", 240, 135, 100))
+    unlit = (lit * unlit_gain).astype(np.uint8)
+    images = [lit if index % 2 != first_is_lit else unlit for index in range(30)]
+    frames = {row["frame"] for row in rows_of("crops", frames_of(images), detector=detector_choice)}
+    assert frames - {0} == set(range(1 + first_is_lit, 30, 2))  # a dim first frame has nothing to be compared with
+
+
+def test_a_light_that_stays_low_gives_crops_again(detector_choice):
+    lit = scene(("collins", 240, 135, 100))
+    images = [lit] * 5 + [lit // 6] * 20
+    assert rows_of("crops", frames_of(images), detector=detector_choice)[-1]["frame"] == 24

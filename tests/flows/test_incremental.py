@@ -138,7 +138,7 @@ def test_a_video_replaced_after_ingest_is_not_cached_as_the_old_one(project, sam
     failed = padflow.open(project.root).videos.query("status == 'failed'")
     assert list(failed.path) == ["bona_fide/ada/ada-at-home.mp4"]
     assert "changed or could not be read after ingest" in failed.reason.iloc[0]
-    assert [job.video.subject for job in pending_jobs(context_of(project, "features"))] == ["ada"]
+    assert [job.videos[0].subject for job in pending_jobs(context_of(project, "features"))] == ["ada"]
 
 
 def test_the_inventory_names_problems_and_keeps_names_as_text(project, samples, shared):

@@ -2,6 +2,7 @@ import csv
 import os
 import shutil
 
+import numpy as np
 import pytest
 
 from padflow.live import batch
@@ -9,7 +10,7 @@ from padflow.live.batch import score_files
 from padflow.live.bundle import open_bundle
 from padflow.live.inputs import listed
 from padflow.live.verdict import Scored, judge
-from padflow.media.pictures import save_picture
+from padflow.media.pictures import jpeg_bytes, save_picture
 from tests.clips import write_clip
 from tests.live.projects import person
 from tests.projects import call, padflow
@@ -31,7 +32,7 @@ def test_every_file_gets_a_row_in_order(bundle, clip, tmp_path):
     files = ["=1+1.mp4", "more", "absent.mp4", "empty", "rtsp://me:hunter2@127.0.0.1/a"]
     said = padflow("score", bundle, *files, "--out", "out/scores.csv", "--workers", 2, cwd=tmp_path)
     header, *rows = rows_of(tmp_path / "out/scores.csv")
-    assert header == ["path", "score", "verdict", "reason", "from_seconds", "to_seconds"]
+    assert header == ["path", "score", "verdict", "reason", "from_seconds", "to_seconds", "rotation"]
     assert [(path, verdict if not score else "scored") for path, score, verdict, *_ in rows] == [
         ("'=1+1.mp4", "scored"),
         ("more/bad, é.mp4", "error"),
@@ -71,7 +72,25 @@ def test_frames_makes_one_video_of_a_folders_stills(tmp_path):
     for name in ("a/1.png", "a/2.png", "a/b.mp4", "a/._c.mp4"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
-    assert listed([str(tmp_path)], frames=True) == [str(tmp_path / "a/b.mp4"), str(tmp_path / "a")]
+    assert listed([str(tmp_path)], frames=True, skipped=print) == [str(tmp_path / "a/b.mp4"), str(tmp_path / "a")]
+
+
+def test_a_folder_is_listed_by_content_and_what_is_skipped_is_named(tmp_path):
+    (tmp_path / "upload").write_bytes(jpeg_bytes(person(0, 1)[0]))
+    write_clip(tmp_path / "clip.mp4").rename(tmp_path / "clip.download")
+    for name in ("camera.raw", "notes.txt"):
+        (tmp_path / name).write_bytes(b"neither")
+    skipped = []
+    names = listed([str(tmp_path)], frames=False, skipped=skipped.append)
+    assert [os.path.basename(name) for name in (*names, *skipped)] == ["clip.download", "upload", "camera.raw"]  # noqa: PTH119
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_file_scores_as_the_upright_one_and_says_so(bundle, tmp_path, quarters):
+    save_picture(still := person(0, 1)[0], tmp_path / "upright.png")
+    save_picture(np.rot90(still, quarters), tmp_path / "turned.png")
+    upright, turned = (judge(open_bundle(bundle), tmp_path / name) for name in ("upright.png", "turned.png"))
+    assert (turned.score, turned.rotation, upright.rotation) == (upright.score, 90 * quarters, 0)
 
 
 def crashing():

@@ -15,7 +15,6 @@ from padflow.live.export import export
 from padflow.models import load_model
 from padflow.project.find_model import find_trained
 from padflow.settings import Settings
-from padflow.store.feature_files import read_images
 
 
 def slice_by_index(x, begin, end, stride=None, begin_mask=None, end_mask=None, squeeze_mask=None):
@@ -81,7 +80,7 @@ def test_the_saved_package_computes_the_bundles_scores(project, name, tmp_path):
     package = coremltools.models.MLModel(str(tmp_path / COREML), skip_model_load=True)
     spec, scorer = package.get_spec(), open_bundle(tmp_path)
     function = load(spec, spec.specificationVersion, package.weights_dir).functions["main"]
-    crops = read_images(trained.example)
+    crops = trained.example.images()
     windows = [scorer.scheme.window(pictures, 0) for pictures in (crops, 255 - crops, crops[:, ::-1] // 2)]
     expected = [scorer.predict(window) for window in windows]
     assert np.ptp(expected) > 1e-3

@@ -11,6 +11,7 @@ import pytest
 from padflow.core.records import Source
 from padflow.media.decode import Decoding, sample_frames
 from padflow.media.frames import FrameMean
+from padflow.media.geometry import resized
 from padflow.media.video_info import probe
 from tests.clips import av_frames, decoded, moving, psnr, scene, write_clip, write_stream
 from tests.pins import assert_pinned
@@ -81,15 +82,55 @@ def test_interlaced_video_loses_its_combs_and_no_frame(tmp_path):
     assert probe(Source(clip)).frames == 8
 
 
-def test_spliced_streams_keep_the_first_size_and_run_on_in_time(tmp_path):
-    large = scene().repeat(2, 0).repeat(2, 1)
-    parts = [write_stream(tmp_path / f"{len(p)}.ts", av_frames([p] * 6)) for p in (scene(), large)]
-    clip = tmp_path / "both.ts"
-    clip.write_bytes(b"".join(part.read_bytes() for part in parts))
-    frames = list(Decoding(Source(clip)))
+def spliced(folder, *parts):
+    """Each part is a picture and its number of frames."""
+    files = [write_stream(folder / f"{n}.ts", av_frames([picture] * count)) for n, (picture, count) in enumerate(parts)]
+    (folder / "all.ts").write_bytes(b"".join(file.read_bytes() for file in files))
+    return Source(folder / "all.ts")
+
+
+@pytest.mark.parametrize(("small", "large", "size"), [(9, 3, (96, 64)), (3, 9, (192, 128))])
+def test_spliced_streams_take_the_main_size_and_run_on_in_time(tmp_path, small, large, size):
+    source = spliced(tmp_path, (scene(), small), (scene().repeat(2, 0).repeat(2, 1), large))
+    frames, facts = list(Decoding(source)), probe(source)
     assert [frame.time_seconds for frame in frames] == pytest.approx(np.arange(12) / 25)
-    assert psnr(frames[-1].rgb(), scene()) > 28
-    assert (probe(Source(clip)).frames, probe(Source(clip)).status) == (12, "ok")
+    pictures = [*(frame.rgb() for frame in frames), *sample_frames(source, 4)]
+    assert all(psnr(picture, resized(scene(), size)) > 28 for picture in pictures)
+    assert (facts.width, facts.height, facts.frames, facts.status) == (*size, 12, "ok")
+
+
+def test_a_phone_that_is_turned_keeps_its_aspect_ratio(tmp_path):
+    first = next(iter(Decoding(spliced(tmp_path, (scene(64, 128), 3), (scene(128, 64), 9))))).rgb()
+    assert psnr(first[:, 48:80], resized(scene(64, 128), (32, 64))) > 28
+    assert first[:, :48].max() == first[:, 80:].max() == 0
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+@pytest.mark.parametrize(
+    ("streams", "main"),
+    [
+        ([(32, 10, True), (96, 10, False)], 1),  # a small rendition
+        ([(256, 1, True), (96, 10, False)], 1),  # a cover
+        ([(96, 10, False), (80, 10, True)], 1),
+        ([(80, 10, True), (96, 10, True)], 0),
+    ],
+)
+def test_of_several_streams_a_player_s_is_taken(tmp_path, suffix, streams, main):
+    with av.open(tmp_path / f"several{suffix}", "w") as container:
+        added = [container.add_stream("libx264" if frames > 1 else "mjpeg", 25) for _, frames, _ in streams]
+        for stream, (side, frames, default) in zip(added, streams, strict=True):
+            stream.width, stream.height, stream.pix_fmt = side, side, "yuv420p" if frames > 1 else "yuvj420p"
+            stream.disposition = av.stream.Disposition.default.value * default
+        for stream, (side, frames, _) in zip(added, streams, strict=True):
+            for frame in [*av_frames([scene(side, side)] * frames), None]:
+                container.mux(stream.encode(frame))
+    facts = probe(Source(tmp_path / f"several{suffix}"))
+    assert (facts.width, facts.frames) == streams[main][:2]
+
+
+def test_sixteen_bit_grey_video_that_uses_ten_is_scaled(tmp_path):
+    grey = av.VideoFrame.from_ndarray(scene()[..., 0].astype(np.uint16) * 4, format="gray16le")
+    assert psnr(decoded(write_stream(tmp_path / "infrared.mkv", [grey], codec="ffv1"))[0], scene()[..., :1]) > 45
 
 
 @pytest.mark.parametrize("name", ["-y.mp4", "a:b.mp4", "pipe:0", "frame%d.mp4", "é ü 名.MP4", "caf\udce9.mp4"])
@@ -119,10 +160,12 @@ def test_no_frame_is_kept_while_a_clip_is_read(tmp_path):
         tracemalloc.stop()
         return peak
 
-    assert peak_bytes(3000) < 1.2 * peak_bytes(300)
+    assert peak_bytes(3000) - peak_bytes(300) < 40 * 2700  # the index of packets; a frame has 9,000 bytes
 
 
 def test_decoded_pixels_are_pinned(tmp_path):
     samples = (np.arange(24 * 16).reshape(24, 16) * 7 % 150 + 50).astype(np.uint8)
     clip = write_stream(tmp_path / "pin.mkv", [av.VideoFrame.from_ndarray(samples, format="yuv420p")], codec="ffv1")
-    assert_pinned("decode", decoded(clip)[0].mean(axis=(0, 1)).tolist(), {1: [120.84, 129.29, 119.65]}, abs=0.05)
+    assert_pinned(
+        "decode", decoded(clip)[0].mean(axis=(0, 1)).tolist(), dict.fromkeys([1, 2], (120.84, 129.29, 119.65)), abs=0.05
+    )

@@ -62,4 +62,4 @@ def test_facts_are_pinned(tmp_path):
         "status": "ok",
         "reason": "",
     }
-    assert_pinned("probe", asdict(probe(Source(clip))), {1: pin})
+    assert_pinned("probe", asdict(probe(Source(clip))), {1: pin, 2: pin})

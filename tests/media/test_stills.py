@@ -1,8 +1,11 @@
 import io
+import struct
 
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
+import pillow_heif
 import pytest
 
 from padflow.core.errors import VideoError
@@ -10,7 +13,7 @@ from padflow.core.records import Source
 from padflow.media.decode import Decoding, sample_frames
 from padflow.media.pictures import jpeg_bytes, save_picture
 from padflow.media.video_info import probe
-from tests.clips import decoded, psnr, scene
+from tests.clips import decoded, psnr, scene, write_clip
 
 
 def png_bytes(rgb):
@@ -48,7 +51,7 @@ def folder_of(folder, numbers):
     return folder
 
 
-def test_a_folder_plays_in_natural_order_at_the_first_size(tmp_path):
+def test_a_folder_plays_in_natural_order_at_its_main_size(tmp_path):
     folder_of(tmp_path, [10, 2, 1, 100])
     (tmp_path / "frame11.png").write_bytes(png_bytes(np.full((16, 24, 3), 11, np.uint8)))
     (tmp_path / "._Frame1.png").write_bytes(b"resource fork")
@@ -83,10 +86,64 @@ def test_pictures_are_saved_as_rgb(tmp_path):
     assert psnr(PIL.Image.open(io.BytesIO(jpeg_bytes(scene()))), scene()) > 30
 
 
+@pytest.mark.parametrize("name", ["IMG_1.HEIC", "IMG_1.jpg", "IMG_1.mov", "IMG_1"])
+def test_a_phones_heic_photo_is_read_whole_and_upright_whatever_its_name(tmp_path, name):
+    exif, picture = PIL.Image.Exif(), scene(640, 384)
+    exif[0x0112] = 6
+    heif = pillow_heif.from_pillow(PIL.Image.fromarray(picture))
+    heif.save(tmp_path / name, quality=90, exif=exif.tobytes(), tile_size=256)  # a phone saves it in tiles
+    assert psnr(decoded(tmp_path / name)[0], np.rot90(picture, -1)) > 30
+    assert probe(Source(tmp_path / name)).codec == "heif"
+
+
+def test_content_tells_a_still_from_a_video(tmp_path):
+    write_clip(tmp_path / "clip.mp4").rename(tmp_path / "clip.jpg")
+    (tmp_path / "photo.mp4").write_bytes(png_bytes(scene()))
+    (tmp_path / "camera.mjpeg").write_bytes(jpeg_bytes(scene()) * 3)
+    (tmp_path / "moving.jpg").write_bytes(jpeg_bytes(scene()) + (tmp_path / "clip.jpg").read_bytes())
+    frames = {path.name: probe(Source(path)).frames for path in tmp_path.iterdir()}
+    assert frames == {"clip.jpg": 10, "photo.mp4": 1, "camera.mjpeg": 3, "moving.jpg": 1}
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
+def test_each_exif_orientation_is_applied_once(tmp_path, orientation, suffix):
+    picture = PIL.Image.fromarray(scene())
+    picture.getexif()[0x0112] = orientation
+    picture.save(tmp_path / f"photo{suffix}", exif=picture.getexif())
+    assert psnr(decoded(tmp_path / f"photo{suffix}")[0], PIL.ImageOps.exif_transpose(picture)) > 30
+
+
 @pytest.mark.parametrize(
-    "read", [probe, lambda source: list(Decoding(source)), lambda source: sample_frames(source, 2)]
+    ("tag", "kind", "count", "value"),
+    [(0x11A, 5, 2, struct.pack("<I", 38)), (0x11A, 2, 3, b"72\0\0"), (0x131, 5, 1, struct.pack("<I", 38))],
+    ids=["two resolutions", "a resolution as text", "a number in a text tag"],
 )
-def test_a_heic_photo_is_refused_though_ffmpeg_would_open_it(tmp_path, read):
-    PIL.Image.new("RGB", (64, 48)).save(tmp_path / "IMG_1.HEIC", "AVIF")  # the same container
-    with pytest.raises(VideoError, match="Convert it to JPEG"):
-        read(Source(tmp_path / "IMG_1.HEIC"))
+def test_an_odd_exif_tag_does_no_harm(tmp_path, tag, kind, count, value):
+    entries = struct.pack("<HHHII", 2, 0x112, 3, 1, 6) + struct.pack("<HHI", tag, kind, count) + value + bytes(4)
+    exif = b"Exif\0\0II*\0\x08\0\0\0" + entries + struct.pack("<4I", 72, 1, 72, 1)
+    PIL.Image.fromarray(scene()).save(tmp_path / "photo.jpg", exif=exif, quality=95)
+    assert psnr(decoded(tmp_path / "photo.jpg")[0], np.rot90(scene(), -1)) > 35
+
+
+@pytest.mark.parametrize("trailer", [b"", b"\0\0\x01\x0a\xff\xaa a phone's own data SEFT"])
+def test_a_jpeg_with_no_end_marker_is_read_and_said_to_be_truncated(tmp_path, trailer):
+    (tmp_path / "whole.jpg").write_bytes(content := jpeg_bytes(scene()))
+    (tmp_path / "open.jpg").write_bytes(content[:-2] + trailer)
+    (tmp_path / "half.jpg").write_bytes(content[:-300])
+    assert np.array_equal(decoded(tmp_path / "open.jpg"), decoded(tmp_path / "whole.jpg"))
+    assert [probe(Source(tmp_path / name)).status for name in ("whole.jpg", "half.jpg")] == ["ok", "truncated"]
+
+
+@pytest.mark.parametrize("bits", [8, 10, 12, 14])
+@pytest.mark.parametrize(("suffix", "colour"), [(".png", False), (".tif", False), (".pgm", False), (".png", True)])
+def test_sixteen_bit_files_that_use_fewer_bits_are_scaled(tmp_path, bits, suffix, colour):
+    picture = scene() if colour else scene()[..., :1]
+    cv2.imwrite(str(tmp_path / f"infrared{suffix}"), (picture[..., ::-1] * ((2**bits - 1) / 255)).astype(np.uint16))
+    assert psnr(decoded(tmp_path / f"infrared{suffix}")[0], picture) > 45
+
+
+def test_the_frames_of_a_folder_share_one_scale(tmp_path):
+    for number in range(6):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), np.full((8, 8), 4095 if number % 2 else 160, np.uint16))
+    assert [picture.max() for picture in decoded(tmp_path)] == [10, 255] * 3

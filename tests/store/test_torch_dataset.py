@@ -8,7 +8,7 @@ from torch.utils.data import DataLoader
 
 import padflow
 from padflow.core.records import BONA_FIDE, NO_FACE, Fold
-from padflow.store.feature_files import stream_images
+from padflow.store.feature_files import FeatureFile
 from padflow.store.pack import pack
 from tests.stages import make_project
 from tests.stores import raw_video, synthetic_videos, write_store
@@ -91,4 +91,4 @@ def test_a_damaged_feature_file_says_how_to_mend_it(store, tmp_path):
     content[len(content) // 2] ^= 1
     (tmp_path / "crops.parquet").write_bytes(content)
     with pytest.raises(padflow.PadflowError, match=r"is damaged.*padflow run"):
-        list(stream_images(tmp_path / "crops.parquet"))
+        list(FeatureFile(tmp_path / "crops.parquet").stream_images())

@@ -13,9 +13,14 @@ from padflow.core.errors import PadflowError
 from padflow.core.project import CLIPS, THUMBNAILS, Project
 from padflow.core.records import ATTACK, FAILED, OK, Box, Video, raw_video_id
 from padflow.core.spelling import name_key
+from padflow.datasets.corpus import Corpus
+from padflow.datasets.corpus.boxes import placed
 from padflow.datasets.listing.names import composed, require_file_names, some
 from padflow.datasets.listing.plugin import Dataset, Entry, WithBoxes, load_dataset
-from padflow.datasets.listing.tree import Tree, is_still, is_video, looks_like_media
+from padflow.datasets.listing.table_files import tables_named_videos
+from padflow.datasets.listing.tree import Tree
+from padflow.media.kinds import STILL
+from padflow.media.suffixes import SIDE_SUFFIXES, suffix
 from padflow.settings import Settings
 from padflow.settings.datasets import DatasetSettings
 
@@ -51,21 +56,20 @@ def read_boxes(project: Project, settings: Settings, video: Video) -> Mapping[in
     own = settings.datasets[video.dataset]
     dataset, path = load_dataset(own, project.root), project / own.path / video.boxes
     try:
-        return _boxes_in(path, dataset) or None
+        boxes = _boxes_in(path, dataset)
     except OSError as error:
         raise PadflowError(f"The box file {path} cannot be read: {error.strerror}. Run ingest again.") from None
+    grid = getattr(dataset, "box_grid", None)
+    return {frame: placed(box, video, grid) for frame, box in boxes.items()} or None
 
 
 def recognise(folder: Path) -> str:
     """The kind of the research set that most of the videos in `folder` are named after, or else `folder`."""
     default = DatasetSettings()
     tree = Tree("main", Path(folder))
-    if any(path.lower() == default.table for path in tree.files):
-        return default.kind
-    videos = [path for path in tree.files if is_video(path)]
-    for kind in plugins.built_in("datasets"):
-        knows = getattr(load_dataset(DatasetSettings(kind=kind)), "knows", None)
-        if knows and 2 * sum(map(knows, videos)) > len(videos):
+    for kind in () if tables_named_videos(tree) else plugins.built_in("datasets"):
+        dataset = load_dataset(DatasetSettings(kind=kind))
+        if isinstance(dataset, Corpus) and dataset.recognises(tree):
             return kind
     return default.kind
 
@@ -127,6 +131,7 @@ def _video(entry: Entry, tree: Tree) -> Video:
             split=entry.split,
             rotation=entry.rotation,
             boxes=entry.boxes,
+            boxes_flip=entry.boxes and entry.boxes_flip,
             status=FAILED if problem else OK,
             reason=problem,
             extra={_own_column(name, entry, tree): str(value) for name, value in entry.extra.items()},
@@ -200,13 +205,14 @@ def _boxes_in(path: Path, dataset: Dataset) -> Mapping[int, Box]:
 
 
 def _notify_unused(tree: Tree, used: set[str]) -> None:
+    """Name every file that could be media, known to padflow or not."""
     unused = [
         path
         for path in tree.files
         if path not in used
         and path not in tree.ignored
-        and looks_like_media(path)
-        and not (is_still(path) and path.rpartition("/")[0] in used)
+        and suffix(path) not in SIDE_SUFFIXES
+        and not (tree.media.get(path) == STILL and path.rpartition("/")[0] in used)
     ]
     if unused:
         tree.notify(

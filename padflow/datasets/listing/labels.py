@@ -7,6 +7,7 @@ from pathlib import Path
 from padflow.core.errors import PadflowError
 from padflow.datasets.listing.names import LABEL_WORDS, composed, word
 from padflow.datasets.listing.plugin import Entry, load_dataset
+from padflow.datasets.listing.table_files import DEFAULT_TABLES
 from padflow.datasets.listing.tree import Tree
 from padflow.settings.datasets import DatasetSettings
 
@@ -22,7 +23,8 @@ def entries_of(paths: Sequence[str], labels: Path | None) -> list[Entry]:
     if labels and not labels.exists():
         raise PadflowError(f"--labels {labels} does not exist.")
     folders = [labels] if labels else Path(os.path.commonpath([path.parent for path in absolute]), TABLE).parents
-    table = labels if labels and labels.is_file() else next((f / TABLE for f in folders if (f / TABLE).is_file()), None)
+    found = (folder / name for folder in folders for name in DEFAULT_TABLES if (folder / name).is_file())
+    table = labels if labels and labels.is_file() else next(found, None)
     return _from_table(absolute, table) if table else [_from_folders(path) for path in paths]
 
 

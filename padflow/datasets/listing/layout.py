@@ -1,18 +1,20 @@
-"""A folder dataset whose labels and subjects come from its paths: `[<split>/]<label>/<subject>/.../<file>`."""
+"""A folder dataset whose labels and subjects come from its paths:
+
+`[<split>/]<label>/<subject>/.../<file>`, or `[<split>/]<subject>/<label>/.../<file>`.
+"""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from padflow.core.errors import PadflowError
 from padflow.core.records import BONA_FIDE
 from padflow.core.spelling import name_key
-from padflow.core.spreadsheet import read_sheet
 from padflow.datasets.listing.names import NO_SUBJECT, SPLIT_WORDS, folded, label_words, some, word
 from padflow.datasets.listing.plugin import Entry
-from padflow.datasets.listing.tree import Tree, is_still, is_video, suffix
-from padflow.datasets.listing.videos_csv import ALIASES
+from padflow.datasets.listing.tree import Tree
+from padflow.media.kinds import STILL
+from padflow.media.suffixes import suffix
 from padflow.settings.datasets import DatasetSettings
 
 MIN_FRAMES = 3
@@ -27,6 +29,7 @@ _DEVICE = (
     r"|lenovo|realsense|kinect|gopro|nikon|iphone|ipad)\w*|(oppo|vivo|moto|sony|canon|dell|asus|lg)[a-z]{0,6}\d\w*"
 )
 _NOT_A_PERSON = re.compile(rf"{_RECORDING}|{_DEVICE}|train|training|(session|day|week|cam|camera|take|scene)\d+")
+_WRAPPER = re.compile(r"(data|dataset|image|frame|picture|raw|batch|part|site|old|new|backup|archive)s?\d*")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     r"((19|20)\d\d[-_. ](0?[1-9]|1[0-2])[-_. ][0-3]?\d|[0-3]?\d[-_. ][0-3]?\d[-_. ]20\d\d)([-_ t][\d:._ -]+)?"
@@ -35,6 +38,7 @@ _DATE = re.compile(
 )
 _COMPACT_DATE = re.compile(r"20\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _ADDED_TO_A_NAME = re.compile(rf"{_RECORDING}|(attack|spoof|fake|real|live)s?\d*")
+_REMEDY = "Put each person's videos under <label>/<person>/, or add a videos.csv with path, subject and label."
 
 
 class _Place(NamedTuple):
@@ -45,28 +49,46 @@ class _Place(NamedTuple):
 
 
 def entries_by_layout(tree: Tree, settings: DatasetSettings) -> list[Entry]:
-    labels = label_words(settings.labels)
-    media = [path for path in tree.files if is_video(path) or is_still(path)]
-    places = {path: place for path in media if (place := _place(path, labels, settings.default_label))}
+    labels, media = label_words(settings.labels), list(tree.media)
+    folders = {folder: _without_split(folder) for folder in {path.rpartition("/")[0] for path in media}}
+    # The level of the labels holds for the whole tree, so that a stray folder such as old/live/ is no subject.
+    level = next(
+        (n for n in (0, 1) if any(word(n_th) in labels for _, own in folders.values() for n_th in own[n : n + 1])), 0
+    )
+    by_folder = {folder: _place(*own, level, labels, settings.default_label) for folder, own in folders.items()}
+    places = {
+        path: _Place(place.split, place.label, [*place.below, name])
+        for path in media
+        for folder, _, name in [path.rpartition("/")]
+        if (place := by_folder[folder])
+    }
     if media and not places:
-        raise tree.error(_how_to_describe(tree, media))
+        raise tree.error(_how_to_describe(tree, media, labels))
     places = _with_frame_folders(places, tree, settings)
     if settings.subjects == "given":
         _require_subjects(places, tree)
+        if level:
+            _require_subjects_on_top(places, tree)
     return [
         Entry(path=path, subject=below[0] if settings.subjects == "given" else path, label=label, split=split)
         for path, (split, label, below) in places.items()
     ]
 
 
-def _place(path: str, labels: Mapping[str, str], default_label: str | None) -> _Place | None:
-    *folders, name = path.split("/")
-    split = SPLIT_WORDS[word(folders.pop(0))] if folders and word(folders[0]) in SPLIT_WORDS else ""
-    if folders and word(folders[0]) in labels:
-        return _Place(split, labels[word(folders[0])], [*folders[1:], name])
+def _without_split(folder: str) -> tuple[str, list[str]]:
+    """The split that the top folder names, if it does, and the other folders."""
+    folders = folder.split("/") if folder else []
+    return (
+        (SPLIT_WORDS[word(folders[0])], folders[1:]) if folders and word(folders[0]) in SPLIT_WORDS else ("", folders)
+    )
+
+
+def _place(split: str, folders: list[str], level: int, labels: Mapping[str, str], default: str | None) -> _Place | None:
+    if len(folders) > level and word(folders[level]) in labels:
+        return _Place(split, labels[word(folders[level])], folders[:level] + folders[level + 1 :])
     # A label in a deeper folder means another layout, where the default label could mark an attack as bona fide.
-    if default_label and all(labels.get(word(folder), default_label) == default_label for folder in folders):
-        return _Place(split, default_label, [*folders, name])
+    if default and all(labels.get(word(folder), default) == default for folder in folders):
+        return _Place(split, default, folders)
     return None
 
 
@@ -77,7 +99,7 @@ def _with_frame_folders(places: Mapping[str, _Place], tree: Tree, settings: Data
         folders[path.rpartition("/")[0]].append(path)
     result, as_frames, as_stills = dict(places), [], []
     for folder, paths in folders.items():
-        stills = [path for path in paths if is_still(path)]
+        stills = [path for path in paths if tree.media[path] == STILL]
         place = places[paths[0]]
         if not stills or len(place.below) < 2 or settings.pictures == "stills":
             continue
@@ -109,12 +131,11 @@ def _are_numbered(paths: Sequence[str]) -> bool:
 
 def _require_subjects(places: Mapping[str, _Place], tree: Tree) -> None:
     """Refuse a tree whose second level is not people, since one person could then be in both train and test."""
-    remedy = "Put each person's videos under <label>/<person>/, or add a videos.csv with path, subject and label."
     if loose := [
         path for path, place in places.items() if len(place.below) < 2 or folded(place.below[0]) in NO_SUBJECT
     ]:
         raise tree.error(
-            f"no subject is given for {some(loose)}, so one person could end up in both train and test. {remedy} "
+            f"no subject is given for {some(loose)}, so one person could end up in both train and test. {_REMEDY} "
             f"If no person is in two videos, set datasets.{tree.name}.subjects to one-per-video."
         )
     live = {name_key(place.below[0]) for place in places.values() if place.label == BONA_FIDE}
@@ -128,7 +149,23 @@ def _require_subjects(places: Mapping[str, _Place], tree: Tree) -> None:
         in_name = re.findall(r"[^\W\d_][^\W_]{2,}", rest[-1].rpartition(".")[0])
         holds_a_person = any(name_key(name) in live for name in (*rest[:-1], *in_name))
         if subject in no_people or (holds_a_person and name_key(subject) not in live and not subject.isdigit()):
-            raise tree.error(f'in {path}, "{subject}" is where the subject should be, but is not a person. {remedy}')
+            raise tree.error(f'in {path}, "{subject}" is where the subject should be, but is not a person. {_REMEDY}')
+
+
+def _require_subjects_on_top(places: Mapping[str, _Place], tree: Tree) -> None:
+    """In `lab/live/ann/` and `home/live/ann/`, the person is more likely the folder below the label."""
+    above: dict[str, str] = {}
+    for path, (_, _, (subject, *rest)) in places.items():
+        if _WRAPPER.fullmatch(word(subject)):
+            raise tree.error(f'in {path}, "{subject}" is where the subject should be, but is not a person. {_REMEDY}')
+        for folder in rest[:-1]:
+            is_take = folder.isdigit() and rest[-2:] == [folder, ""]  # a numbered folder of frames
+            no_person = is_take or _names_no_person(folder, Counter()) or _WRAPPER.fullmatch(word(folder))
+            if not no_person and (other := above.setdefault(name_key(folder), subject)) != subject:
+                raise tree.error(
+                    f'"{folder}" is a folder under both "{other}" and "{subject}", so it is not clear which of them '
+                    f"are the subjects. {_REMEDY}"
+                )
 
 
 def _names_no_person(subject: str, stems: Counter[str]) -> bool:
@@ -144,37 +181,18 @@ def _stem(subject: str) -> str:
     return name_key("_".join(part for part in words if not _ADDED_TO_A_NAME.fullmatch(part)))
 
 
-def _how_to_describe(tree: Tree, media: Sequence[str]) -> str:
-    key = f"datasets.{tree.name}"
-    problem = f"{tree.root} has no videos.csv and no bona_fide/ or attack/ folder to give labels and subjects."
-    for table in (path for path in tree.files if "/" not in path):
-        if suffix(table) in (".xlsx", ".xls", ".ods", ".numbers") and table.lower().startswith("videos."):
-            return f'{problem} Save {table} beside itself as videos.csv, in the format "CSV UTF-8".'
-        columns = _columns(tree, table)
-        if "label" in columns:
-            return f"{problem} To use {table}, add `--set {key}.table={table}` to `padflow init`, or edit params.yaml."
-        if columns:
-            return (
-                f"{problem} {table} has paths and subjects, but no labels. If all the videos are bona fide, add "
-                f"`--set {key}.table={table} --set {key}.default_label=bona_fide` to `padflow init`, or set both in "
-                "params.yaml. If not, save it as videos.csv with a column label that says bona_fide or attack."
-            )
-    if numbered := sorted({path.split("/")[0] for path in media} & {"0", "1"}):
+def _how_to_describe(tree: Tree, media: Sequence[str], labels: Mapping[str, str]) -> str:
+    if numbered := sorted({folder for path in media for folder in path.split("/")[:-1][:2]} & {"0", "1"}):
         return (
             f"the folder name {numbered[0]} is ambiguous as a label. Rename the folders to bona_fide and attack, "
-            f"or map them under {key}.labels."
+            f"or map them under datasets.{tree.name}.labels."
         )
+    # The example row says only what the path itself says.
+    named = {labels[word(folder)] for folder in media[0].split("/")[:-1] if word(folder) in labels}
+    path = '"{}"'.format(media[0].replace('"', '""')) if {*media[0]} & {*',"'} else media[0]
     return (
-        f"{problem} Add a videos.csv there with the header path,subject,label and rows such as "
-        f"{media[0]},person1,bona_fide. Or arrange the files as <bona_fide|attack>/<subject>/<file>."
+        f"{tree.root} has no videos.csv, and no bona_fide/ or attack/ folder near its top to give labels and subjects. "
+        "Add a videos.csv there with the header path,subject,label and rows such as "
+        f"{path},<who is in it>,{named.pop() if len(named) == 1 else '<bona_fide or attack>'}. "
+        "Or arrange the files as <bona_fide|attack>/<subject>/<file>."
     )
-
-
-def _columns(tree: Tree, table: str) -> list[str]:
-    """The columns of a file that could serve as videos.csv. Empty for any other file."""
-    if suffix(table) not in (".csv", ".tsv"):
-        return []
-    try:
-        return list(read_sheet(tree.root / table, ["path", "subject"], aliases=ALIASES).columns)
-    except PadflowError:
-        return []

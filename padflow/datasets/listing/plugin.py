@@ -24,6 +24,8 @@ class Entry:
     rotation: int | None = None
     boxes: str = ""
     """the path of its file of face boxes, if it has one"""
+    boxes_flip: str = ""
+    """x, y or xy: the axes along which those boxes are mirrored against the upright picture"""
     extra: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -50,6 +52,13 @@ class WithProtocols(Protocol):
 
     def takes_part(self, video: Video, protocol: str, fold: str) -> bool:
         """Whether the fold has this video, which then keeps its split."""
+
+
+@runtime_checkable
+class WithFrameLimits(Protocol):
+    """A dataset with a protocol that uses only the start of some videos."""
+
+    def frame_limit(self, video: Video, protocol: str) -> int | None: ...
 
 
 def load_dataset(settings: DatasetSettings, project_root: Path | None = None) -> Dataset:

@@ -2,33 +2,17 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 
 from padflow.core.errors import PadflowError
 from padflow.core.keys import is_hidden
 from padflow.datasets.listing.names import some
-from padflow.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
+from padflow.media.kinds import Kind, likely_kind
+from padflow.media.suffixes import suffix
 
 # Left by archivers, file servers and Windows. Some hold thumbnails, and some cannot be listed.
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information"})
-_OTHER_MEDIA = frozenset({".heic", ".heif", ".jxl", ".jfif", ".dng", ".cr2", ".nef", ".yuv", ".h264", ".m3u8"})
-
-
-def suffix(path: str) -> str:
-    name = path.rpartition("/")[2]
-    return name[name.rindex(".") :].lower() if "." in name else ""
-
-
-def is_video(path: str) -> bool:
-    return suffix(path) in VIDEO_SUFFIXES
-
-
-def is_still(path: str) -> bool:
-    return suffix(path) in STILL_SUFFIXES
-
-
-def looks_like_media(path: str) -> bool:
-    return is_video(path) or is_still(path) or suffix(path) in _OTHER_MEDIA
 
 
 class Tree:
@@ -45,12 +29,18 @@ class Tree:
             raise self.error(f"there is no folder {root}. Mount its disk, or correct datasets.{name}.path.")
         self._loops: list[str] = []
         self._unnamed: list[str] = []
-        self._walk(root, "", [root.resolve()])
+        self._walk(str(root), "", [os.path.realpath(root)])
         self.files.sort()
         if self._loops:
             self.notify(f"links that lead back to a folder above them are not followed: {some(sorted(self._loops))}.")
         if self._unnamed:
             self.notify(f"names that are not valid UTF-8 are left out: {some(sorted(self._unnamed))}. Rename them.")
+
+    @cached_property
+    def media(self) -> dict[str, Kind]:
+        """The videos and stills among `files`."""
+        root = str(self.root)
+        return {path: kind for path in self.files if (kind := likely_kind(f"{root}/{path}"))}
 
     def notify(self, sentence: str) -> None:
         self.notices.append(f'Dataset "{self.name}": {sentence}')
@@ -58,7 +48,7 @@ class Tree:
     def error(self, sentence: str) -> PadflowError:
         return PadflowError(f'Dataset "{self.name}": {sentence}')
 
-    def _walk(self, folder: Path, prefix: str, real_folders: Sequence[Path]) -> None:
+    def _walk(self, folder: str, prefix: str, real_folders: Sequence[str]) -> None:
         try:
             with os.scandir(folder) as found:
                 children = [c for c in found if not is_hidden(c.name) and c.name not in _SYSTEM_FOLDERS]
@@ -67,16 +57,16 @@ class Tree:
         for child in children:
             path = prefix + child.name
             linked = child.is_symlink()
-            if (printable := os.fsencode(path).decode(errors="replace")) != path:
+            if not path.isascii() and (printable := os.fsencode(path).decode(errors="replace")) != path:
                 self._unnamed.append(printable)
             elif linked and not os.path.exists(child):  # noqa: PTH110 (Path.exists raises where this is False)
                 self._broken_link(path)
             elif child.is_dir():
-                real = Path(child).resolve() if linked else real_folders[-1] / child.name
-                if linked and any(above.is_relative_to(real) for above in real_folders):
+                real = os.path.realpath(child) if linked else f"{real_folders[-1]}/{child.name}"
+                if linked and any(Path(above).is_relative_to(real) for above in real_folders):
                     self._loops.append(path)
                 else:
-                    self._walk(Path(child), f"{path}/", [*real_folders, real])
+                    self._walk(child.path, f"{path}/", [*real_folders, real])
             else:
                 self.files.append(path)
 

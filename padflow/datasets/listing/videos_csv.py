@@ -3,14 +3,17 @@
 import os
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import replace
+from difflib import SequenceMatcher
+from functools import partial
 from pathlib import Path
 
 from padflow.core.errors import PadflowError
 from padflow.core.records import BONA_FIDE
 from padflow.core.spelling import name_key
-from padflow.core.spreadsheet import Row, read_sheet
+from padflow.core.spreadsheet import SAVE_AS_UTF_8, Row, Sheet, read_sheet
 from padflow.datasets.listing.names import (
     LABEL_WORDS,
     NO_SUBJECT,
@@ -38,8 +41,27 @@ _BLANKS = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
 _NO_ATTACK = frozenset({"", "0", *(text for text, label in LABEL_WORDS.items() if label == BONA_FIDE)})
 
 
+def read_table(tree: Tree, table: str, settings: DatasetSettings) -> Sheet:
+    key = f"datasets.{tree.name}.encoding"
+    remedy = f"{SAVE_AS_UTF_8} Or set {key} to its code page, such as cp1252, cp1250, cp1251, gbk or cp932."
+    read = partial(read_sheet, tree.root / table, ["path"], aliases=ALIASES, remedy=remedy)
+    sheets = {}
+    for encoding in (None, settings.encoding) if settings.encoding else ():
+        with suppress(PadflowError):
+            sheets[encoding] = read(encoding=encoding)
+    if None in sheets and sheets[None] != sheets.get(settings.encoding):  # it was saved again since that was set
+        raise tree.error(f"{table} is valid UTF-8, but {key} is {settings.encoding}. Set that to null. {SAVE_AS_UTF_8}")
+    return sheets.get(settings.encoding) or read(encoding=settings.encoding)
+
+
 def entries_by_table(tree: Tree, table: str, settings: DatasetSettings) -> list[Entry]:
-    sheet = read_sheet(tree.root / table, ["path"], aliases=ALIASES)
+    sheet = read_table(tree, table, settings)
+    for column, meant in ((column, meant) for column in sheet.columns for meant in COLUMNS):
+        if meant not in sheet.columns and _is_near_miss(column, meant):
+            raise tree.error(
+                f'{table} has a column "{column}" but none called "{meant}". '
+                "Correct the name, or if it means something else, give it one that differs more."
+            )
     if "subject" not in sheet.columns and settings.subjects == "given":
         raise tree.error(
             f'{table} has no column "subject", so one person could end up in both train and test. Add it, with one '
@@ -139,6 +161,13 @@ class _RowReader:
         if text and not re.fullmatch(r"-?(0|90|180|270|360)", degrees):
             raise self.error(row, f'rotation "{text}" is not 0, 90, 180 or 270. Leave it empty to use the file\'s tag.')
         return int(degrees) % 360 if text else None
+
+
+def _is_near_miss(column: str, meant: str) -> bool:
+    """Whether one letter is added, left out, changed or moved."""
+    ours, theirs = Counter(meant), Counter(column)
+    one_letter = max((ours - theirs).total(), (theirs - ours).total()) <= 1
+    return one_letter and SequenceMatcher(a=meant, b=column).ratio() >= 0.8
 
 
 def _value(row: Row, column: str) -> str:

@@ -12,6 +12,7 @@ from padflow.core.spelling import name_key
 from padflow.datasets.listing.names import require_file_names, some
 from padflow.datasets.protocols.draws import Draws
 from padflow.datasets.protocols.folds import Planner, Splits
+from padflow.datasets.protocols.frame_limits import frame_limits, shortened
 from padflow.datasets.protocols.split_table import SplitRow
 from padflow.datasets.protocols.twin_groups import require_together, twin_groups
 from padflow.settings import Settings
@@ -62,6 +63,8 @@ def assign(
     draws.require_no_slip()
     notices += draws.notices()
     first = {video_id: split for fold in reversed(folds) for video_id, split in fold.splits.items()}
+    limits = frame_limits(by_id, folds, settings, project_root)
+    videos = [shortened(video, limits[video.video_id]) if video.video_id in limits else video for video in videos]
     placed = [_placed(video, first.get(video.video_id, "")) for video in videos]
     if unused := sum(video.status == UNUSED for video in placed):
         notices.append(f"No protocol uses {unused} of the {len(placed)} videos, so nothing is computed from them.")

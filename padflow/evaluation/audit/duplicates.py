@@ -14,6 +14,7 @@ import pandas as pd
 from padflow.core.progress import report_progress
 from padflow.core.records import FAILED, RAW, SPLIT_NAMES, Image
 from padflow.evaluation.audit.findings import FLAGGED, PASSED, Finding
+from padflow.evaluation.audit.shortcuts import sample
 from padflow.evaluation.heads import EXTENT, with_extents
 from padflow.evaluation.scores import Array
 from padflow.store.reader import Store
@@ -25,6 +26,7 @@ SIMILAR_FACE = 0.5
 SAME_FACE = 0.9
 CANDIDATES = 2
 ROWS_AT_ONCE = 512
+STILLS_PER_CLASS = 2000
 
 PAIR_COLUMNS = ("Video", "Its copy")
 """The keys of an example that name a file."""
@@ -41,7 +43,8 @@ def check_duplicates(store: Store, splits: Sequence[Split], heads: pd.DataFrame)
     in_use = (places >= 0).any(1)
     raw, places = with_extents(raw[in_use], heads), places[in_use]
     same = set(_identical(raw, places))
-    alike = {(a, b) for a, b in _alike(store, raw, places) if raw["digest"].iat[a] != raw["digest"].iat[b]}
+    compared = _comparable(store, raw)
+    alike = {(a, b) for a, b in _alike(store, compared, places) if raw["digest"].iat[a] != raw["digest"].iat[b]}
     names, examples = example_names(raw), []
     for a, b in sorted(same | alike):
         fold = int(_apart(places[a], places[b]).argmax())
@@ -56,6 +59,8 @@ def check_duplicates(store: Store, splits: Sequence[Split], heads: pd.DataFrame)
     figures = {"identical_pairs": len(same), "nearly_identical_pairs": len(alike), "videos": len(raw)}
     if not examples:
         text = f"None of the {len(raw)} raw videos has a copy in another split, by its bytes or by its picture."
+        if left_out := len(raw.dropna(subset=EXTENT)) - len(compared):
+            text += f" For {left_out} of the stills, only the bytes were compared."
         return Finding(check="duplicates", verdict=PASSED, text=text, figures=figures)
     text = (
         f"{len(examples)} {'pair of videos is' if len(examples) == 1 else 'pairs of videos are'} the same or nearly "
@@ -84,15 +89,22 @@ def _identical(raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
                 yield min(a, b), max(a, b)
 
 
-def _alike(store: Store, raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
-    """Pair each video with its closest near-duplicate in another split."""
+def _comparable(store: Store, raw: pd.DataFrame) -> pd.DataFrame:
+    """The videos with a head and a stored summary, and a sample of the other stills whose files are at hand."""
     seen = raw.dropna(subset=EXTENT)
+    stored = np.array([store.has(video_id, "summary") for video_id in seen["video_id"]], bool)
+    sampled = filter(store.has_overview, sample(seen[~stored], STILLS_PER_CLASS)["video_id"])
+    return seen[stored | seen["video_id"].isin(list(sampled))]
+
+
+def _alike(store: Store, seen: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
+    """Pair each video with its closest near-duplicate in another split."""
     if seen.empty:
         return
     boxes = seen[EXTENT].to_numpy()
 
     def fingerprints(video: int, box_of: int) -> tuple[Array, Array]:
-        return _fingerprints(store.summary(ids[video]), *boxes[box_of])
+        return _fingerprints(store.overview(ids[video]), *boxes[box_of])
 
     ids, index = seen["video_id"].tolist(), seen.index.to_numpy()
     face, frame = np.empty((2, len(seen), FINGERPRINT_PX**2), np.float32)

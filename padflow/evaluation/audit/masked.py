@@ -41,6 +41,7 @@ NO_NETWORK = (
     "Colour and detail do not give the class away ({}), but the pretrained network that looks for objects could not be "
     "loaded. Set training.robust.backbone to a folder with its files."
 )
+NO_SUMMARIES = "Some of the stills are not on this machine and have no stored summary, so there is nothing to look at."
 
 Embed = Callable[[Array], Array]
 """uint8 pictures (count, SIDE_PX, SIDE_PX, 3) to a row of features for each. It raises PadflowError if it cannot."""
@@ -53,7 +54,9 @@ def check_masked(
         return Finding(check="face_masked", attacks=attacks, verdict=verdict, text=text, figures=figures)
 
     rows = sample(with_extents(rows, heads).dropna(subset=EXTENT), VIDEOS_PER_CLASS)
-    masked = [_masked(store.summary(row.video_id), _face(row)) for row in rows.itertuples()]
+    if not all(map(store.has_overview, rows["video_id"])):
+        return finding(TOO_LITTLE_DATA, NO_SUMMARIES)
+    masked = [_masked(store.overview(row.video_id), _face(row)) for row in rows.itertuples()]
     is_attack, persons = (rows["label"] == ATTACK).to_numpy(), rows["person"]
     views = _views(np.stack([_patches(*one) for one in masked]), persons.to_numpy()) if masked else []
     if not views:

@@ -56,7 +56,7 @@ class Tracker:
         if self._everyone:
             self._follow_others(search, supplied, heads)
         self._frames += 1
-        return heads
+        return [head for head in heads if head.is_lit]
 
     def _follow_main(self, search: FaceSearch, supplied: list[Face]) -> TrackedHead | None:
         if self._main and not self._main.doubtful:

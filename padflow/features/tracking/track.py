@@ -9,6 +9,7 @@ from padflow.core.records import Box, Image
 from padflow.features.tracking.appearance import Template
 from padflow.features.tracking.geometry import CROP_PX, HEAD_SCALE, square
 from padflow.features.tracking.identity import BRIEF_FRAMES, Identity
+from padflow.features.tracking.light import LightMeter
 from padflow.features.tracking.roll import roll_degrees
 from padflow.features.tracking.search import WIDE, FaceSearch, search_effort
 from padflow.media.faces import Face
@@ -35,6 +36,7 @@ class TrackedHead:
     roll_degrees: float
     box_source: BoxSource
     pixels: Image
+    is_lit: bool
 
     @property
     def in_view(self) -> bool:
@@ -47,7 +49,7 @@ class Track:
         self.missing = 0
         """frames since the face was last in view"""
         self._frames, self._frames_in_view = 0, 1
-        self._identity = Identity(search, face)
+        self._identity, self._light = Identity(search, face), LightMeter()
         self._face, self._square = face, square(face.centre, HEAD_SCALE * face.size)
         self.head = self._sighted(search, face, "supplied" if supplied else "detector")
         """the head at the last detection, from which the template was cut"""
@@ -94,7 +96,7 @@ class Track:
         self._square = self._square_on(face, side)
         pixels = self._crop(search)
         self._template = Template(pixels)
-        return TrackedHead(self.number, self._main, self._square, face, roll_degrees(pixels), source, pixels)
+        return self._head(self._square, face, roll_degrees(pixels), source, pixels)
 
     def _matched(self, search: FaceSearch) -> TrackedHead | None:
         """Follow the face by template matching in its crop, so that most frames need one crop and no detection."""
@@ -110,13 +112,16 @@ class Track:
         self._square = self._square_on(self._face, side)
         if math.dist(self._square[:2], (x, y)) > LAG * side:
             shown, pixels = self._square, self._crop(search)
-        return TrackedHead(self.number, self._main, shown, self._face, anchor.roll_degrees, "tracked", pixels)
+        return self._head(shown, self._face, anchor.roll_degrees, "tracked", pixels)
 
     def _bridged(self, search: FaceSearch) -> TrackedHead | None:
         if self.missing > BRIDGE_FRAMES or not self._identity.resembles(search, self._face):
             return None
         face = Face(self._face.box)
-        return TrackedHead(self.number, self._main, self._square, face, math.nan, "bridged", self._crop(search))
+        return self._head(self._square, face, math.nan, "bridged", self._crop(search))
+
+    def _head(self, shown: Box, face: Face, roll: float, source: BoxSource, pixels: Image) -> TrackedHead:
+        return TrackedHead(self.number, self._main, shown, face, roll, source, pixels, self._light.is_lit(pixels))
 
     def _square_on(self, face: Face, side: float) -> Box:
         (x, y), (to_x, to_y) = Face(self._square).centre, face.centre

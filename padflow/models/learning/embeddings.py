@@ -22,7 +22,7 @@ from padflow.core.project import MODELS, Project
 from padflow.core.versions import ALGORITHMS
 from padflow.models.learning.backbone import Backbone
 from padflow.models.learning.cores import side_by_side
-from padflow.store.feature_files import read_images
+from padflow.store.feature_files import FeatureFile
 from padflow.store.parquet import DamagedFileError, read_table, table_bytes
 from padflow.store.written import write_recorded
 
@@ -34,13 +34,12 @@ class Wanted(NamedTuple):
     """One video's pictures, and how many augmented views of them are needed."""
 
     video_digest: str
-    feature_digest: str
-    path: Path
+    file: FeatureFile
     augmented_views: int
 
 
 class View(NamedTuple):
-    path: Path
+    file: FeatureFile
     seed: int | None
     """None for the pictures as they are"""
 
@@ -69,7 +68,7 @@ class Embeddings:
         views: dict[int, dict[str, View]] = defaultdict(dict)
         for video in wanted:
             for name, view_seed in self._views(video).items():
-                views[_shard_of(video)][name] = View(video.path, view_seed)
+                views[_shard_of(video)][name] = View(video.file, view_seed)
         self.shards = {n: EmbeddingShard(f"{folder}/embeddings/{group}/{n:02}", views[n]) for n in sorted(views)}
 
     def read(self, project: Project, videos: Iterable[Wanted]) -> Iterator[NDArray[Any]]:
@@ -82,8 +81,8 @@ class Embeddings:
             yield np.stack([held[name] for name in self._views(video)], axis=1)
 
     def _views(self, video: Wanted) -> dict[str, int | None]:
-        seeds = [seed_of(self._seed, video.feature_digest, view) for view in range(video.augmented_views)]
-        return {video.feature_digest: None} | {f"{video.feature_digest}-{seed}": seed for seed in seeds}
+        seeds = [seed_of(self._seed, video.file.digest, view) for view in range(video.augmented_views)]
+        return {video.file.digest: None} | {f"{video.file.digest}-{seed}": seed for seed in seeds}
 
 
 def fill(project: Project, backbone: Backbone, shards: Sequence[EmbeddingShard]) -> None:
@@ -115,7 +114,7 @@ def _shard_of(video: Wanted) -> int:
 
 
 def _embed(backbone: Backbone, view: View) -> NDArray[Any]:
-    pictures = read_images(view.path)
+    pictures = view.file.images()
     if view.seed is not None:
         for picture in pictures:  # one seed for all, so that the segments of a video turn together
             picture[:] = backbone.augment(picture, view.seed)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from padflow.models.learning.examples import Examples
+    from padflow.store.feature_files import FeatureFile
 
 
 class Example(NamedTuple):
@@ -31,8 +32,8 @@ class Training:
     """empty; whatever is written here is the trained model"""
     checkpoint: Path
     """a file that outlives a kill, and is removed once the model is trained"""
-    feature_files: Mapping[Example, Path]
-    """each video's Parquet file, for the columns besides its pictures"""
+    feature_files: Mapping[Example, FeatureFile]
+    """`feature_files[video].table(columns)` has the columns besides its pictures"""
     cached: Callable[[str, Example, str, Callable[[], pa.Table]], pa.Table]
     """`cached(name, video, key, make)` is the table that `make` gives. It is kept for as long as a run uses it, so
     that folds, other settings and a run after a kill share it. `key` is a `key_of` all that decides it."""

@@ -19,7 +19,7 @@ from padflow.models import Model, load_model
 from padflow.models.learning.embeddings import Embeddings, Wanted
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example, Fitted, Training
-from padflow.store.feature_files import stream_images
+from padflow.store.feature_files import FeatureFile
 from padflow.store.pack import pack
 from padflow.store.parquet import DamagedFileError, read_table, table_bytes
 from padflow.store.written import write_recorded
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from padflow.store.reader import Store
     from padflow.store.split import Split
 
-Inputs = Sequence[tuple[Example, Path]]
+Inputs = Sequence[tuple[Example, FeatureFile]]
 """Videos with their feature files, in the order of their digests."""
 
 
@@ -65,7 +65,7 @@ class TrainingRun:
     def wanted(self, *, train: bool) -> list[Wanted]:
         """The embeddings that it needs of train, or else of dev."""
         views = self.model.backbone.augmented_views if self.model.backbone and train else 0
-        return [Wanted(e.digest, e.feature_digest, path, views) for e, path in (self.train if train else self.dev)]
+        return [Wanted(e.digest, file, views) for e, file in (self.train if train else self.dev)]
 
 
 def plan_runs(
@@ -124,7 +124,7 @@ def _examples(run: TrainingRun, project: Project, *, train: bool) -> Examples:
         embeddings = Embeddings(model.backbone, model.feature, run.project_seed, MODELS, wanted)
         arrays = pack(embeddings.read(project, wanted), project.tmp_dir).arrays
     else:
-        arrays = pack((stream_images(path) for _, path in inputs), project.tmp_dir).arrays
+        arrays = pack((file.stream_images() for _, file in inputs), project.tmp_dir).arrays
     examples = Examples([example for example, _ in inputs], arrays)
     if len(set(examples.labels)) < len({example.bona_fide for example, _ in inputs}):
         raise PadflowError(
@@ -148,7 +148,7 @@ def _inputs(store: Store, model: Model, split: Split, part: str, labels_only: bo
     for video_id, digest, label, variant in zip(*columns, strict=True):
         file = store.file(video_id, model.feature)
         example = Example(digest, label == BONA_FIDE, variant, file.digest)
-        inputs.append((example, file.path))
+        inputs.append((example, file))
     return sorted(inputs, key=lambda pair: pair[0])
 
 

@@ -12,8 +12,7 @@ from padflow.models import Model
 from padflow.models.learning.cores import side_by_side
 from padflow.models.learning.embeddings import Embeddings, Wanted
 from padflow.models.serving.decisions import Decision, decide, frames_seen_by
-from padflow.store.feature_files import stream_images
-from padflow.store.parquet import read_table
+from padflow.store.feature_files import FeatureFile
 
 
 def decide_on_videos(model: Model, folder: Path, project: Project, videos: Sequence[Wanted]) -> list[list[Decision]]:
@@ -24,10 +23,10 @@ def decide_on_videos(model: Model, folder: Path, project: Project, videos: Seque
         embeddings = Embeddings(model.backbone, model.feature, 0, SCORES, videos)
         rows = [views[:, 0] for views in embeddings.read(project, videos)]
     else:
-        rows = [stream_images(video.path) for video in videos]
+        rows = [video.file.stream_images() for video in videos]
 
     def decide_on(number: int) -> list[Decision]:
-        decisions = decide(model.scheme, predict, zip(rows[number], _frames_seen(videos[number].path), strict=True))
+        decisions = decide(model.scheme, predict, zip(rows[number], _frames_seen(videos[number].file), strict=True))
         if wrong := [score for _, score in decisions if not 0 <= score <= 1]:
             raise PadflowError(
                 f"{type(model).__name__} gave the score {wrong[0]}. Make its network return probabilities, from 0 to 1."
@@ -37,6 +36,6 @@ def decide_on_videos(model: Model, folder: Path, project: Project, videos: Seque
     return side_by_side(decide_on, range(len(videos)))
 
 
-def _frames_seen(path: Path) -> Iterable[int]:
-    rows = read_table(path, ["frame", "first_frame", "frames", "pixels_height"]).to_pylist()
+def _frames_seen(file: FeatureFile) -> Iterable[int]:
+    rows = file.table(["frame", "first_frame", "frames", "pixels_height"]).to_pylist()
     return [frames_seen_by(row, number) for number, row in enumerate(rows, 1)]

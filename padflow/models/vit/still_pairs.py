@@ -6,7 +6,6 @@ A block is a few pairs from one scene of one video. It depends on no other video
 import math
 from collections.abc import Mapping
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +21,7 @@ from padflow.models.learning.cores import side_by_side
 from padflow.models.learning.records import Training
 from padflow.models.vit.cues import VIEWS
 from padflow.models.vit.stills import labelled
-from padflow.store.parquet import read_table
+from padflow.store.feature_files import FeatureFile
 from padflow.variants.synthetic_stills import Material, PairGenerator, Portrait
 
 PAIRS_PER_BLOCK = 8
@@ -62,9 +61,9 @@ def simulated_stills(
     )
 
 
-def _make_block(generator: PairGenerator, backbone: Backbone, feature_file: Path, number: int, seed: int) -> pa.Table:
+def _make_block(generator: PairGenerator, backbone: Backbone, file: FeatureFile, number: int, seed: int) -> pa.Table:
     """In half precision. Everyone in a still comes from this one scene, so that `forget` finds it."""
-    rows = read_table(feature_file, ["scene", *FACE_COLUMNS]).drop_null().to_pylist()
+    rows = file.table(["scene", *FACE_COLUMNS]).drop_null().to_pylist()
     row = rows[number % len(rows)]
     portrait = Portrait(picture_of(row["scene"]), Box(*(row[name] for name in FACE_COLUMNS)))
     seeds = [seed_of(seed, pair) for pair in range(PAIRS_PER_BLOCK)]

@@ -8,7 +8,7 @@ from padflow.core.records import ATTACK, BONA_FIDE, SHAM, Source, Video
 from padflow.core.versions import ALGORITHMS
 from padflow.media.encode import encoder_id
 from padflow.media.faces import detector_id
-from padflow.media.suffixes import STILL_SUFFIXES
+from padflow.media.suffixes import VIDEO_SUFFIXES
 from padflow.settings import Settings
 from padflow.settings.simulator import AttackSettings
 from padflow.variants import Planned, Rendered
@@ -29,7 +29,7 @@ class AttackShamPairs:
         if parent.label != BONA_FIDE:
             return []
         kind = self._kind
-        suffix = ".jpg" if parent.frames == 1 and Path(parent.path).suffix.lower() in STILL_SUFFIXES else ".mp4"
+        suffix = ".jpg" if parent.is_still and Path(parent.path).suffix.lower() not in VIDEO_SUFFIXES else ".mp4"
         plans = []
         for number in range(self._settings.per_video):
             recipe = {"setup": self._setup, "seed": seed_of(self._seed, parent.digest, kind, number), "suffix": suffix}
