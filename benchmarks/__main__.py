@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.timing import Comparison, Timing
 
-NAMES = ("pipeline", "added_clip", "many", "whole", "bitrate", "simulator", "models", "evaluation", "live")
+NAMES = ("pipeline", "added_clip", "many", "whole", "bitrate", "simulator", "models", "finetune", "evaluation", "live")
 
 
 def row(found: Comparison) -> str:

@@ -22,6 +22,8 @@ RELEASED_STILLS = STILLS // 25
 PER_SUBJECT = 10
 SIZE = (450, 600)
 VIEWS_PER_PORTRAIT = 6
+SETTINGS = ["models=[lbp]", "variants.replay.per_video=0", "variants.bitrate.kbps=[]"]
+"""The released version would otherwise make variants of every still, which this one leaves out."""
 
 
 def run() -> list[Comparison]:
@@ -29,12 +31,12 @@ def run() -> list[Comparison]:
         pictures = make_pictures()
         few = add_stills(Path(scratch, "released", "data"), pictures, range(RELEASED_STILLS))
         with released_code(Path(scratch, "code")):
-            then = bring_up_to_date(project := new_project(few, "models=[lbp]"), "features").timing
+            then = bring_up_to_date(project := new_project(few, *SETTINGS), "features").timing
         print(f"released: {_footprint(project, RELEASED_STILLS)}", file=sys.stderr)
         shutil.rmtree(few.parent)
 
         data = add_stills(Path(scratch, "now", "data"), pictures, range(STILLS))
-        first = bring_up_to_date(project := new_project(data, "models=[lbp]"), "features")
+        first = bring_up_to_date(project := new_project(data, *SETTINGS), "features")
         remark = f"{_footprint(project, STILLS)}; main process {first.main_mb:.0f} MB, worker {first.worker_mb:.0f} MB"
         idle = bring_up_to_date(project, "features")
         add_stills(data, pictures, range(STILLS, STILLS + 1))

@@ -51,7 +51,7 @@ def run_stage(session: Session, stage: Stage, workers: int) -> None:
     for step in stage.code().steps:
         with progress_bar(f"{stage.name}: checking"):
             jobs = plan_step(context, step)
-            context.digests.save()
+            context.digests.checkpoint()
             keys = [key for job in jobs for key in job.keys]
             if keys and session.dvc_cache and (found := restore_results(context, keys, session.dvc_cache)):
                 jobs, restored = plan_step(context, step), restored + found

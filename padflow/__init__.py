@@ -28,6 +28,7 @@ _PUBLIC = {
     "models.serving.decisions": ["Sliding", "WholeVideo"],
     "settings.simulator": ["ReplaySettings"],
     "variants": ["Planned", "Rendered"],
+    "variants.augmentation": ["SimulateAttack"],
     "variants.simulator.still": ["simulate_still"],
 }
 __all__ = ["PadflowError", "__version__", "open"]

@@ -8,7 +8,7 @@ from typing import Any
 from prefect.futures import as_completed
 from prefect.task_runners import ThreadPoolTaskRunner
 
-from padflow.core.progress import part_of_progress, report_progress
+from padflow.core.progress import part_of_progress, report_progress, titled_details
 from padflow.core.workers import JobError, UnusableVideoError, Workers
 from padflow.stages.context import Job, StageContext
 from padflow.store.result_cache import Result
@@ -26,7 +26,7 @@ def run_alone(context: StageContext, task_name: str, jobs: Sequence[Job]) -> Non
     """One after another in this process. A job that fails stops the flow."""
     task, total, done = compute.with_options(name=task_name), sum(job.seconds for job in jobs), 0.0
     for job in jobs:
-        with part_of_progress(done / total, job.seconds / total):
+        with part_of_progress(done / total, job.seconds / total), titled_details(job.name):
             context.record(job, task(Batch(task_name, [job], 0))[0])
         report_progress((done := done + job.seconds) / total)
     if hardware := sys.modules.get("padflow.models.networks.hardware"):  # only if a job has loaded torch

@@ -6,6 +6,7 @@ run_stages(project, "train", "evaluate", "report")
 
 import hashlib
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -103,7 +104,8 @@ def write_store(project, videos, folds=None, signal=True):
         for feature in sorted(features):
             path = f"{FEATURES}/{feature}/{video.digest[:24]}.parquet"
             if not (project / path).exists():
-                write = _write_crops if feature == "crops" else _write_summaries
+                size = settings.features.faces.size if feature == "faces" else 224
+                write = _write_crops if feature == "crops" else partial(_write_summaries, size=size)
                 write(project / path, video, signal and video.label == ATTACK)
             files.append((video.video_id, video.digest, feature, path, digest_of(project / path), None))
     schema = tables.FEATURE_FILE_SCHEMA
@@ -151,11 +153,11 @@ def _write_crops(path, video, striped):
         rows.end_video()
 
 
-def _write_summaries(path, video, striped):
-    length = SEGMENT_FRAMES if path.parent.name.endswith("@segments") else video.frames
+def _write_summaries(path, video, striped, size):
+    length = SEGMENT_FRAMES if path.parent.name.endswith(("@segments", "faces")) else video.frames
     firsts = range(0, video.frames, length)
     with row_writer(path, SUMMARY_COLUMNS) as rows:
-        for segment, pixels in enumerate(_pictures(video, len(firsts), 224, striped)):
+        for segment, pixels in enumerate(_pictures(video, len(firsts), size, striped)):
             frames = min(length, video.frames - firsts[segment])
             rows.append({"segment": segment, "first_frame": firsts[segment], "frames": frames, "pixels": pixels})
         rows.end_video()

@@ -13,7 +13,23 @@ from padflow.core.errors import PadflowError
 from padflow.core.logs import LOGGER, print_log, sending_logs
 from padflow.core.versions import PACKAGE
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+# A line of \b keeps the lines of its paragraph as they are.
+EPILOG = f"""\b
+Examples:
+  padflow score pretrained photo.jpg     judge a file, with no project
+  padflow demo demo                      run everything on sample clips
+  padflow init study --data ~/videos     make a project of your own videos
+  padflow run --project study            train, evaluate and write the report
+  padflow export robust bundle --project study
+
+\b
+Models, for `models` in params.yaml, besides your plug-ins and those under `external`:
+  {" ".join(plugins.built_in("models"))}
+"""
+
+app = typer.Typer(
+    epilog=EPILOG, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for module in (projects, pipeline, summarize, replay, metrics, detect, pretrain, sharing):
     app.add_typer(module.app)
 

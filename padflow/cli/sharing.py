@@ -1,7 +1,7 @@
 """Commands for what leaves a project."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -30,6 +30,25 @@ def handoff(
     from padflow.project.handoff import hand_off
 
     print(hand_off(Project.at(project), destination, parts or [], remote))
+
+
+@app.command()
+def extract(
+    destination: Destination,
+    feature: Annotated[str, typer.Option(metavar="NAME", help="A stored feature, such as crops or faces.")] = "crops",
+    format: Annotated[Literal["folders", "webdataset"], typer.Option(help="Image folders, or tar shards.")] = "folders",
+    parts: Annotated[
+        list[str] | None,
+        typer.Option("--with", metavar="PART", help="Add your own columns, or names in place of pseudonyms."),
+    ] = None,
+    protocol: Annotated[str | None, typer.Option(metavar="NAME", help="Whose splits. Default: the first.")] = None,
+    fold: Annotated[str | None, typer.Option(metavar="NAME", help="Of that protocol. Default: the first.")] = None,
+    project: ProjectOption = HERE,
+) -> None:
+    """Write a feature as PNG files with labels and splits, for other training code."""
+    from padflow.project.extract import extract
+
+    print(extract(Project.at(project), destination, feature, format, parts=parts or [], protocol=protocol, fold=fold))
 
 
 @app.command()

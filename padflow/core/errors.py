@@ -24,6 +24,12 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     return f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from: {', '.join(options)}."
 
 
+def some(names: Sequence[str], limit: int = 3) -> str:
+    """The first few of a list, for a message."""
+    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
 def first_lines(heading: str, lines: Sequence[str]) -> list[str]:
     """A heading with the start of a list under it."""
     rest = [f"and {len(lines) - MOST_LINES} more"] if len(lines) > MOST_LINES else []

@@ -5,6 +5,23 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 listener: ContextVar[Callable[[float], None]] = ContextVar("listener", default=lambda _: None)
+detail_listener: ContextVar[Callable[[str], None]] = ContextVar("detail_listener", default=lambda _: None)
+
+
+def report_detail(text: str) -> None:
+    """Say how the current job is going, such as its loss."""
+    detail_listener.get()(text)
+
+
+@contextmanager
+def titled_details(title: str) -> Iterator[None]:
+    """Show `title` now, and before each detail of this block."""
+    (outer := detail_listener.get())(title)
+    token = detail_listener.set(lambda text: outer(f"{title}: {text}"))
+    try:
+        yield
+    finally:
+        detail_listener.reset(token)
 
 
 def report_progress(fraction: float) -> None:

@@ -72,9 +72,12 @@ def texts_of_workbook(content: bytes, origin: str) -> dict[str, str]:
 
     texts = {}
     try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in (sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible):
-            rows, text = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False), io.StringIO()
+            rows, text = (
+                workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False),
+                io.StringIO(),
+            )
             whole = ([int(c) if isinstance(c, float) and c.is_integer() else c for c in row] for row in rows)
             csv.writer(text, quoting=csv.QUOTE_ALL).writerows(whole)
             texts[name] = text.getvalue()

@@ -18,13 +18,15 @@ ALGORITHMS = {
     "summary": 1,
     "crops": 2,
     "views": 2,
+    "faces": 1,
+    "patches": 1,
     "staging": 2,
     "models": 1,
     "robust": 2,
-    "evaluation": 3,
-    "report": 4,
+    "evaluation": 4,
+    "report": 5,
 }
 
 # For the algorithms that a bundle shares with padflow, the oldest version whose models and thresholds still hold.
 # Raise one only when the pictures or decisions change so much that they do not.
-OLDEST_SERVED = {"decode": 1, "crops": 1, "summary": 1, "views": 1, "models": 1}
+OLDEST_SERVED = {"decode": 1, "crops": 1, "summary": 1, "views": 1, "faces": 1, "models": 1}

@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import ClassVar
 
+from padflow.core.errors import some
 from padflow.core.records import ATTACK, BONA_FIDE, Box
 from padflow.datasets.corpus import PAPER_MASK, PRINT, REPLAY, Corpus, boxes, stem
-from padflow.datasets.listing.names import some
 from padflow.datasets.listing.plugin import Entry
 from padflow.datasets.listing.tree import Tree
 from padflow.media.kinds import STILL

@@ -145,7 +145,7 @@ def _counts(folds: Sequence[Split], name: str, runs: Mapping[str, list[Run]]) ->
         attack=int((rows["label"] == ATTACK).sum()),
         scored_bona_fide=int((scored["label"] == BONA_FIDE).sum()),
         scored_attack=int((scored["label"] == ATTACK).sum()),
-        attacks=" and ".join(sorted({attack_kind(fold, name) for fold in folds})),
+        attacks=" and ".join(sorted({attack_kind(fold, name) for fold in folds})) if len(rows) else "none",
         datasets=sorted(rows["dataset"].unique()),
     )
 
@@ -157,10 +157,12 @@ def _messages(folds: Sequence[Split], runs: Mapping[str, list[Run]], subjects: i
     for model, own in sorted(runs.items()):
         for run in own:
             where = f'{protocol}, fold "{run.fold}",' if len(folds) > 1 else protocol
-            for name, scores, loss in (
-                ("dev", run.dev_scores, "there is no threshold and no error rate"),
-                ("test", run.test_scores, "there is no ACER, HTER or AUC"),
-            ):
+            parts = [("test", run.test_scores, "there is no ACER, HTER or AUC")]
+            if run.dev.empty and not run.brings_threshold:
+                yield f"In {protocol}, {model} has no error rates, since there is no dev split. Give it a threshold."
+            elif not run.brings_threshold:
+                parts.insert(0, ("dev", run.dev_scores, "there is no threshold and no error rate"))
+            for name, scores, loss in parts:
                 if problem := advice.missing_class(scores):
                     yield (
                         f"The {name} split of {where} {problem}, so {loss}. Give it subjects of both classes, set "

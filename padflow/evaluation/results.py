@@ -109,7 +109,7 @@ class Counts(Record):
     scored_attack: int
     """those that no model has left without a score; in train, all"""
     attacks: str
-    """real, simulated, or "real and simulated" where folds differ"""
+    """real, simulated, "real and simulated" where folds differ, or none for an empty split"""
     datasets: list[str]
 
     @property
@@ -139,9 +139,20 @@ class Experiment(Record):
     choices: dict[str, Choice]
     """by fold"""
     best_on_dev: str | None
-    """the key in `models` of the model that the headline reports"""
+    """a key in `models`"""
     differences: list[Difference]
     messages: list[str]
+
+    @property
+    def is_test_only(self) -> bool:
+        return not (self.splits["train"].subjects or self.splits["dev"].subjects)
+
+    @property
+    def headline_model(self) -> str | None:
+        """Without a dev split, the first in the settings that has a threshold. Test never chooses."""
+        if not self.is_test_only:
+            return self.best_on_dev
+        return min(self.models, key=lambda name: not self.models[name].brings_threshold, default=None)
 
     @property
     def chosen(self) -> dict[str, str]:

@@ -74,7 +74,7 @@ def read_score_file(path: Path, labeller: Labeller) -> ScoreFile:
     )
     if not found.lines:
         raise PadflowError(f"{path.name} has a header but no scores.")
-    scores = Scores(_numbers(found, path.name), np.array(found.is_bona_fide), _attack_types(found))
+    scores = Scores(scores_in(found.scores, found.lines, path.name), np.array(found.is_bona_fide), _attack_types(found))
     return ScoreFile(scores, frozenset(found.subjects) - {""}, _accepted(found, path.name) if found.verdicts else None)
 
 
@@ -162,14 +162,16 @@ def _attack_types(found: _Columns) -> Array:
     return np.array([names[cell] for cell in cells], object)
 
 
-def _numbers(found: _Columns, origin: str) -> Array:
-    def error(row: int, problem: str) -> PadflowError:
-        return PadflowError(f'{origin} line {found.lines[row]}: the score "{found.scores[row]}" {problem}')
+def scores_in(cells: Sequence[str], lines: Sequence[int], origin: str) -> Array:
+    """NaN where a cell says that there is no score."""
 
-    if "." in (everything := "".join(found.scores)) and "," in everything:
-        row = next(row for row, text in enumerate(found.scores) if "," in text)
+    def error(row: int, problem: str) -> PadflowError:
+        return PadflowError(f'{origin} line {lines[row]}: the score "{cells[row]}" {problem}')
+
+    if "." in (everything := "".join(cells)) and "," in everything:
+        row = next(row for row, text in enumerate(cells) if "," in text)
         raise error(row, "has a comma, and others have a point. Use one decimal mark, and no other.")
-    numbers = np.fromiter(map(_number, found.scores), float)
+    numbers = np.fromiter(map(_number, cells), float)
     if (unusable := np.isinf(numbers)).any():
         raise error(int(unusable.argmax()), "is not a finite number. Write nan for a video that has no score.")
     return numbers

@@ -13,7 +13,7 @@ from padflow.core.records import Image
 from padflow.core.versions import ALGORITHMS
 from padflow.features import Clip, Emit
 from padflow.features.tracking import TrackedHead
-from padflow.features.tracking.shared import MainPerson, main_person
+from padflow.features.tracking.shared import HeadExtractor
 from padflow.media.faces import detector_id
 from padflow.media.frames import Frame
 from padflow.settings import Settings
@@ -45,8 +45,8 @@ class Crops:
         boxes = key_of(sorted(clip.boxes.items())) if clip.boxes else None
         return {"detector": self._detector_id, "boxes": boxes, "version": ALGORITHMS["crops"]}
 
-    def start(self, clip: Clip, emit: Emit) -> _Extractor:
-        return _Extractor(main_person(clip, self.detector), emit)
+    def start(self, clip: Clip, emit: Emit) -> HeadExtractor:
+        return HeadExtractor(clip, self.detector, self.every, _row, emit)
 
     def picture(self, frame: Frame, head: TrackedHead) -> Image:
         return head.pixels
@@ -56,27 +56,15 @@ class Crops:
         return detector_id(self.detector)
 
 
-class _Extractor:
-    def __init__(self, person: MainPerson, emit: Emit) -> None:
-        self._person, self._emit = person, emit
-
-    def add(self, frame: Frame) -> None:
-        for head in self._person.heads(frame):
-            self._emit(
-                {
-                    "frame": frame.index,
-                    "time_seconds": frame.time_seconds,
-                    "x": head.square.x,
-                    "y": head.square.y,
-                    "size": head.square.width,
-                    "face_px": head.face.size,
-                    "confidence": head.face.confidence,
-                    "eye_distance_px": head.face.eye_distance_px,
-                    "roll_degrees": head.roll_degrees,
-                    "box_source": head.box_source,
-                    "pixels": head.pixels,
-                }
-            )
-
-    def finish(self) -> None:
-        """Nothing is held back: each row depends only on the frames up to its own."""
+def _row(frame: Frame, head: TrackedHead, number: int) -> dict[str, Any]:
+    return {
+        "x": head.square.x,
+        "y": head.square.y,
+        "size": head.square.width,
+        "face_px": head.face.size,
+        "confidence": head.face.confidence,
+        "eye_distance_px": head.face.eye_distance_px,
+        "roll_degrees": head.roll_degrees,
+        "box_source": head.box_source,
+        "pixels": head.pixels,
+    }

@@ -15,7 +15,7 @@ from padflow.core.versions import ALGORITHMS
 from padflow.features import Clip, Emit
 from padflow.features.crops import Crops
 from padflow.features.tracking import TrackedHead
-from padflow.features.tracking.shared import MainPerson, main_person
+from padflow.features.tracking.shared import HeadExtractor
 from padflow.media.frames import Frame
 from padflow.media.pictures import jpeg_bytes
 from padflow.settings import Settings
@@ -63,31 +63,17 @@ class Views:
     def recipe(self, clip: Clip) -> Mapping[str, Any]:
         return {"crops": self.crops.recipe(clip), "version": ALGORITHMS["views"], "wide_faces": self.wide_faces}
 
-    def start(self, clip: Clip, emit: Emit) -> _Extractor:
-        return _Extractor(self, main_person(clip, self.crops.detector), emit)
+    def start(self, clip: Clip, emit: Emit) -> HeadExtractor:
+        return HeadExtractor(clip, self.crops.detector, self.every, self._row, emit)
 
     def picture(self, frame: Frame, head: TrackedHead) -> Image:
         return views_of(frame, head.face.box, (CLOSE_FACES, self.wide_faces))
 
-
-class _Extractor:
-    def __init__(self, feature: Views, person: MainPerson, emit: Emit) -> None:
-        self._feature, self._person, self._emit = feature, person, emit
-        self._heads = 0
-
-    def add(self, frame: Frame) -> None:
-        for head in self._person.heads(frame):
-            row, rest = divmod(self._heads, self._feature.every)
-            self._heads += 1
-            if not rest:
-                # Rows 0, 1, 2, 4, 8 and so on, so that a long video costs little more than a short one.
-                wanted = row.bit_count() <= 1 and head.in_view
-                scene = _scene(frame, head.face.box) if wanted else dict.fromkeys(("scene", *FACE_COLUMNS))
-                pixels = self._feature.picture(frame, head)
-                self._emit({"frame": frame.index, "time_seconds": frame.time_seconds, "pixels": pixels, **scene})
-
-    def finish(self) -> None:
-        """Nothing is held back."""
+    def _row(self, frame: Frame, head: TrackedHead, number: int) -> dict[str, Any]:
+        # Rows 0, 1, 2, 4, 8 and so on, so that a long video costs little more than a short one.
+        wanted = number.bit_count() <= 1 and head.in_view
+        scene = _scene(frame, head.face.box) if wanted else dict.fromkeys(("scene", *FACE_COLUMNS))
+        return {"pixels": self.picture(frame, head), **scene}
 
 
 def _scene(frame: Frame, face: Box) -> dict[str, Any]:

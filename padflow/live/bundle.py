@@ -14,11 +14,11 @@ from padflow.core.errors import PadflowError
 from padflow.core.keys import key_of
 from padflow.core.versions import ALGORITHMS, OLDEST_SERVED, PACKAGE
 from padflow.features import Clip, Feature, load_feature, with_detector
-from padflow.live.runtime import onnx_network
 from padflow.live.scorer import Scorer
 from padflow.media.faces import YUFACE, anchor_detector, resolve_detector
 from padflow.models import Network, load_model
 from padflow.models.serving.decisions import Predict, Scheme, Sliding, WholeVideo
+from padflow.models.serving.runtime import onnx_network
 from padflow.settings import Settings
 from padflow.settings.section import Section
 

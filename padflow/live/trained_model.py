@@ -13,7 +13,7 @@ from padflow.core.records import Image
 from padflow.live.bundle import Manifest
 from padflow.live.servable import Servable
 from padflow.models.serving.decisions import Sliding
-from padflow.models.serving.evidence import learns_from_simulation, on_real_attacks
+from padflow.models.serving.evidence import learns_from_simulation, on_real_attacks, trained_elsewhere
 from padflow.store.feature_files import FeatureFile
 
 
@@ -48,6 +48,8 @@ class Trained(Servable):
 
     @property
     def caveat(self) -> str:
+        if self.name in self.settings.external:
+            return trained_elsewhere(self.name)
         untaught = learns_from_simulation(self.name, self.splits["train"].simulated)
         return on_real_attacks(self.name, self.settings) if untaught else ""
 

@@ -27,9 +27,13 @@ Point = tuple[float, float]
 class Face:
     box: Box
     confidence: float = math.nan
-    eyes: tuple[Point, Point] | None = None
-    """the person's right eye, then the left: in an upright picture, from left to right. YuNet draws them
+    landmarks: tuple[Point, ...] = ()
+    """the person's right eye, left eye, nose, and the right and left corners of the mouth. YuNet draws the eyes
     nearly level even where the face leans, so their slope is no measure of roll."""
+
+    @property
+    def eyes(self) -> tuple[Point, Point] | None:
+        return (self.landmarks[0], self.landmarks[1]) if self.landmarks else None
 
     @property
     def size(self) -> float:
@@ -50,8 +54,9 @@ class Face:
             return point[0] * scale + dx, point[1] * scale + dy
 
         x, y, width, height = self.box
-        eyes = (moved(self.eyes[0]), moved(self.eyes[1])) if self.eyes else None
-        return Face(Box(*moved((x, y)), width * scale, height * scale), self.confidence, eyes)
+        return Face(
+            Box(*moved((x, y)), width * scale, height * scale), self.confidence, tuple(map(moved, self.landmarks))
+        )
 
 
 class Detector(Protocol):

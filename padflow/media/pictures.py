@@ -12,6 +12,10 @@ def jpeg_bytes(rgb: Image, quality: int = 85) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
+def png_bytes(rgb: Image) -> bytes:
+    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
+
+
 def save_picture(rgb: Image, path: Path, *, comment: str = "", quality: int = 85) -> None:
     """Save as PNG or JPEG, according to the suffix."""
     from PIL import Image as Picture

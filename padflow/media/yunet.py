@@ -32,10 +32,10 @@ class Yuface:
             rows = self._detect(_bgr(rgb))
         faces = []
         # Rows are int16, whatever the package's docs say: per cent, box, five landmarks and one unset value.
-        for percent, *truncated in rows[:, :9].tolist():
-            x, y, width, height, x0, y0, x1, y1 = (value + 0.5 for value in truncated)
+        for percent, *truncated in rows[:, :15].tolist():
+            numbers = [value + 0.5 for value in truncated]
             if percent >= 100 * MIN_CONFIDENCE:
-                faces.append(Face(Box(x, y, width, height), percent / 100, ((x0, y0), (x1, y1))))
+                faces.append(_face(numbers, percent / 100))
         return faces
 
 
@@ -54,10 +54,12 @@ class OnnxFile:
         with _lock:
             self._network.setInputSize((rgb.shape[1], rgb.shape[0]))
             rows = self._network.detect(_bgr(rgb))[1]
-        return [
-            Face(Box(x, y, width, height), confidence, ((x0, y0), (x1, y1)))
-            for x, y, width, height, x0, y0, x1, y1, *_, confidence in ([] if rows is None else rows.tolist())
-        ]
+        return [_face(numbers, confidence) for *numbers, confidence in ([] if rows is None else rows.tolist())]
+
+
+def _face(numbers: list[float], confidence: float) -> Face:
+    """From a box and five points."""
+    return Face(Box(*numbers[:4]), confidence, tuple(zip(numbers[4::2], numbers[5::2], strict=True)))
 
 
 def _bgr(rgb: Image) -> Image:

@@ -10,7 +10,7 @@ Only the network needs more than NumPy, and loading a model imports neither torc
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -69,6 +69,10 @@ class Model(ABC):
         """As JSON values, the settings that it uses. When they change, it is trained again."""
         return {}
 
+    def backbones(self) -> Sequence[Backbone]:
+        """The pretrained networks whose files it needs, frozen or not."""
+        return [self.backbone] if self.backbone else []
+
     def learns_from(self, split: Split, name: str) -> pd.DataFrame:
         """Its rows of `train` or `dev`."""
         return split.counted(name)
@@ -110,6 +114,11 @@ class Model(ABC):
 
 def load_model(name: str, settings: Settings, project_root: Path | None = None) -> Model:
     """The model `name`, which may carry an option: `summary-gru@mean`."""
+    if external := settings.external.get(name):
+        from padflow.models.external import ScoreTable
+        from padflow.models.external.onnx_file import OnnxFile
+
+        return (OnnxFile if external.onnx else ScoreTable)(name, external, project_root)
     plugin, option = plugins.split_option(name)
     model = plugins.find("models", name, project_root).create(settings.for_plugin(name), option)
     if not isinstance(model, Model):

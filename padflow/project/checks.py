@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import get_args
 
 from padflow.core import plugins
+from padflow.core.errors import PadflowError
 from padflow.core.project import Project
 from padflow.features import load_feature
 from padflow.models import load_model
 from padflow.settings import Settings
+from padflow.settings.datasets import TEST_ONLY
 from padflow.stages.features import feature_names
 
 
@@ -18,7 +20,7 @@ def plugins_in_use(
         "datasets": lambda: [dataset.kind for dataset in settings.datasets.values()],
         "variants": lambda: settings.variants.extra,
         "features": lambda: feature_names(project, settings),
-        "models": lambda: settings.models,
+        "models": lambda: [name for name in settings.models if name not in settings.external],
     }
     return ((kind, name) for kind in kinds for name in names[kind]())
 
@@ -27,10 +29,16 @@ def check_plugins(project: Project, settings: Settings) -> None:
     plugins.reload_changed()
     for kind, name in plugins_in_use(project, settings, get_args(plugins.Kind)):
         load_feature(name, settings, project.root) if kind == "features" else plugins.find(kind, name, project.root)
+    if all(protocol.kind == TEST_ONLY for protocol in settings.protocols.values()):
+        for name in (name for name in settings.models if load_model(name, settings, project.root).needs_training):
+            raise PadflowError(
+                f"{name} needs training, but every protocol is {TEST_ONLY}. Add one that has a train split, or keep "
+                "only pretrained and the names under external in `models`."
+            )
 
 
 def check_backbones(project: Project, settings: Settings) -> None:
     """Find or download them."""
     for name in settings.models:
-        if backbone := load_model(name, settings, project.root).backbone:
+        for backbone in load_model(name, settings, project.root).backbones():
             backbone.folder()

@@ -107,6 +107,7 @@ def _code(project: Project, settings: Settings, stage: Stage) -> Iterator[tuple[
     for kind, name in plugins_in_use(project, settings, stage.plugins):
         if code := plugins.code_of(plugins.find(kind, name, project.root)):
             yield from (item for item in code.files.items() if not item[1].is_relative_to(project / "plugins"))
-        backbone = kind == "models" and not stage.per_video and load_model(name, settings, project.root).backbone
-        if backbone and not backbone.is_local:
+        reads_weights = kind == "models" and not stage.per_video
+        backbones = load_model(name, settings, project.root).backbones() if reads_weights else ()
+        for backbone in (backbone for backbone in backbones if not backbone.is_local):
             yield backbone.source.replace("/", "--"), revision_file(backbone.source)

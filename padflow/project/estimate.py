@@ -52,7 +52,9 @@ def describe(project: Project, cost: costs.WorkEstimate, workers: int) -> str:
 def _training(project: Project, settings: Settings, videos: Sequence[Video]) -> costs.WorkEstimate:
     folds = len(settings.protocols)
     with suppress(DamagedFileError):
-        folds = len(tables.read_folds(project / tables.FOLDS))
+        folds = len(
+            read_table(project / tables.FOLDS, ["protocol", "fold"]).group_by(["protocol", "fold"]).aggregate([])
+        )
     return costs.of_training(videos, project, settings, folds)
 
 

@@ -63,7 +63,7 @@ def find_trained(
     split, run = _present_run(store, settings.model_copy(update={"models": (name,)}), row)
     if run.threshold != threshold:
         raise _stale(name, "it is not the one that dev's present scores give")
-    example = run.dev.dropna(subset="score")["video_id"].iloc[0]
+    example = pd.concat([run.dev, run.test]).dropna(subset="score")["video_id"].iloc[0]
     return Trained(
         root=project.root,
         settings=settings,

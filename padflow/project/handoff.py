@@ -1,7 +1,8 @@
 """Handing off a project, once it is known to be up to date."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from padflow.core.errors import PadflowError, explain_disk_full
@@ -9,6 +10,7 @@ from padflow.core.project import Project
 from padflow.project.handoff_records import back_up_handoff_records, restore_handoff_records
 from padflow.project.locking import exclusive
 from padflow.project.progress_bar import progress_bar
+from padflow.settings import Settings
 from padflow.settings.file import load_settings
 from padflow.sharing.handoff import check_request, draft_folder, write_package
 from padflow.sharing.pseudonyms import KEY_FILE
@@ -26,24 +28,34 @@ def hand_off(project: Project, destination: Path, parts: Collection[str] = (), r
 
     check_request(project, settings, destination, parts, remote)
     with explain_disk_full(), exclusive(project):
-        if stale := first_stale(project, settings, [stage for stage in stages_of(settings) if stage.per_video]):
-            raise PadflowError(f"The {stale.name} stage is not up to date. Run `padflow run` first.")
+        require_current_features(project, settings)
         try:
             scores = not first_stale(project, settings, [STAGES["train"], STAGES["evaluate"]])
         except PadflowError:  # such as too few subjects to train
             scores = False
         if not scores:
             log.info("The scores are not up to date, so the package has none. `padflow run` makes them.")
-        restore_handoff_records(project)
-        if not (project.state_dir / KEY_FILE).exists():
-            log.info("This folder has no handoff key, so one is made. Its pseudonyms will match no earlier handoff's.")
-        try:
-            with progress_bar("handoff"), draft_folder(destination) as package:
-                write_package(project, settings, package, parts, scores=scores, sent_to=(destination, remote))
-                if remote:
-                    from padflow.project import versioning
+        with logged_handoff(project), progress_bar("handoff"), draft_folder(destination) as package:
+            write_package(project, settings, package, parts, scores=scores, sent_to=(destination, remote))
+            if remote:
+                from padflow.project import versioning
 
-                    versioning.publish(package, remote, cache=package.with_name("cache"))
-        finally:
-            back_up_handoff_records(project)
+                versioning.publish(package, remote, cache=package.with_name("cache"))
     return destination
+
+
+def require_current_features(project: Project, settings: Settings) -> None:
+    if stale := first_stale(project, settings, [stage for stage in stages_of(settings) if stage.per_video]):
+        raise PadflowError(f"The {stale.name} stage is not up to date. Run `padflow run` first.")
+
+
+@contextmanager
+def logged_handoff(project: Project) -> Iterator[None]:
+    """For a block that uses the key of the pseudonyms, and adds to the log of who was handed what."""
+    restore_handoff_records(project)
+    if not (project.state_dir / KEY_FILE).exists():
+        log.info("This folder has no handoff key, so one is made. Its pseudonyms will match no earlier handoff's.")
+    try:
+        yield
+    finally:
+        back_up_handoff_records(project)

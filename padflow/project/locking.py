@@ -1,17 +1,16 @@
 """One writer per project, also on a file system without locks."""
 
 import os
-import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock, SoftFileLock, Timeout
 
 from padflow.core.errors import PadflowError
 from padflow.core.project import Project
+from padflow.project.activity import announced, current_activity
 
 
 class BusyError(PadflowError):
@@ -25,19 +24,19 @@ def exclusive(project: Project) -> Iterator[None]:
     Without system locks, the lock is a file that names its holder, and only the same machine can tell that it died.
     """
     project.state_dir.mkdir(exist_ok=True)
-    is_soft, holder = not supports_locks(project.state_dir), project.state_dir / "run.txt"
+    is_soft = not supports_locks(project.state_dir)
     path = project.state_dir / ("run.softlock" if is_soft else "run.lock")
     lock = (SoftFileLock if is_soft else FileLock)(path)
     try:
         lock.acquire(timeout=0.2 if is_soft else 0)  # the first try only removes a dead holder's file
     except Timeout:
-        who = holder.read_text() if holder.exists() else "just started"
+        who = found.holder if (found := current_activity(project)) else "just started"
         advice = "Wait for it, or stop it." + is_soft * f" If it has ended, delete {path}."
         raise BusyError(f"Another padflow run is working on this project ({who}). {advice}") from None
     try:
-        holder.write_text(f"process {os.getpid()} on {socket.gethostname()}, since {datetime.now():%Y-%m-%d %H:%M:%S}")
-        project.remove_temporary_folders()
-        yield
+        with announced(project):
+            project.remove_temporary_folders()
+            yield
     finally:
         lock.release()
 

@@ -1,6 +1,7 @@
 """The videos that a run names at its end."""
 
-from contextlib import suppress
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from padflow.core.errors import first_lines
 from padflow.core.project import Project
@@ -11,18 +12,22 @@ from padflow.store.tables import current_videos
 
 def problems_of(project: Project) -> dict[str, list[str]]:
     """`path: reason` by status. A variant is named only if its parent is sound."""
-    columns = ["video_id", "parent_id", "dataset", "path", "variant", "status", "reason"]
-    rows = {}
-    with suppress(DamagedFileError):  # the table of a stage that has yet to run
-        rows = {row["video_id"]: row for row in current_videos(project).select(columns).to_pylist()}
-    several = len({row["dataset"] for row in rows.values()}) > 1
+    try:
+        videos = current_videos(project).select(
+            ["video_id", "parent_id", "dataset", "path", "variant", "status", "reason"]
+        )
+    except DamagedFileError:  # the table of a stage that has yet to run
+        return {}
+    troubled = videos.filter(pc.field("status").isin([FAILED, TRUNCATED, NO_FACE])).to_pylist()
+    statuses = {row["video_id"]: row["status"] for row in troubled}
+    raw_ids = pa.array({video_id.partition("-")[0] for video_id in statuses}, pa.string())
+    paths = {row["video_id"]: row["path"] for row in videos.filter(pc.field("video_id").isin(raw_ids)).to_pylist()}
+    several = len(videos["dataset"].unique()) > 1
     problems: dict[str, list[str]] = {}
-    for video_id, row in rows.items():
-        if row["status"] not in (FAILED, TRUNCATED, NO_FACE):
-            continue
-        if row["variant"] == RAW or rows[row["parent_id"]]["status"] != row["status"]:
-            name = f"{row['dataset']}/" * several + display_name(rows[video_id.partition("-")[0]]["path"], video_id)
-            problems.setdefault(row["status"], []).append(f"{name}: {row['reason']}")
+    for row in troubled:
+        if row["variant"] == RAW or statuses.get(row["parent_id"]) != row["status"]:
+            path = f"{row['dataset']}/" * several + paths[row["video_id"].partition("-")[0]]
+            problems.setdefault(row["status"], []).append(f"{display_name(path, row['video_id'])}: {row['reason']}")
     return problems
 
 

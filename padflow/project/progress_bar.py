@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
-from padflow.core.progress import listener
+from padflow.core.progress import detail_listener, listener
+from padflow.project import activity
 
 LOG_EVERY_SECONDS = 30
+TELL_EVERY_SECONDS = 1
 
 log = logging.getLogger(__name__)
 
@@ -25,19 +27,32 @@ def progress_bar(title: str) -> Iterator[None]:
         *columns, console=console, transient=True, disable=not console.is_terminal, speed_estimate_period=3600
     )
     bar = progress.add_task(title, total=1)
-    start = logged = time.monotonic()
+    start = logged = told = time.monotonic()
+    description = title
+    activity.tell.get()(title)
 
     def move(fraction: float) -> None:
-        nonlocal logged
+        nonlocal logged, told
         progress.update(bar, completed=fraction)
         now = time.monotonic()
-        if progress.disable and 0 < fraction < 1 and now - logged > LOG_EVERY_SECONDS:
-            logged = now
-            log.info(f"{title}: {fraction:.0%}, about {(now - start) * (1 - fraction) / fraction:.0f} s left")
+        if 0 < fraction < 1 and now - told > TELL_EVERY_SECONDS:
+            told, line = (
+                now,
+                f"{description}: {fraction:.0%}, about {(now - start) * (1 - fraction) / fraction:.0f} s left",
+            )
+            activity.tell.get()(line)
+            if progress.disable and now - logged > LOG_EVERY_SECONDS:
+                logged = now
+                log.info(line)
 
-    token = listener.set(move)
+    def describe(detail: str) -> None:
+        nonlocal description
+        progress.update(bar, description=(description := detail))
+
+    tokens = listener.set(move), detail_listener.set(describe)
     try:
         with progress:
             yield
     finally:
-        listener.reset(token)
+        listener.reset(tokens[0])
+        detail_listener.reset(tokens[1])

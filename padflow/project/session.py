@@ -1,5 +1,6 @@
 """One run's hold on a project: its lock, its settings, its worker processes and, at the end, DVC's record."""
 
+import gc
 import logging
 import os
 from collections.abc import Iterator, Sequence
@@ -32,6 +33,8 @@ from padflow.stages.planning import first_stale, pending_jobs
 from padflow.stages.table import Stage, stages_of
 from padflow.store.digests import Digests
 
+GC_THRESHOLD = 50_000
+
 log = logging.getLogger(__name__)
 
 _open: ContextVar["Session | None"] = ContextVar("session", default=None)
@@ -54,7 +57,7 @@ def open_session(
     if outer and outer.project == place:
         yield outer
         return
-    with explain_disk_full(), exclusive(place):
+    with explain_disk_full(), exclusive(place), _fewer_collections():
         session = Session(place, wait_for_copies, accept_removals)
         token = _open.set(session)
         try:
@@ -66,8 +69,20 @@ def open_session(
             raise
         else:
             session.finish()
+            session.log_headline()
         finally:
             _open.reset(token)
+
+
+@contextmanager
+def _fewer_collections() -> Iterator[None]:
+    """At Python's own threshold, a quarter of a run on 100,000 stills goes to searching their rows for cycles."""
+    before = gc.get_threshold()
+    gc.set_threshold(max(before[0], GC_THRESHOLD))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 class Session:
@@ -115,7 +130,7 @@ class Session:
         except PadflowError:  # the flow meets it again, and so has it in its history
             return False
         finally:
-            self._digests.save()
+            self._digests.checkpoint()
         for stage in stages:
             self.jobs[stage.name] = 0
         log.info("Everything is up to date.")
@@ -132,8 +147,9 @@ class Session:
         output = context.stage.code().output(context)
         context.cache.publish({**output.tables, **{path: make() for path, make in output.pages.items()}})
         dvc_files.mark_for_retry(self.project, context.stage.name, output.needs_retry or context.cache.needs_retry)
-        self._digests.save()
+        self._digests.checkpoint()
         self.jobs[context.stage.name] = jobs
+        context.memo.clear()  # it holds every row, in cycles
         return output.notices
 
     @cached_property
@@ -146,6 +162,7 @@ class Session:
         return RunResult(dict(self.jobs), problems_of(self.project))
 
     def finish(self) -> None:
+        self._digests.save()
         if not self.jobs:
             return
         make_links(self.project, self.settings)  # a backbone may have been downloaded since the start
@@ -153,6 +170,14 @@ class Session:
             self._record_in_dvc(root)
         for line in describe_problems(problems_of(self.project)):
             log.warning(line)
+
+    def log_headline(self) -> None:
+        """Of a run that has brought the results up to date."""
+        if self.jobs.keys() & {"evaluate", "report"}:
+            from padflow.evaluation.results import RESULTS, read_results
+            from padflow.report.headline import headline_text
+
+            log.info(headline_text(read_results(self.project / RESULTS)))
 
     def _record_in_dvc(self, root: Path) -> None:
         """Record the finished stages as `dvc repro` would have. Under `dvc repro`, only `data.dvc` is left to do."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, some
 from padflow.core.project import Project
 from padflow.core.records import Video
-from padflow.datasets.listing.names import some
 from padflow.project import estimate
+from padflow.project.activity import current_activity
 from padflow.project.checks import check_plugins
 from padflow.project.dependencies import make_links
 from padflow.project.dvc_lock import changed_settings
@@ -21,6 +21,11 @@ from padflow.store.digests import Digests
 
 
 def status(project: Project, workers: int) -> Iterator[str]:
+    if running := current_activity(project):
+        yield f"A run is in progress ({running.holder}){f': {running.doing}' if running.doing else ''}."
+        if running.is_here:
+            return
+        yield "It is on another machine. If it was killed there, what follows is where it stopped."
     settings, digests = load_settings(project.params), Digests(project)
     check_plugins(project, settings)
     with suppress(OSError):  # a project may be read-only

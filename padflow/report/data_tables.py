@@ -116,7 +116,7 @@ def provenance(videos: pd.DataFrame, trained: pd.DataFrame, shown: Mapping[str, 
         subjects = labels.subject[rows["video_id"]].cat.remove_unused_categories().cat.codes.tolist()
         fingerprint = key_of(sorted(zip(rows["digest"], rows["label"], subjects, strict=True)))[:16]
         facts[f"Dataset “{name}”"] = f"{words.count(len(rows), 'raw video')}{kind}, content and labels {fingerprint}"
-    if sizes := trained.groupby("model", sort=False)["parameters"].max().dropna().to_dict():
+    if sizes := trained.groupby("model", sort=False)["parameters"].max().loc[lambda size: size > 0].to_dict():
         facts["Parameters"] = ", ".join(f"{model} {int(size):,}" for model, size in sizes.items())
     facts["Face detector"] = shown["features"]["detector"]
     facts["Algorithm versions"] = ", ".join(f"{name} {version}" for name, version in ALGORITHMS.items())

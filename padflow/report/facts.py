@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from padflow.evaluation.choice import BEST_OF_EACH_FOLD
 from padflow.evaluation.results import Counts, Experiment
 from padflow.evaluation.runs import REAL, SIMULATED
-from padflow.models.serving.evidence import learns_from_simulation, on_real_attacks
+from padflow.models.serving.evidence import learns_from_simulation, on_real_attacks, trained_elsewhere
 from padflow.report import words
 from padflow.settings import Settings
 
@@ -17,15 +17,19 @@ def experiment_facts(experiment: Experiment, settings: Settings, pooling: Mappin
     seeds = max((len({run.seed for run in result.runs}) for result in experiment.models.values()), default=1)
     repeats = [words.count(n, noun) for n, noun in ((len(experiment.folds), "fold"), (seeds, "seed")) if n > 1]
     simulated = experiment.splits["train"].attacks == SIMULATED
+    outside = words.listed([name for name in models if name in settings.external])
     facts = {
         "Attacks": _attacks(experiment),
-        "Threshold": _thresholds(experiment, models),
+        "Threshold": _thresholds(experiment, models, settings),
         "Tested on": f"{_sized(experiment.splits['test'])}{', over all folds' * (len(experiment.folds) > 1)}."
         + bool(repeats) * f" Figures are means over {words.listed(repeats)}.",
-        "Model": _choice(experiment, len(models)) if experiment.best_on_dev and len(models) > 1 else "",
+        "Model": _choice(experiment, len(models)) if experiment.headline_model and len(models) > 1 else "",
+        "Trained elsewhere": trained_elsewhere(outside) if outside else "",
         "A video's score": _pooling({name: pooling[name] for name in models if name in pooling}),
         "On real attacks": " ".join(
-            on_real_attacks(n, settings) for n in models if learns_from_simulation(n, simulated)
+            on_real_attacks(n, settings)
+            for n in models
+            if n not in settings.external and learns_from_simulation(n, simulated)
         ),
         "Compression": _left_out_of_compression(experiment, settings),
     }
@@ -40,27 +44,33 @@ def _attacks(experiment: Experiment) -> str:
         "A good score here does not show that a detector stops real attacks."
     )
     trained_on = experiment.splits["train"].attacks
-    return text + f" Training used {trained_on} attacks." * (trained_on != experiment.attacks)
+    return text + f" Training used {trained_on} attacks." * (
+        trained_on != experiment.attacks and not experiment.is_test_only
+    )
 
 
-def _thresholds(experiment: Experiment, models: Sequence[str]) -> str:
+def _thresholds(experiment: Experiment, models: Sequence[str], settings: Settings) -> str:
     dev, own = experiment.splits["dev"], [name for name in models if experiment.models[name].brings_threshold]
     sentences = []
-    if own:
-        verb = "brings its" if len(own) == 1 else "bring their"
-        sentences.append(f"{words.listed(own)} {verb} own, which was set on simulated live scenes of other people.")
-    if len(own) < len(models):
+    for is_given, origin in ((False, "was set on simulated live scenes of other people"), (True, "the settings give")):
+        if names := [name for name in own if (name in settings.external) == is_given]:
+            verb = "brings its" if len(names) == 1 else "bring their"
+            sentences.append(f"{words.listed(names)} {verb} own, which {origin}.")
+    if len(own) < len(models) and not experiment.is_test_only:
         # The union of several dev splits holds test subjects of other folds, and no threshold was set on it.
         where = f"the dev split: {_sized(dev)}" if len(experiment.folds) == 1 else "each fold's own dev split"
         start = "The others are set" if own else "Set"
         sentences.append(f"{start} at the equal error rate of {where}, with {dev.attacks} attacks.")
         sentences += ["The table “Folds” describes each one."] * (len(experiment.folds) > 1)
     whose = "A fold's test videos" if len(experiment.folds) > 1 else "Test videos"
-    return " ".join([*sentences, f"{whose} played no part."]) if models else ""
+    unknown = " padflow cannot tell how a threshold in the settings was chosen." * bool({*own} & {*settings.external})
+    return " ".join([*sentences, f"{whose} played no part{' here' * bool(unknown)}."]) + unknown if sentences else ""
 
 
 def _choice(experiment: Experiment, models: int) -> str:
     choices, several = experiment.choices.values(), len(experiment.folds) > 1
+    if experiment.is_test_only:
+        return f"There is no dev split to choose among the {models} models, so the headline is that of the first."
     if experiment.best_on_dev != BEST_OF_EACH_FOLD:
         text = (
             f"Of {models} models, none has a lower EER on dev than {experiment.best_on_dev}{' in any fold' * several}."

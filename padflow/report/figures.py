@@ -108,7 +108,8 @@ def score_histogram(axes: Axes, scores: Scores, threshold: float) -> None:
     axes.axvline(threshold, color=INK, linewidth=1.2, linestyle="dashed")
     reach = max(map(abs, axes.get_ylim()))
     axes.yaxis.set(major_locator=MaxNLocator(4), major_formatter=lambda value, _: f"{abs(value):g}")
-    axes.set(xlabel="Score", ylabel="Share of class (%)", ylim=(-reach, reach), xticks=[0, 0.5, 1])
+    axes.set(xlabel="Score", ylabel="Share of class (%)", ylim=(-reach, reach))
+    axes.xaxis.set_major_locator(MaxNLocator(2, steps=[1, 2, 5]))  # a table from elsewhere may have any range
 
 
 @_plot(LARGE_INCHES)

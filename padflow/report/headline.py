@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from padflow.evaluation.audit.findings import EXPECTED, FLAGGED, PASSED, TOO_LITTLE_DATA, Finding
 from padflow.evaluation.choice import BEST_OF_EACH_FOLD
-from padflow.evaluation.results import Estimate, Experiment
+from padflow.evaluation.results import Estimate, Experiment, Results
 from padflow.evaluation.runs import SIMULATED
 from padflow.report import words
 
@@ -27,7 +27,12 @@ class Headline:
 def headline(experiment: Experiment) -> Headline:
     if not experiment.models:
         return Headline("No model was trained. This report covers the videos and their audit.")
-    model = experiment.best_on_dev
+    model = experiment.headline_model
+    if model and experiment.is_test_only and experiment.models[model].runs[0].threshold is None:
+        auc = words.number(experiment.models[model].metrics["auc"].mean, "auc")
+        return Headline(
+            f"{model} has an AUC of {auc} on {experiment.attacks} attacks. It has no threshold, so no error rate."
+        )
     if model is None or experiment.models[model].metrics["acer"].mean is None:
         return Headline("There is no result: a split lacks one of the two classes.")
     result = experiment.models[model]
@@ -62,6 +67,13 @@ def headline(experiment: Experiment) -> Headline:
     else:
         tiles.append(_tile(metrics["hter"], "HTER (all attacks pooled)"))
     return Headline(sentence, tiles, caveat)
+
+
+def headline_text(results: Results) -> str:
+    """For the end of a run."""
+    top = headline(results.experiments[0])
+    samples = "These are sample clips, which show only that the pipeline works." * results.sample_clips
+    return " ".join(filter(None, (top.sentence, top.caveat, samples)))
 
 
 def audit_summary(findings: Sequence[Finding]) -> str:

@@ -81,13 +81,13 @@ def operating_points(experiment: Experiment, stem: str) -> Table:
 
 
 def differences(experiment: Experiment, stem: str) -> Table | None:
-    if not experiment.differences or not experiment.best_on_dev:
+    if not experiment.differences or not experiment.headline_model:
         return None
     rows = [
         [Cell(gap.model), Cell(_reading(gap.metrics["acer"]))]
         + [Cell.of(gap.metrics[metric], metric, signed=True) for metric in COMPARED]
         for gap in experiment.differences
-        if gap.minus == experiment.best_on_dev
+        if gap.minus == experiment.headline_model
     ]
     data = [
         {**_names(experiment), "model": gap.model, "minus": gap.minus, **_flat(gap.metrics)}
@@ -95,7 +95,7 @@ def differences(experiment: Experiment, stem: str) -> Table | None:
     ]
     return Table(
         name=f"{stem}-differences",
-        title=f"Paired differences from {experiment.best_on_dev}",
+        title=f"Paired differences from {experiment.headline_model}",
         caption=f"On {experiment.attacks} attacks, in percentage points. Both models are measured on the same "
         f"resamples, which needs at least {MIN_SUBJECTS} subjects. The CSV has every pair.",
         head=["Model", "By ACER", *(metric.upper() for metric in COMPARED)],
@@ -118,7 +118,7 @@ def ablations(experiment: Experiment, stem: str) -> Table | None:
 
 def training_attacks(experiment: Experiment, stem: str) -> Table | None:
     """Compare training on real and on simulated attacks. This needs real attacks in both train and test."""
-    if SIMULATED in experiment.attacks or SIMULATED in experiment.splits["train"].attacks:
+    if experiment.is_test_only or SIMULATED in experiment.attacks or SIMULATED in experiment.splits["train"].attacks:
         return None
     kinds = {name: kind for name, kind in TRAINING_ATTACKS.items() if name in experiment.models}
     caption = "The same model, trained on different attacks and tested on real ones. Dev sets every threshold."
@@ -291,7 +291,7 @@ def _model(experiment: Experiment, name: str) -> Cell:
 
 def _reading(gap: Estimate) -> str:
     if gap.low is None or gap.high is None:
-        return "too few subjects to tell"
+        return "no threshold" if gap.mean is None else "too few subjects to tell"
     return "worse" if gap.low > 0 else "better" if gap.high < 0 else "no clear difference"
 
 

@@ -11,6 +11,7 @@ from padflow.evaluation.audit.findings import FLAGGED, read_findings
 from padflow.evaluation.experiments import runs_by_model
 from padflow.evaluation.runs import runs_of
 from padflow.report import data_tables, figures, headline, model_tables, words
+from padflow.report.cross_dataset import cross_dataset_tables
 from padflow.report.facts import experiment_facts
 from padflow.report.html import render
 from padflow.report.labels import Labels
@@ -62,6 +63,7 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
         "videos": data_tables.videos_table(videos),
         "failures": data_tables.failures_table(videos, labels),
     }
+    across = list(cross_dataset_tables(runs, settings.protocols))
     page = render(
         "report.html",
         exported=True,
@@ -73,6 +75,7 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
         sections=sections,
         checks=checks,
         general=general,
+        across=across,
         eye_distances=_eye_distances(videos, heads),
         colours=figures.CLASS_COLOURS,
         loss_styles=figures.LOSS_STYLES,
@@ -80,7 +83,12 @@ def build_page(store: Store, settings: Settings) -> tuple[bytes, dict[str, bytes
         settings_text=settings_text(shown),
         withheld=WITHHELD,
     )
-    tables = [*general.values(), *(table for *_, table in checks), *(t for section in sections for t in section.tables)]
+    tables = [
+        *across,
+        *general.values(),
+        *(table for *_, table in checks),
+        *(t for section in sections for t in section.tables),
+    ]
     return page, {name: content for table in tables if table for name, content in table.files.items()}
 
 

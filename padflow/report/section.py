@@ -92,7 +92,7 @@ def build_section(
         errors={
             f"Error against {own.by}": figures.error_bars(own.rates[model], own.videos, PLOTTED_BREAKDOWNS[own.by])
             for own in found
-            if own.by in PLOTTED_BREAKDOWNS and (model := experiment.best_on_dev) and own.rates[model].any()
+            if own.by in PLOTTED_BREAKDOWNS and (model := experiment.headline_model) and own.rates[model].any()
         },
         training={
             model: figures.training_curves(own) for model in runs if len(own := losses[losses["model"] == model])

@@ -28,12 +28,14 @@ _SHOWN = {
     "variants.bitrate.ffmpeg.codec",
     "features.extra",
     "models",
+    "external",
 }
 _SHOWN_UNLESS_A_NAME = {"variants.replay.devices", "variants.replay.own_devices"}
 # Any other value of these settings is a path.
 _SHOWN_IF_MATCHING = {
     "features.detector": f"{AUTO}|{YUFACE}|{HUB}",
     "training.summary_gru.backbone": r"timm/[\w.-]+",
+    "training.finetune.backbone": r"timm/[\w.-]+",
     "training.robust.backbone": r"timm/[\w.-]+",
     "training.pretrained.backbone": r"timm/[\w.-]+",
 }

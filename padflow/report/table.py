@@ -24,6 +24,7 @@ _LATEX = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "±": r"$\pm$",
+    "→": r"$\rightarrow$",
     "°": r"$^\circ$",
     "†": r"$^\dagger$",
     words.MINUS: "$-$",

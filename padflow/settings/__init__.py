@@ -1,18 +1,20 @@
 """The schema of `params.yaml`. `padflow.settings.file` reads and writes it."""
 
 import os
+import re
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, JsonValue, NonNegativeInt, field_validator
 
 from padflow.core.keys import key_of
-from padflow.core.plugins import Kind, code_of, find, split_option
+from padflow.core.plugins import Kind, built_in, code_of, find, split_option
 from padflow.core.spelling import name_key
 from padflow.settings.bitrate import BitrateSettings
 from padflow.settings.datasets import DatasetSettings, IngestSettings, ProtocolSettings
 from padflow.settings.evaluation import EvaluationSettings
 from padflow.settings.execution import ExecutionSettings
+from padflow.settings.external import ExternalSettings
 from padflow.settings.features import FeatureSettings
 from padflow.settings.section import Section
 from padflow.settings.simulator import MaskSettings, PrintSettings, ReplaySettings
@@ -40,7 +42,9 @@ class Settings(Section):
     variants: VariantSettings = VariantSettings()
     features: FeatureSettings = FeatureSettings()
     models: tuple[str, ...] = ("robust", "summary-gru", "em")
-    """also pretrained, sf, cf, df, lbp, lbp-top, sbp, sbp-top"""
+    """also pretrained, finetune, sf, cf, df, lbp, lbp-top, sbp, sbp-top, and any name under external"""
+    external: dict[str, ExternalSettings] = Field(default_factory=dict)
+    """detectors that were trained elsewhere, such as {mini: {onnx: mini.onnx}, theirs: {scores: theirs.csv}}"""
     training: TrainingSettings = TrainingSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
     plugins: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
@@ -56,6 +60,8 @@ class Settings(Section):
 
     def plugin_key(self, kind: Kind, name: str, project_root: Path | None) -> str:
         """What stands for an outside plug-in in a key: its code and its own settings. Empty for a built-in one."""
+        if kind == "models" and name in self.external:
+            return ""
         code, own = code_of(find(kind, name, project_root)), self.for_plugin(name).plugins
         return "" if code is None else key_of(code.key, own) if own else code.key
 
@@ -63,11 +69,23 @@ class Settings(Section):
     def model_files(self) -> tuple[str, ...]:
         """The settings that may name a pretrained model's file or folder, rather than one on the hub."""
         training = self.training
-        backbones = (model.backbone for model in (training.summary_gru, training.robust, training.pretrained))
-        named = dict.fromkeys((self.features.detector, *backbones, training.pretrained.weights))
+        models = (training.summary_gru, training.robust, training.pretrained, training.finetune)
+        files = (*(model.backbone for model in models), *(model.file for model in self.external.values()))
+        named = dict.fromkeys((self.features.detector, *files, training.pretrained.weights))
         return tuple(os.path.expanduser(name) for name in named if name)  # noqa: PTH111
 
     @field_validator("models")
     @classmethod
     def _each_once(cls, models: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name.lower() for name in models))
+
+    @field_validator("external")
+    @classmethod
+    def _new_names(cls, external: dict[str, ExternalSettings]) -> dict[str, ExternalSettings]:
+        named = {name.lower(): own for name, own in external.items()}
+        if len(named) < len(external):
+            raise ValueError("two names differ only by case. Rename one of them.")
+        for name in named:
+            if name in built_in("models") or not re.fullmatch(r"[a-z0-9][a-z0-9_.-]{0,49}", name):
+                raise ValueError(f'"{name}" is a built-in model, or is not letters, digits and hyphens. Rename it.')
+        return named

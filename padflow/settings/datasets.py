@@ -11,6 +11,8 @@ from padflow.settings.section import Section
 Word = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(given, int | float) else given)]
 Label = Literal["bona_fide", "attack"]
 Share = Annotated[float, Field(gt=0, lt=1)]
+CROSS_DATASET = ("cross", "leave-one-out")
+TEST_ONLY = "test-only"
 
 
 class DatasetSettings(Section):
@@ -61,8 +63,8 @@ class IngestSettings(Section):
 
 
 class ProtocolSettings(Section):
-    kind: Literal["auto", "holdout", "kfold", "official", "leave-one-out", "cross"] = "auto"
-    """auto (the data's splits, else holdout), holdout, kfold, official, leave-one-out or cross"""
+    kind: Literal["auto", "holdout", "kfold", "official", "leave-one-out", "cross", "test-only"] = "auto"
+    """auto (the data's splits, else holdout), holdout, kfold, official, leave-one-out, cross or test-only"""
     datasets: tuple[Word, ...] = ()
     """those that take part, or the sources of cross; [] is all"""
     test_share: Share = 0.2
@@ -84,15 +86,18 @@ class ProtocolSettings(Section):
     train_attacks: tuple[Word, ...] = ()
     """attack types in train and dev; [] is all"""
 
+    @property
+    def is_cross_dataset(self) -> bool:
+        return self.kind in CROSS_DATASET
+
     @model_validator(mode="after")
     def _suits_its_kind(self) -> Self:
-        across = ("cross", "leave-one-out")
         readers = {
             "folds": ("kfold",),
             "official": ("official",),
             "targets": ("cross",),
-            "target_videos": across,
-            "source_test": across,
+            "target_videos": CROSS_DATASET,
+            "source_test": CROSS_DATASET,
         }
         for key, kinds in readers.items():
             if self.kind not in kinds and getattr(self, key) != type(self).model_fields[key].default:

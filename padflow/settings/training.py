@@ -75,6 +75,23 @@ class RobustSettings(Section):
         return {k: v for k, v in given.items() if k not in REMOVED_HEADS} if isinstance(given, dict) else given
 
 
+class FinetuneSettings(Section):
+    backbone: str = "timm/resnet18.a1_in1k"
+    """a timm model on the Hugging Face hub, or the absolute path of a folder with its files"""
+    learning_rate: PositiveFloat = 3e-4
+    """of AdamW at its peak; it warms up over a tenth of the steps, and then falls along a cosine"""
+    weight_decay: float = Field(0.05, ge=0)
+    batch_size: int = Field(32, ge=2)
+    epochs: PositiveFloat = 10
+    """at most; an epoch draws as many inputs as the videos have faces, counting up to 10 a video"""
+    patience: PositiveInt = 10
+    """checks on dev without a better checkpoint before training stops"""
+    augment: bool = True
+    """a random crop, turn and flip, and colour jitter"""
+    simulate: float = Field(0, ge=0, le=1)
+    """the share of inputs that are simulated attacks or shams, made from bona fide faces as it trains"""
+
+
 class TrainingSettings(Section):
     seeds: PositiveInt = 1
     """how many times each model is trained, from different seeds"""
@@ -83,7 +100,7 @@ class TrainingSettings(Section):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     """auto is cuda where there is one; changing it trains nothing again"""
     precision: Literal["auto", "float32"] = "auto"
-    """auto trains the crop networks and robust in bfloat16 where it is fast; scoring is always float32"""
+    """auto trains the crop networks, robust and finetune in bfloat16 where it is fast; scoring is always float32"""
     crop_networks: CropNetworkSettings = CropNetworkSettings()
     """sf, cf, df and em"""
     summary_gru: SummaryGruSettings = SummaryGruSettings()
@@ -91,3 +108,4 @@ class TrainingSettings(Section):
     """lbp, lbp-top, sbp and sbp-top"""
     pretrained: PretrainedSettings = PretrainedSettings()
     robust: RobustSettings = RobustSettings()
+    finetune: FinetuneSettings = FinetuneSettings()

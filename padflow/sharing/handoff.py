@@ -29,6 +29,10 @@ def check_request(
 ) -> None:
     for part in set(parts) - set(layout.PARTS):
         raise PadflowError(f'--with "{part}" is not something that a package can hold. {suggest(part, layout.PARTS)}')
+    check_destination(project, settings, destination, remote)
+
+
+def check_destination(project: Project, settings: Settings, destination: Path, remote: str | None = None) -> None:
     if destination.is_file() or any(destination.glob("*")):
         raise PadflowError(f"{destination} is not an empty folder. Choose a new one.")
     if remote and Path(remote).is_relative_to(destination):
@@ -94,8 +98,9 @@ def write_package(
 
 
 def _portable(project: Project, settings: Settings) -> Settings:
-    """The settings without this machine's paths and addresses, or any file's name."""
+    """The settings without this machine's paths and addresses, any file's name, or models whose files stay here."""
     document: dict[str, Any] = without_paths(settings.recipe()) | {"execution": {}, "received": None}
+    document |= {"models": [name for name in settings.models if name not in settings.external], "external": {}}
     document["datasets"] = {
         name: {"kind": dataset.kind, "path": f"{layout.VIDEOS}/{name}", "boxes": dataset.boxes}
         for name, dataset in settings.datasets.items()

@@ -43,7 +43,7 @@ def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline
     from padflow.evaluation.audit.shams import check_shams
 
     findings = [check_shams(store, scored.videos, settings.models, settings.seed)]
-    model = next(iter(headline.chosen.values()), None)
+    model = next(iter(headline.chosen.values()), headline.headline_model)
     if model and not load_model(model, settings, store.project.root).needs_training:
         text = f"{model} was trained elsewhere, and does not learn from this project's labels."
         findings.append(Finding(check=permuted.CHECK, verdict=NOT_APPLICABLE, text=text))

@@ -18,7 +18,7 @@ from padflow.settings import Settings
 from padflow.stages.audit import audit_models, audit_videos
 from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage
 from padflow.stages.outputs import Files, files_job
-from padflow.stages.score import ScoreTables, score_tables
+from padflow.stages.score import ScoreTables, outside_scores, score_tables
 from padflow.stages.train import store_of
 from padflow.store import tables
 from padflow.store.parquet import read_table, table_bytes
@@ -60,7 +60,8 @@ def plan_audit(context: StageContext) -> list[Job]:
 def output(context: StageContext) -> StageOutput:
     results = _results(context)
     findings = read_findings([context.project / kept.AUDIT_OF_DATA, context.project / kept.AUDIT_OF_MODELS])
-    notices = [message for experiment in results.experiments for message in experiment.messages]
+    notices = [notice for matched in outside_scores(context).values() for notice in matched.notices]
+    notices += [message for experiment in results.experiments for message in experiment.messages]
     notices += [f"Audit: {finding.text}" for finding in findings if finding.verdict == FLAGGED]
     metrics = {METRICS: metrics_bytes(results, findings), MAIN_METRICS: main_metrics_bytes(results)}
     return StageOutput(_score_files(context) | metrics, notices)
@@ -115,7 +116,8 @@ def _measure(store: Store, settings: Settings, scored: ScoreTables) -> Files:
     for run in runs:
         model, protocol, fold = (quote(name, safe="@") for name in (run.model, run.protocol, run.fold))
         stem = f"{SCORES}/bob/{model}/{protocol}.{fold}.seed{run.seed}"
-        files[f"{stem}.dev.{run.dev_attacks}.csv"] = bob_bytes(run.dev)
+        if not run.dev.empty:
+            files[f"{stem}.dev.{run.dev_attacks}.csv"] = bob_bytes(run.dev)
         files[f"{stem}.test.{run.test_attacks}.csv"] = bob_bytes(run.test)
     return files
 

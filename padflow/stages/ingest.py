@@ -1,14 +1,14 @@
 """Ingest: list the raw videos, hash and look at the new ones, and split them by subject."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, some
 from padflow.core.keys import key_of
 from padflow.core.progress import report_progress
 from padflow.core.project import INVENTORY_PAGE, SPLITS, SPLITS_COPY, THUMBNAILS, Project
@@ -16,7 +16,6 @@ from padflow.core.records import FAILED, Video
 from padflow.core.versions import ALGORITHMS
 from padflow.datasets import list_videos
 from padflow.datasets.listing.changes import former_names, require_few_removals
-from padflow.datasets.listing.names import some
 from padflow.datasets.protocols import assign, split_table
 from padflow.datasets.protocols.split_table import SplitRow
 from padflow.media.faces import detector_id
@@ -189,18 +188,23 @@ def _as_last_seen(context: StageContext, videos: Sequence[Video], copying: Seque
 
 
 def _hashed(context: StageContext, videos: Sequence[Video]) -> list[Video]:
-    def with_digest(video: Video) -> Video:
+    roots = {name: str(context.dataset_root(name)) for name in context.settings.datasets}
+
+    def with_digest(video: Video, digest_of: Callable[[str], str | None]) -> Video:
+        """Unchanged if `digest_of` does not know one of its files."""
         if video.digest or not video.usable:
             return video
         try:
-            boxes = video.boxes and context.digests.of(context.dataset_root(video.dataset) / video.boxes)
-            return replace(video, digest=context.digests.of(context.source(video).path), boxes_digest=boxes)
+            boxes = video.boxes and digest_of(f"{roots[video.dataset]}/{video.boxes}")
+            digest = digest_of(f"{roots[video.dataset]}/{video.path}")
         except OSError as error:
             return replace(video, status=FAILED, reason=f"cannot be read: {error.strerror}")
+        return video if digest is None or boxes is None else replace(video, digest=digest, boxes_digest=boxes)
 
-    done = []
+    done = [with_digest(video, context.digests.known) for video in videos]  # threads would only slow this down
+    new = [place for place, video in enumerate(done) if video.usable and not video.digest]
     with ThreadPoolExecutor(HASHING_THREADS) as threads:
-        for video in threads.map(with_digest, videos):
-            done.append(video)
-            report_progress(len(done) / len(videos))
+        for number, video in enumerate(threads.map(lambda place: with_digest(done[place], context.digests.of), new)):
+            done[new[number]] = video
+            report_progress((number + 1) / len(new))
     return done

@@ -1,6 +1,6 @@
 """The store as its readers see it: with the summaries of stills, which are stored only if a model reads them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -17,10 +17,10 @@ SUMMARY = "summary"
 
 
 class StoreWithSources(Store):
-    def images(self, video_id: str, feature: str) -> Image:
+    def stream_images(self, video_id: str, feature: str) -> Iterator[Image]:
         if feature == SUMMARY and (still := self._without_summary(video_id)):
-            return self._computed(still, SUMMARY)[None]
-        return super().images(video_id, feature)
+            return iter([self._computed(still, SUMMARY)])
+        return super().stream_images(video_id, feature)
 
     def overview(self, video_id: str) -> Image:
         """Of a still, its plain picture. Fusing it with itself takes ten times as long, and changes little."""

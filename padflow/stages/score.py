@@ -12,7 +12,9 @@ from padflow.core.errors import PadflowError
 from padflow.core.keys import key_of
 from padflow.core.project import SCORES, Project
 from padflow.core.records import USABLE
+from padflow.evaluation.outside_scores import Matched, match_scores
 from padflow.models import load_model
+from padflow.models.external import ScoreTable
 from padflow.models.learning.embeddings import Wanted
 from padflow.models.learning.runs import TrainingRun
 from padflow.models.learning.scoring import decide_on_videos
@@ -66,11 +68,26 @@ def score_tables(context: StageContext) -> ScoreTables:
     videos, decisions = [], []
     for run, keys in _keys(context).items():
         names, threshold = tuple(names_of(run).values()), run.model.own_threshold(run.split)
+        listed = matched.scores if (matched := outside_scores(context).get(run.name)) else {}
         for video_id in _scored_rows(run.split)["video_id"].tolist():
             own = context.cache[keys[video_id]].facts["decisions"] if video_id in keys else []
-            videos.append((*names, video_id, video_score([score for _, score in own]), threshold))
+            value = listed.get(video_id, video_score([score for _, score in own]))
+            videos.append((*names, video_id, value, threshold))
             decisions += [(*names, video_id, frame, score) for frame, score in own]
     return ScoreTables(_table(videos, VIDEOS_SCHEMA), _table(decisions, DECISIONS_SCHEMA))
+
+
+@once_per_stage
+def outside_scores(context: StageContext) -> dict[str, Matched]:
+    """By model, for those that are a table. Dev needs scores only where it sets the threshold."""
+    store, folders = store_of(context), {name: own.path for name, own in context.settings.datasets.items()}
+    tables = {run.name: run.model for run in training_runs(context) if isinstance(run.model, ScoreTable)}
+    matched = {}
+    for name, model in tables.items():
+        parts = ["test", *["dev"] * (model.settings.threshold is None)]
+        needed = {video_id for split in store.splits for part in parts for video_id in split.counted(part)["video_id"]}
+        matched[name] = match_scores(model.path, store.videos, needed, folders)
+    return matched
 
 
 def score_once(name: str, settings: Settings, store: Store, rows: pd.DataFrame, folder: Path) -> pd.Series:
@@ -94,7 +111,10 @@ def _trained(context: StageContext) -> dict[TrainingRun, str]:
 @once_per_stage
 def _wanted(context: StageContext) -> dict[TrainingRun, dict[str, Wanted]]:
     files_of = cache(lambda split, feature: _files(store_of(context), _scored_rows(split), feature))
-    return {run: files_of(run.split, run.model.feature) for run in _trained(context)}
+    return {
+        run: {} if isinstance(run.model, ScoreTable) else files_of(run.split, run.model.feature)
+        for run in _trained(context)
+    }
 
 
 @once_per_stage

@@ -106,7 +106,7 @@ def variants() -> StageCode:
 
 
 @stage(
-    params=["seed", "ingest", "features", "models", "plugins"],
+    params=["seed", "ingest", "features", "models", "external", "plugins"],
     deps=[paths.VARIANTS],
     outs=[
         Out(
@@ -125,7 +125,7 @@ def features() -> StageCode:
 
 
 @stage(
-    params=["seed", "variants", "models", "training", "plugins"],
+    params=["seed", "variants", "models", "external", "training", "plugins"],
     deps=[paths.MANIFEST, paths.FEATURES],
     outs=[
         Out(
@@ -143,7 +143,7 @@ def train() -> StageCode:
 
 
 @stage(
-    params=["seed", "variants", "models", "training", "evaluation", "plugins"],
+    params=["seed", "variants", "models", "external", "training", "evaluation", "plugins"],
     deps=[paths.MANIFEST, paths.FEATURES, paths.MODELS],
     outs=[
         Out(
@@ -175,7 +175,7 @@ def evaluate() -> StageCode:
 @stage(
     params=[
         *("seed", "datasets", "ingest", "protocols", "variants", "features", "models", "training", "evaluation"),
-        *("received", "plugins"),
+        *("external", "received", "plugins"),
     ],
     deps=[paths.FEATURES, paths.MODELS, paths.SCORES],
     outs=[

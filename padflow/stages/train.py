@@ -1,5 +1,6 @@
 """Train: a run for each model, fold and seed. Nothing of test is read."""
 
+import logging
 import shutil
 from collections.abc import Collection
 from functools import partial
@@ -26,6 +27,8 @@ RUN_COLUMNS = {"model": pa.string(), "protocol": pa.string(), "fold": pa.string(
 COUNTS = dict.fromkeys(["train_videos", "dev_videos", "parameters"], pa.int64())
 RUNS_SCHEMA = pa.schema(RUN_COLUMNS | {"folder": pa.string(), "simulated": pa.bool_(), "pooling": pa.string()} | COUNTS)
 HISTORY_SCHEMA = pa.schema(RUN_COLUMNS | dict.fromkeys(ValidationResult._fields, pa.float64()) | {"step": pa.int64()})
+
+log = logging.getLogger(__name__)
 
 
 def plan_embeddings(context: StageContext) -> list[Job]:
@@ -90,5 +93,8 @@ def train_model(run: TrainingRun, project: Project, planned: Collection[str]) ->
             files.add(name := f"{run.folder}/{path.relative_to(folder).as_posix()}")
             with recorded(project, name) as draft:
                 shutil.copyfile(path, draft)
+    if fitted.history:
+        best = max((ValidationResult(*check) for check in fitted.history), key=lambda check: check.merit)
+        log.info(f"  Trained {title(run)}: {best.describe()}.")
     history = [[int(step), *map(float, figures)] for step, *figures in fitted.history]
     return [Result({"parameters": int(fitted.parameters), "history": history}, sorted(files))]

@@ -1,7 +1,11 @@
-"""Digests of files, remembered for as long as a file's metadata shows that it is untouched."""
+"""Digests of files, remembered for as long as a file's metadata shows that it is untouched.
+
+Paths may be plain strings, since pathlib would take longer than the look at the file.
+"""
 
 import json
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISDIR
@@ -10,49 +14,59 @@ from padflow.core.files import write_if_changed
 from padflow.core.keys import digest_of, key_of
 from padflow.core.project import Project
 
+WORTH_SAVING_SECONDS = 2.0
+
 
 class Digests:
     def __init__(self, project: Project) -> None:
         self._path = project.state_dir / "digests.json"
         self._known: dict[str, list[str]] = {}
-        self._saved = False
         with suppress(OSError, ValueError):
             self._known = json.loads(self._path.read_bytes())
+        self._unseen = set(self._known)
+        self._changed, self._unsaved_seconds = False, 0.0
 
-    def known(self, path: Path) -> str | None:
+    def known(self, path: str | Path) -> str | None:
         """The digest if it is known without reading the file."""
-        mark, digest = self._known.get(str(path), ("", None))
-        return digest if mark == fingerprint(path) else None
+        mark, digest = self._known.get(name := str(path), ("", None))
+        found = fingerprint(path)
+        self._unseen.discard(name)
+        return digest if mark == found else None
 
-    def of(self, path: Path) -> str:
+    def of(self, path: str | Path) -> str:
         if digest := self.known(path):
             return digest
-        mark = fingerprint(path)  # before the read, so that a file written meanwhile is read again next time
-        digest = digest_of(path)
+        start, mark = time.monotonic(), fingerprint(path)  # first, so that a file written meanwhile is read again
+        digest = digest_of(Path(path))
         self._known[str(path)] = [mark, digest]
-        self._saved = False
+        self._changed = True
+        self._unsaved_seconds += time.monotonic() - start
         return digest
 
     def discard(self, path: Path) -> None:
-        if self._known.pop(str(path), None):
-            self._saved = False
+        self._changed |= bool(self._known.pop(str(path), None))
 
     def clear(self) -> None:
-        self._known, self._saved = {}, False
+        self._known, self._changed = {}, True
         self.save()
 
     def save(self) -> None:
         """Write them down, less those of files that are gone."""
-        if self._saved:
-            return
-        self._saved = True
-        present = {path: entry for path, entry in self._known.items() if os.access(path, os.F_OK)}
-        write_if_changed(self._path, json.dumps(present).encode())
+        for gone in [path for path in self._unseen if not os.access(path, os.F_OK)]:
+            self.discard(Path(gone))
+        if self._changed:
+            write_if_changed(self._path, json.dumps(self._known).encode())
+        self._changed, self._unsaved_seconds = False, 0.0
+
+    def checkpoint(self) -> None:
+        """Save them if a kill would lose enough work. In a large project, saving takes a while too."""
+        if self._unsaved_seconds > WORTH_SAVING_SECONDS:
+            self.save()
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: str | Path) -> str:
     """Changes whenever a file or a folder of frames does. ctime catches a copy that keeps size and mtime."""
-    stat = path.stat()
+    stat = os.stat(path)  # noqa: PTH116
     if S_ISDIR(stat.st_mode):
-        return key_of([(child.name, fingerprint(child)) for child in sorted(path.iterdir()) if child.is_file()])
+        return key_of([(child.name, fingerprint(child)) for child in sorted(Path(path).iterdir()) if child.is_file()])
     return f"{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}:{stat.st_ino}"

@@ -4,7 +4,7 @@ A column of kind `image` is stored as raw RGB bytes, beside `<column>_height` an
 """
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -43,12 +43,15 @@ class FeatureFile(NamedTuple):
                     yield np.frombuffer(pixels.as_buffer(), np.uint8).reshape(height, width, 3)
 
     def images(self) -> Image:
-        """All of them as uint8 (N, height, width, 3). With no rows, the size is (0, 0, 0, 3)."""
-        images = list(self.stream_images())
-        return np.stack(images) if images else np.empty((0, 0, 0, 3), np.uint8)
+        return stacked(self.stream_images())
 
     def _row_groups(self, file: pq.ParquetFile) -> list[int]:
         return list(range(file.num_row_groups)) if self.row_group is None else [self.row_group]
+
+
+def stacked(images: Iterable[Image]) -> Image:
+    """uint8 (N, height, width, 3). With none, the size is (0, 0, 0, 3)."""
+    return np.stack(own) if (own := list(images)) else np.empty((0, 0, 0, 3), np.uint8)
 
 
 class RowWriter:

@@ -1,6 +1,6 @@
 """What `padflow.open` returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +10,9 @@ from padflow.core.errors import PadflowError
 from padflow.core.project import Project
 from padflow.core.records import Image
 from padflow.store import tables
-from padflow.store.feature_files import FeatureFile
+from padflow.store.feature_files import FeatureFile, stacked
 from padflow.store.parquet import read_table
-from padflow.store.split import Split
+from padflow.store.split import Split, find_fold
 
 if TYPE_CHECKING:
     from padflow.store.torch_dataset import PictureDataset
@@ -56,7 +56,16 @@ class Store:
 
     def images(self, video_id: str, feature: str) -> Image:
         """The pictures of any feature: uint8 RGB (N, H, W, 3)."""
-        return self.file(video_id, feature).images()
+        return stacked(self.stream_images(video_id, feature))
+
+    def stream_images(self, video_id: str, feature: str) -> Iterator[Image]:
+        """The same one at a time, read-only."""
+        return self.file(video_id, feature).stream_images()
+
+    @property
+    def features(self) -> set[str]:
+        """The names of those that are stored."""
+        return {feature for _, feature in self._files}
 
     def table(self, video_id: str, feature: str, columns: list[str] | None = None) -> pd.DataFrame:
         """A feature's rows. Name `columns` to skip the pixels."""
@@ -70,14 +79,18 @@ class Store:
         protocol: str | None = None,
         fold: str | int | None = None,
         transform: Callable[[Image], Any] | None = None,
+        metadata: bool = False,
     ) -> "PictureDataset":
         """(picture, label) for every picture of the rows that count in a split; label 1 is bona fide.
 
         A picture is float32 (3, H, W) from 0 to 1, or whatever `transform` makes of uint8 RGB (H, W, 3).
+        With `metadata`, each item also has a dict of its dataset, subject, attack type and video id.
         """
-        from padflow.store.torch_dataset import PictureDataset, find_fold
+        from padflow.store.torch_dataset import PictureDataset
 
-        return PictureDataset(self, find_fold(self.splits, protocol, fold), split, feature, transform)
+        return PictureDataset(
+            self, find_fold(self.splits, protocol, fold), split, feature, transform, metadata=metadata
+        )
 
     def has(self, video_id: str, feature: str) -> bool:
         """Whether the feature is stored."""

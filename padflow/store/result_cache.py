@@ -6,7 +6,7 @@ has written in the stage's folders are deleted.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePosixPath
@@ -51,9 +51,10 @@ class CacheEntry:
         return bool(self.error) and self.facts == RETRY
 
 
-def read_entries(receipts: Path) -> Iterator[tuple[str, CacheEntry]]:
+def read_entries(receipts: Path, keys: Collection[str] | None = None) -> Iterator[tuple[str, CacheEntry]]:
+    """All of them, or those with these keys."""
     with suppress(DamagedFileError):
-        for row in read_table(receipts).to_pylist():
+        for row in [row for row in read_table(receipts).to_pylist() if keys is None or row["key"] in keys]:
             yield row["key"], CacheEntry(json.loads(row["facts"]), json.loads(row["files"]), row["error"])
 
 
@@ -157,7 +158,7 @@ class ResultCache:
 
     def _matches(self, file: tuple[str, str]) -> bool:
         try:
-            return self._digests.of(self._project / file[0]) == file[1]
+            return self._digests.of(f"{self._project.root}/{file[0]}") == file[1]
         except (FileNotFoundError, NotADirectoryError):
             return False
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import pandas as pd
 
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, suggest
 from padflow.core.real_attacks import real_attacks_needed
 from padflow.core.records import ATTACK, BITRATE, RAW, SPLIT_NAMES, USABLE, Fold
 
@@ -51,7 +51,7 @@ class Split:
         found, needed = self.real_attacks(split)
         rows = self.rows(split)
         kinds = rows.loc[(rows["label"] == ATTACK) & (rows["variant"] != BITRATE), "variant"]
-        return found < needed and (kinds.empty or bool((kinds != RAW).any()))
+        return found < needed and not rows.empty and (kinds.empty or bool((kinds != RAW).any()))
 
     def counted(self, split: str) -> pd.DataFrame:
         """The rows that models learn from and are judged on, whatever their status.
@@ -65,3 +65,17 @@ class Split:
 def raw_ids(videos: pd.DataFrame) -> pd.Series:
     """`Video.raw_id` of each row."""
     return videos["video_id"].str.replace(r"-.*", "", regex=True)
+
+
+def find_fold(splits: list[Split], protocol: str | None, fold: str | int | None) -> Split:
+    """The first protocol and its first fold, unless named. A whole number counts the folds from 0."""
+    protocols = list(dict.fromkeys(split.protocol for split in splits))
+    protocol = protocols[0] if protocol is None else protocol
+    if protocol not in protocols:
+        raise PadflowError(f'There is no protocol "{protocol}". {suggest(protocol, protocols)}')
+    folds = [split for split in splits if split.protocol == protocol]
+    for number, split in enumerate(folds):
+        if fold in (None, number, split.fold):
+            return split
+    names = ", ".join(f'"{split.fold}"' for split in folds)
+    raise PadflowError(f'Protocol "{protocol}" has no fold {fold!r}. Give 0 to {len(folds) - 1}, or one of: {names}.')

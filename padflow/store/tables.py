@@ -43,7 +43,7 @@ FEATURE_FILE_SCHEMA = pa.schema(
 
 def videos_bytes(videos: Sequence[Video], upstream: str | None = None) -> bytes:
     """`upstream` is the digest of the table that this one extends."""
-    columns = {name: pa.array([getattr(v, name) for v in videos], kind) for name, kind in VIDEO_COLUMNS.items()}
+    columns = {name: pa.array(list(map(attrgetter(name), videos)), kind) for name, kind in VIDEO_COLUMNS.items()}
     for name in sorted({name for video in videos for name in video.extra}):
         columns[name] = pa.array([video.extra.get(name) for video in videos], pa.string())
     return table_bytes(pa.table(columns), {UPSTREAM_KEY: upstream.encode()} if upstream else None)
@@ -54,12 +54,16 @@ def read_videos(path: Path) -> list[Video]:
 
 
 def videos_of(table: pa.Table) -> list[Video]:
-    own = [name for name in table.column_names if name not in VIDEO_COLUMNS]
-    videos = []
-    for row in table.to_pylist():
-        extra = {name: value for name in own if (value := row.pop(name)) is not None}
-        videos.append(Video(**row, extra=extra))
-    return videos
+    columns = table.to_pydict()
+    own = {name: cells for name, cells in columns.items() if name not in VIDEO_COLUMNS}
+    columns = {name: columns[name] for name in VIDEO_COLUMNS if name in columns}  # interned names are matched faster
+    return [
+        Video(
+            **dict(zip(columns, row, strict=True)),
+            extra={name: cells[number] for name, cells in own.items() if cells[number] is not None},
+        )
+        for number, row in enumerate(zip(*columns.values(), strict=True))
+    ]
 
 
 def current_videos(project: Project) -> pa.Table:

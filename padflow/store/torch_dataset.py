@@ -19,15 +19,25 @@ if TYPE_CHECKING:
     from padflow.store.reader import Store
     from padflow.store.split import Split
 
+METADATA = ["dataset", "subject", "attack_type", "video_id"]
 
-class PictureDataset(torch.utils.data.Dataset[tuple[Any, int]]):
+
+class PictureDataset(torch.utils.data.Dataset[tuple[Any, ...]]):
     """Item i is (picture, label), where 1 is bona fide and 0 is attack.
 
     `videos` has the rows that the pictures come from, and `videos.iloc[video_index[i]]` is item i's.
+    With `metadata`, an item has a third part: a dict of its dataset, subject, attack type and video id.
     """
 
     def __init__(
-        self, store: Store, fold: Split, split: str, feature: str, transform: Callable[[Image], Any] | None
+        self,
+        store: Store,
+        fold: Split,
+        split: str,
+        feature: str,
+        transform: Callable[[Image], Any] | None,
+        *,
+        metadata: bool,
     ) -> None:
         if split not in SPLIT_NAMES:
             raise PadflowError(f'"{split}" is not a split. {suggest(str(split), SPLIT_NAMES)}')
@@ -35,6 +45,7 @@ class PictureDataset(torch.utils.data.Dataset[tuple[Any, int]]):
         self.videos = rows[rows["status"].isin(USABLE)].sort_values("digest", kind="stable").reset_index(drop=True)
         self.transform = transform or as_tensor
         self._files = [store.file(video_id, feature) for video_id in self.videos["video_id"]]
+        self._metadata = self.videos[METADATA].to_dict("records") if metadata else []
         self._scratch = store.project.tmp_dir
         self._pack = self._fill()
         lengths = np.array([len(array) for array in self._pack.arrays], np.int64)
@@ -45,10 +56,11 @@ class PictureDataset(torch.utils.data.Dataset[tuple[Any, int]]):
     def __len__(self) -> int:
         return len(self.video_index)
 
-    def __getitem__(self, index: int) -> tuple[Any, int]:
+    def __getitem__(self, index: int) -> tuple[Any, ...]:
         index = range(len(self))[index]
         video = self.video_index[index]
-        return self.transform(self._pack.arrays[video][index - self._firsts[video]].copy()), int(self.labels[index])
+        item = self.transform(self._pack.arrays[video][index - self._firsts[video]].copy()), int(self.labels[index])
+        return (*item, dict(self._metadata[video])) if self._metadata else item
 
     @property
     def weights(self) -> NDArray[Any]:
@@ -75,17 +87,3 @@ class PictureDataset(torch.utils.data.Dataset[tuple[Any, int]]):
 def as_tensor(picture: Image) -> torch.Tensor:
     """float32 (3, height, width), from 0 to 1."""
     return torch.from_numpy(np.divide(picture.transpose(2, 0, 1), np.float32(255), order="C"))
-
-
-def find_fold(splits: list[Split], protocol: str | None, fold: str | int | None) -> Split:
-    """The first protocol and its first fold, unless named. A whole number counts the folds from 0."""
-    protocols = list(dict.fromkeys(split.protocol for split in splits))
-    protocol = protocols[0] if protocol is None else protocol
-    if protocol not in protocols:
-        raise PadflowError(f'There is no protocol "{protocol}". {suggest(protocol, protocols)}')
-    folds = [split for split in splits if split.protocol == protocol]
-    for number, split in enumerate(folds):
-        if fold in (None, number, split.fold):
-            return split
-    names = ", ".join(f'"{split.fold}"' for split in folds)
-    raise PadflowError(f'Protocol "{protocol}" has no fold {fold!r}. Give 0 to {len(folds) - 1}, or one of: {names}.')

@@ -11,13 +11,9 @@ import pytest
 from padflow.core.errors import VideoError
 from padflow.core.records import Source
 from padflow.media.decode import Decoding, sample_frames
-from padflow.media.pictures import jpeg_bytes, save_picture
+from padflow.media.pictures import jpeg_bytes, png_bytes, save_picture
 from padflow.media.video_info import probe
 from tests.clips import decoded, psnr, scene, write_clip
-
-
-def png_bytes(rgb):
-    return cv2.imencode(".png", cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))[1].tobytes()
 
 
 def test_exif_rotation_is_applied_unless_one_is_given(tmp_path):

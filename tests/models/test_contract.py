@@ -168,7 +168,7 @@ from padflow.settings import Settings
 decided = {}
 for path in pathlib.Path(sys.argv[1]).iterdir():
     model, session = load_model(path.stem, Settings()), onnxruntime.InferenceSession(path)
-    still = np.zeros((64, 64, 3) if model.feature == "crops" else (224, 224, 3), np.uint8)
+    still = np.zeros((64, 64, 3) if model.feature in ("crops", "faces") else (224, 224, 3), np.uint8)
     predict = model.predictor(lambda inputs: session.run(None, {"inputs": inputs})[0])
     decided[path.stem] = len(decide(model.scheme, predict, [(still, 1)]))
 print(json.dumps([decided, list(sys.modules)]))
@@ -200,6 +200,7 @@ PINNED = {  # the scores of an attack and of a bona fide video
     "cf": [0.2289, 0.2849],
     "df": [0.276, 0.3097],
     "em": [0.3301, 0.4432],
+    "finetune": [0.5254, 0.534],
     "lbp": [0.133, 0.8873],
     "lbp-top": [0.1997, 0.8749],
     "sbp": [0.1543, 0.7959],

@@ -11,7 +11,7 @@ from padflow.core.records import BONA_FIDE, NO_FACE, Fold
 from padflow.store.feature_files import FeatureFile
 from padflow.store.pack import pack
 from tests.stages import make_project
-from tests.stores import raw_video, synthetic_videos, write_store
+from tests.stores import make_store, raw_video, synthetic_videos, write_store
 
 
 @pytest.fixture(scope="module")
@@ -92,3 +92,10 @@ def test_a_damaged_feature_file_says_how_to_mend_it(store, tmp_path):
     (tmp_path / "crops.parquet").write_bytes(content)
     with pytest.raises(padflow.PadflowError, match=r"is damaged.*padflow run"):
         list(FeatureFile(tmp_path / "crops.parquet").stream_images())
+
+
+def test_items_can_carry_their_dataset_subject_and_attack_type_through_a_loader(tmp_path):
+    store = padflow.open(make_store(tmp_path, "models=[]", subjects=(2, 1, 1), frames=2).root)
+    (_, labels, facts), *_ = DataLoader(store.torch_dataset(metadata=True), batch_size=8)
+    assert (set(facts["dataset"]), set(facts["subject"])) == ({"main"}, {"s00", "s01"})
+    assert [not kind for kind in facts["attack_type"]] == labels.bool().tolist()

@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from padflow.core.errors import some
 from padflow.core.records import LABELS
-from padflow.datasets.listing.names import SPLIT_WORDS, some, word
+from padflow.datasets.listing.names import SPLIT_WORDS, word
 from padflow.datasets.listing.plugin import Entry
 from padflow.datasets.listing.tree import Tree
 from padflow.media.kinds import VIDEO, Kind

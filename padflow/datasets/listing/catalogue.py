@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, fields, replace
 from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from padflow.core import plugins
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, some
 from padflow.core.project import CLIPS, THUMBNAILS, Project
 from padflow.core.records import ATTACK, FAILED, OK, Box, Video, raw_video_id
-from padflow.core.spelling import name_key
+from padflow.core.spelling import composed, name_key
 from padflow.datasets.corpus import Corpus
 from padflow.datasets.corpus.boxes import placed
-from padflow.datasets.listing.names import composed, require_file_names, some
+from padflow.datasets.listing.names import require_file_names
 from padflow.datasets.listing.plugin import Dataset, Entry, WithBoxes, load_dataset
 from padflow.datasets.listing.table_files import tables_named_videos
 from padflow.datasets.listing.tree import Tree
@@ -94,7 +94,11 @@ def _videos(dataset: Dataset, tree: Tree, settings: DatasetSettings) -> list[Vid
         raise tree.error("\n".join([advice, *tree.notices]))
     subjects = _one_spelling({entry.subject for entry in entries}, "subjects", tree)
     types = _one_spelling({entry.attack_type for entry in entries}, "attack types", tree)
-    entries = [replace(e, subject=subjects[e.subject], attack_type=types[e.attack_type]) for e in entries]
+    entries = [
+        entry if spelt == (entry.subject, entry.attack_type) else replace(entry, subject=spelt[0], attack_type=spelt[1])
+        for entry in entries
+        for spelt in [(subjects[entry.subject], types[entry.attack_type])]
+    ]
     entries = _rotated(entries, tree, settings.rotations)
     if settings.boxes == "dataset":
         entries = _with_boxes(entries, tree, dataset)
@@ -114,12 +118,11 @@ def _videos(dataset: Dataset, tree: Tree, settings: DatasetSettings) -> list[Vid
 
 
 def _video(entry: Entry, tree: Tree) -> Video:
-    path = PurePosixPath(entry.path)
-    if path.is_absolute() or ".." in path.parts:
+    if entry.path.startswith("/") or ".." in entry.path.split("/"):
         raise tree.error(f"{entry.path} is outside its folder. Put the file, or a link to it, under {tree.root}.")
     if not entry.subject:
         raise tree.error(f"{entry.path} has no subject. Every video needs one, to keep a person in one split.")
-    problem = _absence(tree.root / path)
+    problem = "" if entry.path in tree.ordinary else _absence(tree.root / entry.path)
     try:
         return Video(
             video_id=raw_video_id(tree.name, composed(entry.path)),

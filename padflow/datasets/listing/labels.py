@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from padflow.core.errors import PadflowError
-from padflow.datasets.listing.names import LABEL_WORDS, composed, word
+from padflow.core.spelling import composed
+from padflow.datasets.listing.names import LABEL_WORDS, word
 from padflow.datasets.listing.plugin import Entry, load_dataset
 from padflow.datasets.listing.table_files import DEFAULT_TABLES
 from padflow.datasets.listing.tree import Tree

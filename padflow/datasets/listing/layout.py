@@ -8,9 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from padflow.core.errors import some
 from padflow.core.records import BONA_FIDE
 from padflow.core.spelling import name_key
-from padflow.datasets.listing.names import NO_SUBJECT, SPLIT_WORDS, folded, label_words, some, word
+from padflow.datasets.listing.names import NO_SUBJECT, SPLIT_WORDS, folded, label_words, word
 from padflow.datasets.listing.plugin import Entry
 from padflow.datasets.listing.tree import Tree
 from padflow.media.kinds import STILL

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 from padflow.core.errors import PadflowError
 from padflow.core.records import ATTACK, BONA_FIDE
@@ -19,11 +19,6 @@ SPLIT_WORDS: Mapping[str, str] = {
 NO_SUBJECT = frozenset({"", "-", "?", "n/a", "#n/a", "#ref!", "#value!", "#name?", "unknown"})
 
 
-def composed(text: str) -> str:
-    """Normalise accents to NFC: macOS stores them apart from their letters, and Windows does not."""
-    return unicodedata.normalize("NFC", text)
-
-
 def folded(name: str) -> str:
     """Normalise a name so that case and spacing do not matter."""
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
@@ -36,12 +31,6 @@ def word(text: str) -> str:
 
 def label_words(own: Mapping[str, str]) -> dict[str, str]:
     return {**LABEL_WORDS, **{word(text): label for text, label in own.items()}}
-
-
-def some(names: Sequence[str], limit: int = 3) -> str:
-    """The first few of a list, for a message."""
-    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + rest
 
 
 def require_file_names(section: str, names: Iterable[str]) -> None:

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 from padflow.core.errors import PadflowError
-from padflow.datasets.listing.names import composed
+from padflow.core.spelling import composed
 from padflow.datasets.listing.tree import Tree
 from padflow.datasets.listing.videos_csv import COLUMNS, read_table
 from padflow.settings.datasets import DatasetSettings

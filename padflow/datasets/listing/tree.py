@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, some
 from padflow.core.keys import is_hidden
-from padflow.datasets.listing.names import some
 from padflow.media.kinds import Kind, likely_kind
 from padflow.media.suffixes import suffix
 
@@ -22,6 +21,8 @@ class Tree:
         self.name = name
         self.root = root
         self.files: list[str] = []
+        self.ordinary: set[str] = set()
+        """those of `files` that are no pipe, device or broken link"""
         self.notices: list[str] = []
         self.ignored: set[str] = set()
         """files that the dataset leaves out by design, which need no notice"""
@@ -69,6 +70,8 @@ class Tree:
                     self._walk(child.path, f"{path}/", [*real_folders, real])
             else:
                 self.files.append(path)
+                if child.is_file():
+                    self.ordinary.add(path)
 
     def _broken_link(self, path: str) -> None:
         if not suffix(path)[1:2].isalpha():  # most likely a folder on a disk that is not mounted

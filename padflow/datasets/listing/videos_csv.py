@@ -10,20 +10,11 @@ from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
 
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, some
 from padflow.core.records import BONA_FIDE
-from padflow.core.spelling import name_key
+from padflow.core.spelling import composed, name_key
 from padflow.core.spreadsheet import SAVE_AS_UTF_8, Row, Sheet, read_sheet
-from padflow.datasets.listing.names import (
-    LABEL_WORDS,
-    NO_SUBJECT,
-    SPLIT_WORDS,
-    composed,
-    folded,
-    label_words,
-    some,
-    word,
-)
+from padflow.datasets.listing.names import LABEL_WORDS, NO_SUBJECT, SPLIT_WORDS, folded, label_words, word
 from padflow.datasets.listing.plugin import Entry
 from padflow.datasets.listing.tree import Tree
 from padflow.settings.datasets import DatasetSettings

@@ -4,18 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from padflow.core.errors import suggest
+from padflow.core.errors import some, suggest
 from padflow.core.project import SPLITS
 from padflow.core.real_attacks import has_enough_real_attacks
 from padflow.core.records import ATTACK, BONA_FIDE, SPLIT_NAMES, UNUSED, Fold, Video
 from padflow.core.spelling import name_key
-from padflow.datasets.listing.names import require_file_names, some
+from padflow.datasets.listing.names import require_file_names
 from padflow.datasets.protocols.draws import Draws
 from padflow.datasets.protocols.folds import Planner, Splits
 from padflow.datasets.protocols.frame_limits import frame_limits, shortened
 from padflow.datasets.protocols.split_table import SplitRow
 from padflow.datasets.protocols.twin_groups import require_together, twin_groups
 from padflow.settings import Settings
+from padflow.settings.datasets import TEST_ONLY
 from padflow.store.twins import find_twins, named_datasets
 
 FEW = "too few real attacks"
@@ -58,7 +59,8 @@ def assign(
         for fold in own:
             where = f'protocol "{name}"' + f", fold {fold.name}" * (len(own) > 1)
             require_together(twins, fold.splits, planner.targets(fold.name), where)
-        notices += _shortages(name, own, by_id, remembered=bool(typed))
+        if planner.protocol.kind != TEST_ONLY:
+            notices += _shortages(name, own, by_id, remembered=bool(typed))
         folds += own
     draws.require_no_slip()
     notices += draws.notices()

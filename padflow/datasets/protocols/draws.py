@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 
-from padflow.core.errors import suggest
+from padflow.core.errors import some, suggest
 from padflow.core.keys import key_of
 from padflow.core.records import ATTACK, BONA_FIDE
 from padflow.core.spelling import unpadded
-from padflow.datasets.listing.names import folded, some
+from padflow.datasets.listing.names import folded
 from padflow.datasets.protocols.split_table import RowKey, SplitRow, table_of
 from padflow.datasets.protocols.twin_groups import Who, who_is
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from padflow.core.errors import PadflowError, suggest
+from padflow.core.errors import PadflowError, some, suggest
 from padflow.core.records import Video
 from padflow.core.spelling import person
-from padflow.datasets.listing.names import require_file_names, some
+from padflow.datasets.listing.names import require_file_names
 from padflow.datasets.listing.plugin import WithProtocols, load_dataset
 from padflow.datasets.protocols.draws import Draws
 from padflow.datasets.protocols.twin_groups import Who, who_is
@@ -70,6 +70,8 @@ class Planner:
                 return self._official(datasets)
             case "leave-one-out":
                 return {target: self._cross([d for d in datasets if d != target], [target]) for target in datasets}
+            case "test-only":
+                return {ONLY_FOLD: {video.video_id: "test" for name in datasets for video in self.videos[name]}}
             case "cross":
                 return {ONLY_FOLD: self._cross(datasets, protocol.targets)}
 

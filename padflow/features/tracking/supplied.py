@@ -36,7 +36,7 @@ class BoxValidator:
                 return _Verdict(face, earlier.passed, earlier.age + 1)
         for seen in search.around(face):
             if same_face(seen, face):
-                return _Verdict(Face(face.box, seen.confidence, seen.eyes), True)
+                return _Verdict(Face(face.box, seen.confidence, seen.landmarks), True)
         # Supplied boxes exist for faces that the detector misses. Reject one only if a detected face has no box.
         missed = any(not any(same_face(seen, other) for other in faces) for seen in search.largest(effort=2))
         return _Verdict(face, not missed)

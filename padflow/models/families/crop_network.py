@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from padflow.models import Model, Network
 from padflow.models.learning.augment import relight
-from padflow.models.learning.checks import DEV_WINDOWS_PER_VIDEO
 from padflow.models.learning.cores import threads
 from padflow.models.serving.decisions import Sliding
 
@@ -62,10 +61,8 @@ class CropNetwork(Model):
             return [self.prepare(np.stack(windows))], videos
 
         def dev_batches() -> Iterator[Batch]:
-            for first in range(0, len(dev), DEV_VIDEOS_PER_BATCH):
-                videos = np.arange(first, min(first + DEV_VIDEOS_PER_BATCH, len(dev)))
-                windows = [dev.spread_windows(int(video), self.scheme, DEV_WINDOWS_PER_VIDEO) for video in videos]
-                yield [self.prepare(np.concatenate(windows))], videos.repeat([len(own) for own in windows])
+            for windows, videos in dev.spread_batches(self.scheme, DEV_VIDEOS_PER_BATCH):
+                yield [self.prepare(windows)], videos
 
         inputs = settings.epochs * train.lengths.clip(*CROPS_COUNTED).sum()
         steps = min(math.ceil(inputs / settings.batch_size), self.shared.max_steps)

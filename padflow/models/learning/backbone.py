@@ -21,7 +21,8 @@ from padflow.models.learning.augment import turn_and_shift
 if TYPE_CHECKING:
     from padflow.models.networks.frozen import Frozen
 
-FILES = ("config.json", "model.safetensors")
+CONFIG = "config.json"
+FILES = (CONFIG, "model.safetensors")
 
 _loading = threading.Lock()
 

@@ -1,11 +1,13 @@
 """The videos of train or dev, and how inputs are drawn from them."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from padflow.models.learning.checks import DEV_WINDOWS_PER_VIDEO
 from padflow.models.learning.records import Example
 from padflow.models.serving.decisions import Sliding
 
@@ -39,6 +41,21 @@ class Examples:
         labels = (np.arange(count) + rng.integers(2)) % 2
         return np.array([self._classes[label][rng.integers(len(self._classes[label]))] for label in labels])
 
+    def draw_by_dataset(self, rng: np.random.Generator, count: int) -> NDArray[Any]:
+        """Like `draw`, but within a class every dataset is as likely, whatever its size."""
+        labels = (np.arange(count) + rng.integers(2)) % 2
+        parts = [list(self._by_dataset[label].values()) for label in (0, 1)]
+        return np.array([rng.choice(parts[label][rng.integers(len(parts[label]))]) for label in labels])
+
+    def draw_like(self, video: int, label: int, rng: np.random.Generator) -> int:
+        """A video of this class, from the dataset of `video` if that has one."""
+        return int(rng.choice(self._by_dataset[label].get(self.videos[video].dataset, self._classes[label])))
+
+    @cached_property
+    def _by_dataset(self) -> list[dict[int, NDArray[Any]]]:
+        datasets = np.array([video.dataset for video in self.videos])
+        return [{n: own[datasets[own] == n] for n in np.unique(datasets[own]).tolist()} for own in self._classes]
+
     def random_window(self, video: int, scheme: Sliding, rng: np.random.Generator) -> NDArray[Any]:
         return scheme.window(self[video], int(rng.integers(scheme.starts(self.lengths[video]))))
 
@@ -47,3 +64,10 @@ class Examples:
         starts = scheme.starts(self.lengths[video])
         count = min(count, starts)
         return np.stack([scheme.window(self[video], (2 * i + 1) * starts // (2 * count)) for i in range(count)])
+
+    def spread_batches(self, scheme: Sliding, videos_at_once: int) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+        """For a check on dev: a few windows of every video, with the index of the video that each comes from."""
+        for first in range(0, len(self), videos_at_once):
+            videos = np.arange(first, min(first + videos_at_once, len(self)))
+            windows = [self.spread_windows(int(video), scheme, DEV_WINDOWS_PER_VIDEO) for video in videos]
+            yield np.concatenate(windows), videos.repeat([len(own) for own in windows])

@@ -21,6 +21,8 @@ class Example(NamedTuple):
     bona_fide: bool
     variant: str
     feature_digest: str
+    dataset: int = 0
+    """a number that the videos of one dataset share"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +57,9 @@ class ValidationResult(NamedTuple):
     def merit(self) -> tuple[float, float]:
         """Dev sets the threshold afterwards, so ranking comes first. The loss settles ties, common in small sets."""
         return self.dev_auc, -self.dev_loss
+
+    def describe(self) -> str:
+        return f"loss {self.train_loss:.3f}, dev AUC {self.dev_auc:.3f}"
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from padflow.models import Model, load_model
 from padflow.models.learning.embeddings import Embeddings, Wanted
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example, Fitted, Training
+from padflow.settings.datasets import TEST_ONLY
 from padflow.store.feature_files import FeatureFile
 from padflow.store.pack import pack
 from padflow.store.parquet import DamagedFileError, read_table, table_bytes
@@ -76,9 +77,11 @@ def plan_runs(
     With `labels_only`, a model learns from the rows that count, and from no data of its own.
     """
     root = store.project.root
+    test_only = {name for name, protocol in settings.protocols.items() if protocol.kind == TEST_ONLY}
     for name in settings.models:
         model, code = load_model(name, settings, root), settings.plugin_key("models", name, root)
-        for split in splits:
+        # A fold that only tests has nothing to learn from.
+        for split in (s for s in splits if not (model.needs_training and s.protocol in test_only)):
             train, dev = (_inputs(store, model, split, part, labels_only) for part in ("train", "dev"))
             for seed in range(settings.training.seeds):
                 yield TrainingRun(name, model, code, split, settings.seed, seed, train, dev, labels_only)
@@ -144,10 +147,11 @@ def _inputs(store: Store, model: Model, split: Split, part: str, labels_only: bo
         where = f'The {part} split of protocol "{split.protocol}" (fold "{split.fold}")'
         raise PadflowError(f"{where} {_what_is_lacking(split.rows(part), rows, usable)}")
     inputs = []
-    columns = (usable[name].tolist() for name in ("video_id", "digest", "label", "variant"))
-    for video_id, digest, label, variant in zip(*columns, strict=True):
+    numbers = {name: n for n, name in enumerate(usable.sort_values(["digest", "dataset"])["dataset"].unique())}
+    columns = (usable[name].tolist() for name in ("video_id", "digest", "label", "variant", "dataset"))
+    for video_id, digest, label, variant, dataset in zip(*columns, strict=True):
         file = store.file(video_id, model.feature)
-        example = Example(digest, label == BONA_FIDE, variant, file.digest)
+        example = Example(digest, label == BONA_FIDE, variant, file.digest, numbers[dataset])
         inputs.append((example, file))
     return sorted(inputs, key=lambda pair: pair[0])
 

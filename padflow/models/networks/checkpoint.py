@@ -7,7 +7,7 @@ from pathlib import Path
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
-from torch.optim import Adam
+from torch.optim import AdamW
 
 from padflow.core.files import atomic
 from padflow.models.learning.records import ValidationResult
@@ -18,7 +18,7 @@ from padflow.models.networks.weights import snapshot
 @dataclass
 class State:
     network: nn.Module
-    optimizer: Adam
+    optimizer: AdamW
     history: list[ValidationResult] = field(default_factory=list)
     best: dict[str, Tensor] = field(default_factory=dict)
     """the weights at the best check so far"""

@@ -14,24 +14,41 @@ from padflow.core.errors import PadflowError
 from padflow.models.networks.hardware import pick_device, place
 
 
-class Frozen(nn.Module):
-    """uint8 RGB (batch, height, width, 3) to pooled features (batch, size)."""
+def timm_network(folder: Path, *, pretrained: bool, num_classes: int) -> nn.Module:
+    try:
+        return timm.create_model(f"local-dir:{folder}", pretrained=pretrained, num_classes=num_classes)
+    except (SafetensorError, RuntimeError, ValueError, KeyError) as error:
+        raise PadflowError(f"{folder} does not hold a timm model ({error}). Fetch its files again.") from None
+
+
+class Normalise(nn.Module):
+    """uint8 RGB (..., 3) to the values that a timm network was trained on."""
 
     mean: Tensor
     deviation: Tensor
 
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        config = timm.data.resolve_model_data_config(network)
+        self.register_buffer("mean", torch.tensor(config["mean"]) * 255, persistent=False)
+        self.register_buffer("deviation", torch.tensor(config["std"]) * 255, persistent=False)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return (pictures.float() - self.mean) / self.deviation
+
+
+class Frozen(nn.Module):
+    """uint8 RGB (batch, height, width, 3) to pooled features (batch, size)."""
+
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        network = timm.create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
-        config = timm.data.resolve_model_data_config(network)
+        network = timm_network(folder, pretrained=True, num_classes=0)
         self.size: int = vars(network).get("head_hidden_size") or vars(network)["num_features"]
-        self.network = network
-        self.register_buffer("mean", torch.tensor(config["mean"]) * 255)
-        self.register_buffer("deviation", torch.tensor(config["std"]) * 255)
+        self.network, self.normalise = network, Normalise(network)
         self.requires_grad_(False).eval()
 
     def forward(self, pictures: Tensor) -> Tensor:
-        return self.network(((pictures.float() - self.mean) / self.deviation).permute(0, 3, 1, 2))
+        return self.network(self.normalise(pictures).permute(0, 3, 1, 2))
 
 
 class Chain(nn.Module):
@@ -52,9 +69,6 @@ class Chain(nn.Module):
 @lru_cache(maxsize=2)  # summary-gru's and robust's
 def load_frozen(kind: Callable[[Path], Frozen], folder: Path, identity: tuple[str, ...], device: str) -> Frozen:
     """`identity` only tells the cache when the folder's content has changed."""
-    try:
-        network = kind(folder)
-    except (SafetensorError, RuntimeError, ValueError, KeyError) as error:
-        raise PadflowError(f"{folder} does not hold a timm model ({error}). Fetch its files again.") from None
+    network = kind(folder)
     place(network, pick_device(device))
     return network

@@ -1,4 +1,4 @@
-"""The training loop of every network: Adam on cross-entropy, checks on dev, early stopping, and resuming."""
+"""The training loop of every network: AdamW on cross-entropy, checks on dev, early stopping, and resuming."""
 
 import math
 import time
@@ -15,7 +15,7 @@ from torch import nn
 
 from padflow.core.errors import PadflowError
 from padflow.core.keys import seed_of
-from padflow.core.progress import report_progress
+from padflow.core.progress import report_detail, report_progress
 from padflow.models.learning.checks import check
 from padflow.models.learning.records import Fitted, Training
 from padflow.models.networks.checkpoint import State
@@ -38,6 +38,10 @@ class TrainConfig:
     patience: int
     learning_rate: float
     device: str
+    weight_decay: float = 0.0
+    """of the matrices and filters; with none, AdamW is Adam"""
+    schedule: Callable[[int], float] = lambda step: 1.0
+    """the share of the learning rate at each step"""
     threads: int = 1
     allow_bfloat16: bool = False
 
@@ -50,7 +54,14 @@ def train_network(build: Callable[[], nn.Module], config: TrainConfig, training:
     place(network, device)
     example, _ = config.draw(np.random.default_rng(0))
     passes = Passes(network, example, threads=config.threads, bfloat16=config.allow_bfloat16 and has_bfloat16(device))
-    state = State(network, torch.optim.Adam(passes.learned, config.learning_rate, fused=True))
+    groups = [
+        {
+            "params": [own for own in passes.learned if (own.ndim > 1) == decays],
+            "weight_decay": config.weight_decay * decays,
+        }
+        for decays in (True, False)
+    ]
+    state = State(network, torch.optim.AdamW(groups, config.learning_rate, fused=True))
     state.restore(training.checkpoint)
     saved = time.monotonic()
     with closing(passes):
@@ -59,6 +70,7 @@ def train_network(build: Callable[[], nn.Module], config: TrainConfig, training:
             loss = _learn(state, passes, steps, config, training)
             network.eval()
             state.history.append(check(steps.stop, loss, _dev_scores(passes, config), training.dev.labels))
+            report_detail(state.history[-1].describe())
             if not state.checks_since_best:
                 state.best = snapshot(network.state_dict())
             if time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
@@ -78,11 +90,14 @@ def _learn(state: State, passes: Passes, steps: range, config: TrainConfig, trai
     batch = draw()
     for step in steps:
         arguments, videos = batch
+        upcoming = None if passes.on_cpu else passes.aside(draw)
         parts = passes.backward(arguments, training.train.labels[videos])
-        upcoming = passes.aside(draw)  # adding up and Adam keep only one core busy
+        upcoming = upcoming or passes.aside(draw)  # on the CPU, only adding up and AdamW leave a core free
         loss, *gradients = added(parts)
         for parameter, gradient in zip(passes.learned, gradients, strict=True):
             parameter.grad = laid_out_as(parameter, gradient)
+        for group in state.optimizer.param_groups:
+            group["lr"] = config.learning_rate * config.schedule(step)
         state.optimizer.step()
         losses.append(loss)
         report_progress((step + 1) / config.steps)

@@ -28,11 +28,12 @@ class Passes:
         self._network, self._bfloat16 = network, bfloat16
         self.learned = [parameter for parameter in network.parameters() if parameter.requires_grad]
         self._device = self.learned[0].device
+        self.on_cpu = self._device.type == "cpu"
         # glibc hands freed memory back to the system until it has seen a large block go, so every step would fault its
         # activations in again, at up to half the cost of the arithmetic. This block is never touched.
         np.empty(LARGE_BLOCK_BYTES, np.uint8)
         use_threads(1)
-        self._parts = threads if self._device.type == "cpu" else 1
+        self._parts = threads if self.on_cpu else 1
         if self._parts > 1 and not self._is_pure(example):
             self._parts = 1
             use_threads(threads)
@@ -50,7 +51,7 @@ class Passes:
 
         def of_part(part: slice) -> Sequence[Tensor]:
             logits = self._forward(arguments, part).reshape(len(labels[part]), -1, 2)
-            targets = torch.from_numpy(labels[part].repeat(logits.shape[1])).to(self._device)
+            targets = self._moved(labels[part].repeat(logits.shape[1]))
             loss = nn.functional.cross_entropy(logits.flatten(0, 1), targets) * (len(logits) / len(labels))
             return [loss.detach(), *torch.autograd.grad(loss, self.learned, materialize_grads=True)]
 
@@ -71,7 +72,14 @@ class Passes:
 
     def _forward(self, arguments: Arguments, part: slice) -> Tensor:
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._bfloat16):
-            return self._network(*(torch.from_numpy(argument[part]).to(self._device) for argument in arguments)).float()
+            return self._network(*(self._moved(argument[part]) for argument in arguments)).float()
+
+    def _moved(self, array: NDArray[Any]) -> Tensor:
+        """From pinned memory, a copy to a GPU does not wait for the work that is queued there."""
+        tensor = torch.from_numpy(array)
+        if self._device.type == "cuda":
+            return tensor.pin_memory().to(self._device, non_blocking=True)
+        return tensor.to(self._device)
 
     def _is_pure(self, example: Arguments) -> bool:
         """False with dropout or batch normalisation, whose random numbers and statistics the parts would race for."""

@@ -30,6 +30,10 @@ def unmeasured(name: str) -> str:
     return f"{name} was trained on simulated attacks alone, and padflow has no figure for it on real ones."
 
 
+def trained_elsewhere(names: str) -> str:
+    return f"padflow did not train {names}, and cannot tell whether the data for that had these people or videos."
+
+
 def on_real_attacks(name: str, settings: Settings) -> str:
     """A sentence about the model `name`, given that it has learned from no real attack."""
     model = name.removesuffix("@simulated")

@@ -51,7 +51,7 @@ class Pooled(Frozen):
         self.requires_grad_(False)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        views = ((pictures.float() - self.mean) / self.deviation).unflatten(2, (VIEWS, -1))
+        views = self.normalise(pictures).unflatten(2, (VIEWS, -1))
         outputs: Any = self.network.forward_intermediates(
             views.permute(0, 2, 4, 1, 3).flatten(0, 1),
             indices=list(POOLED_BLOCKS),
@@ -102,7 +102,7 @@ def cue_losses(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tenso
 def embed_batch(network: Frozen, pictures: NDArray[Any], allow_bfloat16: bool) -> NDArray[Any]:
     """On one thread, in bfloat16 where that is allowed and fast."""
     use_threads(1)
-    device = network.mean.device
+    device = network.normalise.mean.device
     batches = torch.from_numpy(pictures).to(device).split(BATCH if device.type == "cpu" else len(pictures))
     # Not inference_mode, in which autocast converts the weights again for every batch.
     with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, allow_bfloat16 and has_bfloat16(device)):

@@ -1,12 +1,19 @@
 """ONNX Runtime, on one thread and without its telemetry."""
 
 import os
+from typing import Any
 
 from padflow.core.errors import PadflowError
 from padflow.models import ONNX_INPUT, ONNX_OUTPUT, Network
 
 
 def onnx_network(content: bytes) -> Network:
+    """Of a file that padflow exported."""
+    session = onnx_session(content)
+    return lambda inputs: session.run([ONNX_OUTPUT], {ONNX_INPUT: inputs})[0]
+
+
+def onnx_session(content: bytes) -> Any:
     """Load the network from bytes, so that the graph cannot refer to another file."""
     # Its official builds report to Microsoft on every system. Only this, set before the import, stops all of it.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -17,7 +24,6 @@ def onnx_network(content: bytes) -> Network:
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 3
     try:
-        session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
     except Exception as error:  # its errors share no other base class
         raise PadflowError(f"ONNX Runtime {onnxruntime.__version__} cannot load the model: {error}") from None
-    return lambda inputs: session.run([ONNX_OUTPUT], {ONNX_INPUT: inputs})[0]
