@@ -7,6 +7,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from padflow.core.errors import PadflowError as PadflowError
+from padflow.core.errors import explain_missing_package
 from padflow.core.versions import PACKAGE as __version__  # noqa: N811
 
 if TYPE_CHECKING:
@@ -17,6 +18,7 @@ _PUBLIC = {
     "core.records": ["Box", "Source"],
     "datasets": ["Entry", "Tree"],
     "features.tracking": ["Tracker"],
+    "live.detector": ["Detector"],
     "live.watcher": ["Watcher"],
     "media.decode": ["Decoding"],
     "media.encode": ["Encoder", "encoder_id"],
@@ -37,8 +39,9 @@ __all__ += [name for names in _PUBLIC.values() for name in names]
 
 def open(project: str | PathLike[str] = ".") -> Store:
     """Open a project's store for reading."""
-    from padflow.core.project import Project
-    from padflow.stages.on_demand import StoreWithSources
+    with explain_missing_package():
+        from padflow.core.project import Project
+        from padflow.stages.on_demand import StoreWithSources
 
     return StoreWithSources(Project.at(project))
 
@@ -46,5 +49,6 @@ def open(project: str | PathLike[str] = ".") -> Store:
 def __getattr__(name: str) -> Any:
     for module, names in _PUBLIC.items():
         if name in names:
-            return getattr(import_module(f"padflow.{module}"), name)
+            with explain_missing_package():
+                return getattr(import_module(f"padflow.{module}"), name)
     raise AttributeError(f"module 'padflow' has no attribute {name!r}")

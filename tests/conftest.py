@@ -96,6 +96,7 @@ def _environment(common_folder):
     os.environ.update(
         PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         PREFECT_HOME=str(common_folder / "prefect"),
+        PADFLOW_CACHE_DIR=str(common_folder / "cache"),
         DVC_SITE_CACHE_DIR=str(common_folder / "dvc"),
         GIT_CONFIG_GLOBAL=str(common_folder / "gitconfig"),
     )

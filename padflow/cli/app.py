@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from padflow.cli import detect, interrupts, metrics, pipeline, pretrain, projects, replay, sharing, summarize
+from padflow.cli import deploy, detect, interrupts, metrics, pipeline, pretrain, projects, replay, sharing, summarize
 from padflow.core import plugins
 from padflow.core.environment import prepare_environment
-from padflow.core.errors import PadflowError
+from padflow.core.errors import PadflowError, explain_missing_package
 from padflow.core.logs import LOGGER, print_log, sending_logs
 from padflow.core.versions import PACKAGE
 
@@ -17,6 +17,7 @@ from padflow.core.versions import PACKAGE
 EPILOG = f"""\b
 Examples:
   padflow score pretrained photo.jpg     judge a file, with no project
+  padflow serve pretrained               try it with your camera, in a browser
   padflow demo demo                      run everything on sample clips
   padflow init study --data ~/videos     make a project of your own videos
   padflow run --project study            train, evaluate and write the report
@@ -30,7 +31,7 @@ Models, for `models` in params.yaml, besides your plug-ins and those under `exte
 app = typer.Typer(
     epilog=EPILOG, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for module in (projects, pipeline, summarize, replay, metrics, detect, pretrain, sharing):
+for module in (projects, pipeline, summarize, replay, metrics, detect, deploy, pretrain, sharing):
     app.add_typer(module.app)
 
 
@@ -51,7 +52,8 @@ def run_command() -> None:
     prepare_environment()
     with sending_logs(print_log):
         try:
-            app()
+            with explain_missing_package():
+                app()
         except Exception as error:
             is_expected = isinstance(error, PadflowError | OSError)
             if interrupts.pressed.is_set() or not (is_expected or plugins.culprit(error)):

@@ -11,22 +11,20 @@ from typing import Annotated, Literal
 import typer
 
 from padflow.cli.model_choice import ModelChoice, choose, find_servable
-from padflow.cli.options import BackboneOption, WorkersOption
+from padflow.cli.options import (
+    BackboneOption,
+    Detector,
+    Fold,
+    ModelArgument,
+    NamedProject,
+    Protocol,
+    Seed,
+    WorkersOption,
+    say,
+)
 from padflow.core.errors import PadflowError
 
 app = typer.Typer()
-
-ModelArgument = Annotated[
-    str, typer.Argument(metavar="MODEL", help="pretrained, a model of the project, or a bundle's folder.")
-]
-# No default: a bundle may use the plug-ins of a project only if the user names it.
-NamedProject = Annotated[Path | None, typer.Option("--project", metavar="DIR", help="The project's folder. Default: .")]
-Protocol = Annotated[str | None, typer.Option(metavar="NAME", help="Of the project's model. Default: the first.")]
-Fold = Annotated[str | None, typer.Option(metavar="NAME", help="Of that protocol. Default: the first.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="Which of the training runs, from 0. Default: 0.")]
-Detector = Annotated[
-    str | None, typer.Option(metavar="NAME", help="For pretrained or a bundle: yuface, hub or YuNet's ONNX file.")
-]
 
 
 @app.command()
@@ -45,7 +43,6 @@ def score(
     backbone: BackboneOption = None,
 ) -> None:
     """Score videos and stills into a table: path, score, verdict, and why and when a file is an attack."""
-    _one_thread_each()
     from padflow.live.addresses import row_name
     from padflow.live.batch import score_files
     from padflow.live.inputs import listed
@@ -53,20 +50,20 @@ def score(
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     chosen = choose(ModelChoice(model, project, protocol, fold, seed, detector, backbone))
-    names = listed(files, frames=frames, skipped=lambda name: _say(f"{name}: skipped, as it is no video or picture"))
+    names = listed(files, frames=frames, skipped=lambda name: say(f"{name}: skipped, as it is no video or picture"))
     verdicts = Counter[str]()
     if chosen.caveat:
-        _say(chosen.caveat)
+        say(chosen.caveat)
     if chosen.max_seconds and not whole:
-        _say(f"Only the first {chosen.max_seconds:g} s of each video count, as in the evaluation.")
-    results = score_files(chosen, names, workers, whole=whole)
+        say(f"Only the first {chosen.max_seconds:g} s of each video count, as in the evaluation.")
+    results = score_files(chosen.load, names, workers, whole=whole)
     with score_table(out, [*names, *chosen.files]) as add, closing(results):
         for name, scored in zip(names, results, strict=True):
             add(name, scored)
             verdicts[scored.verdict] += 1
             if scored.remark:
-                _say(f"{row_name(name)}: {scored.remark}")
-    _say(", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
+                say(f"{row_name(name)}: {scored.remark}")
+    say(", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
 
 
 @app.command(context_settings={"allow_extra_args": True})  # Typer's own complaint would quote them, secrets and all
@@ -95,17 +92,20 @@ def watch(
     if context.args:
         raise PadflowError("watch takes one MODEL and one SOURCE. Put quotes around a URL or a name with spaces.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    _one_thread_each()
+    os.environ.setdefault("OMP_NUM_THREADS", "1")  # before NumPy is imported, whose idle threads would spin
     lines, sys.stdout = sys.stdout, sys.stderr  # whatever a library or a plug-in prints is no decision
     try:
+        import cv2
+
         from padflow.live.watching import watch
 
+        cv2.setNumThreads(1)
         chosen = choose(ModelChoice(model, project, protocol, fold, seed, detector, backbone))
         watch(
-            chosen(),
+            chosen.load(),
             source,
             write=lambda line: print(line, file=lines, flush=True),
-            say=_say,
+            say=say,
             annotate=annotate,
             clip_seconds=clip_seconds,
             give_up_seconds=give_up_after,
@@ -138,16 +138,7 @@ def export(
     servable = find_servable(ModelChoice(model, project, protocol, fold, seed, detector, backbone), current=True)
     manifest = export(servable, destination, coreml=format == "coreml")
     if manifest.simulated_attacks:
-        _say("Its attacks were simulated, as its card says. Test it on real ones before you rely on it.")
+        say("Its attacks were simulated, as its card says. Test it on real ones before you rely on it.")
     for kind in manifest.plugins:
-        _say(f"A bundle carries no code, and this one needs your plug-in under {kind}: install that where it runs.")
+        say(f"A bundle carries no code, and this one needs your plug-in under {kind}: install that where it runs.")
     typer.echo(destination)
-
-
-def _one_thread_each() -> None:
-    """Before NumPy is imported: its idle threads would spin on the cores of the other workers, or of the host."""
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
-
-
-def _say(sentence: str) -> None:
-    typer.echo(sentence, err=True)

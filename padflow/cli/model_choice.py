@@ -32,6 +32,11 @@ class ModelChoice(NamedTuple):
     def root(self) -> Path:
         return (self.project or HERE).expanduser()
 
+    @property
+    def plugin_project(self) -> Path | None:
+        """A bundle may use the plug-ins of a project only if the user names it."""
+        return self.project and self.project.resolve()
+
     def refuse(self, options: tuple[str, ...], reason: str) -> None:
         for option in options:
             if getattr(self, option) is not None:
@@ -48,53 +53,54 @@ class Chosen:
     """that no output may replace"""
     caveat: str
 
-    def __call__(self) -> "Scorer":
-        import cv2
-
-        cv2.setNumThreads(1)  # this runs in the command's own process and in each of its workers
-        return self.load()
-
 
 RUN_OPTIONS = ("protocol", "fold", "seed")
 
 
 def choose(choice: ModelChoice) -> Chosen:
     from padflow.live import bundle
-    from padflow.live.addresses import shown
     from padflow.models.serving.evidence import unmeasured
 
-    model, folder = choice.model, Path(choice.model)
-    if shown(model) != model:
-        raise PadflowError(f"MODEL is {shown(model)}. Give a model's name or a bundle's folder first, then the source.")
-
-    def is_name() -> bool:
-        """A project's own model wins over an export of the same name, which may be older."""
-        return folder.name == model and (not bundle.is_bundle(folder) or bool(_settings_listing(choice.root, model)))
-
-    if _is_pretrained(model) or is_name():
+    if (folder := bundle_folder(choice)) is None:
         found = find_servable(choice)
+        found.build()
         files = [str(choice.root / "params.yaml")]
         return Chosen(found.scorer, found.settings.ingest.max_seconds, files, found.caveat)
-    choice.refuse(RUN_OPTIONS, "chooses among a project's runs. A bundle holds only one.")
-    choice.refuse(("backbone",), "is for pretrained. A bundle holds its own.")
-    manifest, plugins = bundle.read_manifest(folder), choice.project and choice.project.resolve()
+    manifest = bundle.read_manifest(folder)
     return Chosen(
-        partial(bundle.open_bundle, folder, detector=choice.detector, plugin_project=plugins),
+        partial(bundle.open_bundle, folder, detector=choice.detector, plugin_project=choice.plugin_project),
         bundle.settings_of(folder, manifest).ingest.max_seconds,
         [str(folder / name) for name in bundle.CONTENTS],
         unmeasured(manifest.model) * manifest.simulated_attacks if manifest.caveat is None else manifest.caveat,
     )
 
 
+def bundle_folder(choice: ModelChoice) -> Path | None:
+    """None if MODEL is not a bundle. A project's own model wins over an export of the same name, which may be older."""
+    from padflow.live.addresses import shown
+    from padflow.live.bundle import is_bundle
+    from padflow.live.pretrained import is_pretrained
+
+    model, folder = choice.model, Path(choice.model)
+    if shown(model) != model:
+        raise PadflowError(f"MODEL is {shown(model)}. Give a model's name or a bundle's folder first, then the source.")
+    if is_pretrained(model) or (
+        folder.name == model and (not is_bundle(folder) or _settings_listing(choice.root, model))
+    ):
+        return None
+    choice.refuse(RUN_OPTIONS, "chooses among a project's runs. A bundle holds only one.")
+    choice.refuse(("backbone",), "is for pretrained. A bundle holds its own.")
+    return folder
+
+
 def find_servable(choice: ModelChoice, *, current: bool = False) -> "Servable":
     """With `current`, a project's model is refused while the project's data is stale."""
-    from padflow.live.pretrained import find_pretrained
-    from padflow.models.serving.evidence import PRETRAINED
+    from padflow.live.pretrained import find_pretrained, is_pretrained, own_weights
 
     model, root = choice.model, choice.root
-    if _is_pretrained(model):
+    if is_pretrained(model):
         choice.refuse(RUN_OPTIONS, "chooses among a project's runs, and pretrained is the same in all of them.")
-        weights = None if model.lower() == PRETRAINED else Path(model)
+        weights = own_weights(model)
         settings = None
         # It needs no project, so a params.yaml of some other tool in this folder must not stop it.
         with nullcontext() if choice.project else suppress(PadflowError):
@@ -114,13 +120,6 @@ def find_servable(choice: ModelChoice, *, current: bool = False) -> "Servable":
     if current:
         require_current_data(Project.at(root))
     return trained
-
-
-def _is_pretrained(model: str) -> bool:
-    from padflow.models.serving.evidence import PRETRAINED
-    from padflow.models.vit.adapter import is_adapter
-
-    return model.lower() == PRETRAINED or is_adapter(Path(model))
 
 
 def _settings_listing(root: Path, name: str) -> "Settings | None":

@@ -30,6 +30,12 @@ def is_writable(folder: Path) -> bool:
     return nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)
 
 
+def cache_folder(name: str) -> Path:
+    """For what padflow builds once for all projects, and can build again."""
+    folder = Path(os.environ.get("PADFLOW_CACHE_DIR") or _user_folder("cache") / "padflow", name)
+    return folder if is_writable(folder) else spare_folder(name)
+
+
 def spare_folder(name: str) -> Path:
     """A private place in the system's temporary folder, for a cache whose usual place is read-only."""
     user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
@@ -51,9 +57,16 @@ def _keep_loopback_from_proxies() -> None:
         os.environ.update(no_proxy=bypassed, NO_PROXY=bypassed)
 
 
+def _home() -> Path:
+    return Path(os.path.expanduser("~"))  # noqa: PTH111  Path.home raises for a user with no home
+
+
+def _user_folder(kind: str) -> Path:
+    return Path(os.environ.get(f"XDG_{kind.upper()}_HOME") or _home() / f".{kind}")
+
+
 def _replace_read_only_folders() -> None:
-    home = Path(os.path.expanduser("~"))  # noqa: PTH111  Path.home raises for a user with no home
-    cache, config = (Path(os.environ.get(f"XDG_{n.upper()}_HOME") or home / f".{n}") for n in ("cache", "config"))
+    cache, config = _user_folder("cache"), _user_folder("config")
     usual = {
         "MPLCONFIGDIR": [config / "matplotlib", cache / "matplotlib"],
         "HF_XET_CACHE": [Path(os.environ.get("HF_HOME") or cache / "huggingface") / "xet"],
@@ -62,6 +75,6 @@ def _replace_read_only_folders() -> None:
         if name not in os.environ and not all(map(is_writable, folders)):
             os.environ[name] = str(spare_folder(name.lower()))
     # One that exists may hold the user's profiles, and padflow's own server writes nothing there.
-    prefect_home = Path(os.environ.get("PREFECT_HOME") or home / ".prefect").expanduser()
+    prefect_home = Path(os.environ.get("PREFECT_HOME") or _home() / ".prefect").expanduser()
     if not os.path.exists(prefect_home) and not is_writable(prefect_home):  # noqa: PTH110  it never raises
         os.environ["PREFECT_HOME"] = str(spare_folder("prefect"))

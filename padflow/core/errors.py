@@ -37,6 +37,19 @@ def first_lines(heading: str, lines: Sequence[str]) -> list[str]:
 
 
 @contextmanager
+def explain_missing_package() -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise PadflowError(
+            f"This needs the package {str(error.name).partition('.')[0]}, which is not installed. The small install, "
+            "from requirements-serve.txt, has only what score, watch, serve and Detector need for a bundle. Install "
+            "all of padflow with `pip install .` in its folder. Or, where it is installed, make a bundle with "
+            "`padflow export pretrained DEST`, and give that folder as the model."
+        ) from error
+
+
+@contextmanager
 def explain_disk_full() -> Iterator[None]:
     try:
         yield

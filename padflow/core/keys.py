@@ -29,8 +29,10 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".")
 
 
-def digest_of(path: Path) -> str:
-    """The SHA-256 of a file. For a folder of frames, a hash over its files' names and digests."""
+def digest_of(path: Path | bytes) -> str:
+    """The SHA-256 of a file or of its content. For a folder of frames, a hash over its files' names and digests."""
+    if isinstance(path, bytes):
+        return hashlib.sha256(path).hexdigest()
     if path.is_dir():
         files = sorted(child for child in path.iterdir() if child.is_file() and not is_hidden(child.name))
         return hashlib.sha256(json.dumps([(file.name, digest_of(file)) for file in files]).encode()).hexdigest()

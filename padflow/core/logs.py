@@ -40,6 +40,18 @@ def print_log(_level: int, line: str) -> None:
 
 
 @contextmanager
+def logs_silenced(level: int) -> Iterator[None]:
+    """For a library that logs its advice to the root logger, which also gives that logger a handler."""
+    before = logging.root.manager.disable
+    logging.disable(max(before, level))
+    try:
+        with root_logger_restored():
+            yield
+    finally:
+        logging.disable(before)
+
+
+@contextmanager
 def root_logger_restored() -> Iterator[None]:
     """Prefect configures the root logger when it is imported, and again when its server starts."""
     root = logging.getLogger()

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 Image: TypeAlias = "NDArray[Any]"
 """Upright uint8 RGB, (height, width, 3): the one pixel convention at every boundary."""
 
+File: TypeAlias = Path | bytes
+"""A media file on disk, or its content."""
+
 BONA_FIDE: Final = "bona_fide"
 ATTACK: Final = "attack"
 LABELS: Final = (BONA_FIDE, ATTACK)
@@ -59,6 +62,16 @@ class Source:
     """Degrees clockwise that make the stored picture upright, in place of the file's own tag."""
     size: tuple[int, int] | None = None
     """The main size as displayed, if it is known. That saves the decoder a look at the clip's middle."""
+    content: bytes | None = field(default=None, repr=False)
+    """The bytes of a file that exists only in memory. `path` is then not read."""
+
+    @staticmethod
+    def of(file: File, max_seconds: float | None = None) -> Source:
+        return Source(Path(), max_seconds, content=file) if isinstance(file, bytes) else Source(file, max_seconds)
+
+    @property
+    def file(self) -> File:
+        return self.path if self.content is None else self.content
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

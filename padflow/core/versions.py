@@ -22,7 +22,7 @@ ALGORITHMS = {
     "patches": 1,
     "staging": 2,
     "models": 1,
-    "robust": 2,
+    "robust": 3,
     "evaluation": 4,
     "report": 5,
 }

@@ -38,6 +38,10 @@ class WorkerDiedError(JobError):
     """The decoder crashed, or the system killed the worker."""
 
 
+class JobTimeoutError(JobError):
+    """The job took longer than it was given, and its worker was stopped."""
+
+
 class Workers:
     """A worker process for each thread that calls `run`, started when it is first needed.
 
@@ -64,7 +68,7 @@ class Workers:
             return running.result()
         except TimeoutError:
             advice = "On a slow disk, raise execution.timeout_seconds"
-            raise JobError(f"no result after {timeout_seconds:.0f} s. {advice}") from None
+            raise JobTimeoutError(f"no result after {timeout_seconds:.0f} s. {advice}") from None
         except (ProcessExpired, RuntimeError) as error:  # pebble raises RuntimeError once a pool is broken
             self._all.discard(pool)
             pool.stop()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any, Final, Literal
@@ -11,7 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, ValidationError
 
 from padflow.core import plugins
 from padflow.core.errors import PadflowError
-from padflow.core.keys import key_of
+from padflow.core.keys import digest_of, key_of
 from padflow.core.versions import ALGORITHMS, OLDEST_SERVED, PACKAGE
 from padflow.features import Clip, Feature, load_feature, with_detector
 from padflow.live.scorer import Scorer
@@ -156,7 +155,7 @@ def _check_plugins(folder: Path, manifest: Manifest, root: Path | None) -> None:
 
 def _content(folder: Path, manifest: Manifest, name: str) -> bytes:
     content = (folder / name).read_bytes() if (folder / name).is_file() else b""
-    if hashlib.sha256(content).hexdigest() != manifest.sha256.get(name):
+    if digest_of(content) != manifest.sha256.get(name):
         raise PadflowError(f"{folder / name} is missing or damaged. Copy or export the bundle again.")
     return content
 

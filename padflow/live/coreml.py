@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from padflow.core.errors import PadflowError
+from padflow.core.logs import logs_silenced
 from padflow.live.bundle import Manifest
 from padflow.models import ONNX_INPUT, ONNX_OUTPUT, Model
 from padflow.models.families.crop_network import CropNetwork
@@ -21,6 +23,10 @@ from padflow.models.families.crop_network import CropNetwork
 def check_convertible(name: str, model: Model) -> None:
     if not isinstance(model, CropNetwork):
         raise PadflowError(f'Core ML is for the crop networks (sf, cf, df, em), not "{name}". Use --format onnx.')
+    _require_coremltools()
+
+
+def _require_coremltools() -> None:
     if not find_spec("coremltools"):
         if sys.version_info >= (3, 14):
             raise PadflowError("Core ML needs coremltools, which has no build for Python 3.14 or later. Use 3.13.")
@@ -54,6 +60,19 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
             versions = f"coremltools {coremltools.__version__} with torch {torch.__version__}"
             raise PadflowError(f'{versions} cannot convert "{manifest.model}": {error}') from error
     converted.short_description = "The probability that a window of head crops is bona fide. See the model card."
+    _save(converted, path, manifest)
+
+
+def copy_coreml(source: Path, path: Path, manifest: Manifest) -> None:
+    """With this manifest's threshold in its metadata."""
+    _require_coremltools()
+    with _quietly():
+        from coremltools.models import MLModel
+
+        _save(MLModel(str(source), skip_model_load=True), path, manifest)
+
+
+def _save(converted: Any, path: Path, manifest: Manifest) -> None:
     carried = manifest.model_dump(mode="json", include={"threshold", "schedule", "simulated_attacks"})
     converted.user_defined_metadata.update({key: json.dumps(value) for key, value in carried.items()})
     converted.save(str(path))
@@ -62,10 +81,5 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
 @contextmanager
 def _quietly() -> Iterator[None]:
     """coremltools draws progress bars, and lists the Apple libraries that other systems lack."""
-    before = logging.root.manager.disable
-    logging.disable(max(before, logging.WARNING))
-    try:
-        with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
-            yield
-    finally:
-        logging.disable(before)
+    with logs_silenced(logging.WARNING), warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):
+        yield

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import os
 import shutil
-from contextlib import suppress
 from dataclasses import asdict
 from itertools import count
-from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from padflow.core import plugins
 from padflow.core.errors import PadflowError
-from padflow.core.files import atomic, remove_file
-from padflow.core.keys import digest_of, is_hidden
+from padflow.core.keys import digest_of
 from padflow.core.records import Image
 from padflow.core.versions import ALGORITHMS, OLDEST_SERVED
 from padflow.features import load_feature
 from padflow.live import bundle
+from padflow.live.bundle_folder import replacing_bundle, write_manifest
 from padflow.live.coreml import check_convertible, write_coreml
 from padflow.live.servable import Servable
 from padflow.media.faces import HUB, YUFACE, hub_file
@@ -34,55 +31,26 @@ CARRIED_SETTINGS = ("seed", "ingest", "features")  # the others name datasets, f
 
 
 def export(trained: Servable, destination: Path, *, coreml: bool = False) -> bundle.Manifest:
-    """`destination` is a new or empty folder, or an earlier bundle. It is left as it was unless all goes well."""
-    earlier = _earlier_bundle(destination)
+    with replacing_bundle(destination) as draft:
+        return write_bundle(trained, draft, coreml=coreml)
+
+
+def write_bundle(trained: Servable, draft: Path, *, coreml: bool = False) -> bundle.Manifest:
+    """Into an empty folder."""
     model = trained.model()
     if coreml:
         check_convertible(trained.name, model)
     pictures = trained.pictures(CHECKED_PICTURES)
-    model.picture_shape, destination = pictures[0].shape, destination.resolve()
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".draft-", dir=destination if destination.exists() else destination.parent) as name:
-        draft = Path(name)
-        model.export_onnx(trained.folder, draft / bundle.NETWORK)
-        if trained.detector != YUFACE:
-            shutil.copyfile(hub_file() if trained.detector == HUB else trained.detector, draft / bundle.DETECTOR)
-        manifest = _manifest(trained, model, draft)
-        (draft / bundle.MANIFEST).write_text(manifest.model_dump_json(indent=1) + "\n", encoding="utf-8")
-        _check_agreement(trained, draft, pictures)
-        if coreml:
-            write_coreml(model, trained.folder, draft / bundle.COREML, manifest)
-        (draft / bundle.CARD).write_text(trained.card(manifest, coreml=coreml), encoding="utf-8")
-        destination.mkdir(exist_ok=True)
-        parts = _files_in(draft)
-        for part in earlier - parts:
-            remove_file(destination / part)
-        # The manifest comes last, and its digests refuse a bundle that is half replaced.
-        for part in sorted(parts, key=lambda part: part == bundle.MANIFEST):
-            with atomic(destination / part) as moved:
-                (draft / part).rename(moved)
-    if not coreml:
-        for folder in sorted({above for part in earlier for above in PurePosixPath(part).parents[:-1]}, reverse=True):
-            with suppress(OSError):  # it still holds a hidden file
-                (destination / folder).rmdir()
+    model.picture_shape = pictures[0].shape
+    model.export_onnx(trained.folder, draft / bundle.NETWORK)
+    if trained.detector != YUFACE:
+        shutil.copyfile(hub_file() if trained.detector == HUB else trained.detector, draft / bundle.DETECTOR)
+    write_manifest(draft, manifest := _manifest(trained, model, draft))
+    _check_agreement(trained, draft, pictures)
+    if coreml:
+        write_coreml(model, trained.folder, draft / bundle.COREML, manifest)
+    (draft / bundle.CARD).write_text(trained.card(manifest, coreml=coreml), encoding="utf-8")
     return manifest
-
-
-def _earlier_bundle(destination: Path) -> set[str]:
-    """The files that the new bundle replaces. Anything else in the folder is refused."""
-    if not os.path.lexists(destination):
-        return set()
-    present = _files_in(destination)
-    own = {bundle.MANIFEST, bundle.CARD, *bundle.COREML_FILES} if bundle.is_bundle(destination) else set()
-    if not destination.is_dir() or present - own - set(bundle.read_manifest(destination).sha256 if own else ()):
-        raise PadflowError(f"{destination} holds something other than a bundle. Name a new or an empty folder.")
-    return present
-
-
-def _files_in(folder: Path) -> set[str]:
-    """And links, by relative path. Hidden ones are left out."""
-    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
-    return {path.as_posix() for path in paths if not any(map(is_hidden, path.parts))}
 
 
 def _manifest(trained: Servable, model: Model, draft: Path) -> bundle.Manifest:

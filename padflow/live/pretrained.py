@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +14,9 @@ from padflow.live.servable import Servable
 from padflow.media.faces import anchor_detector
 from padflow.media.geometry import resized
 from padflow.media.samples import sample_photos
+from padflow.models.pretrained import Pretrained
 from padflow.models.serving.evidence import PRETRAINED, on_real_attacks
-from padflow.models.vit.adapter import CARD, Adapter
+from padflow.models.vit.adapter import CARD, Adapter, is_adapter
 from padflow.models.vit.cues import VIEWS
 from padflow.settings import Settings
 from padflow.settings.training import PretrainedSettings
@@ -33,11 +35,28 @@ class PretrainedModel(Servable):
     def caveat(self) -> str:
         return on_real_attacks(PRETRAINED, self.settings)
 
+    def build(self) -> None:
+        Pretrained(self.settings).backbone.build()
+
     def pictures(self, most: int) -> list[Image]:
         return [resized(photo, (VIEWS * VIEW_PX, VIEW_PX)) for photo in sample_photos()][:most]
 
     def card(self, manifest: Manifest, *, coreml: bool) -> str:
         return (self.folder / CARD).read_text(encoding="utf-8")
+
+
+def is_pretrained(model: str | PathLike[str]) -> bool:
+    """Whether MODEL is the name `pretrained`, or a folder of such weights."""
+    return _is_the_name(model) or is_adapter(Path(model))
+
+
+def own_weights(model: str | PathLike[str]) -> Path | None:
+    """Of a MODEL that `is_pretrained`. None stands for those that come with padflow."""
+    return None if _is_the_name(model) else Path(model)
+
+
+def _is_the_name(model: str | PathLike[str]) -> bool:
+    return isinstance(model, str) and model.lower() == PRETRAINED
 
 
 def find_pretrained(

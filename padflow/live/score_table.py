@@ -1,7 +1,6 @@
 """The table that `padflow score` writes."""
 
 import csv
-import math
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +13,7 @@ from padflow.core.files import atomic
 from padflow.core.outputs import require_replaceable
 from padflow.core.spreadsheet import as_text
 from padflow.live.addresses import row_name
-from padflow.live.verdict import Scored
+from padflow.live.result import Scored
 from padflow.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
 
 COLUMNS = ("path", "score", "verdict", "reason", "from_seconds", "to_seconds", "rotation")
@@ -30,11 +29,8 @@ def score_table(out: Path, inputs: Sequence[str]) -> Iterator[Callable[[str, Sco
 
 
 def _row(name: str, scored: Scored) -> list[object]:
-    score, start, end = (
-        "" if math.isnan(number) else number
-        for number in (scored.score, round(scored.from_seconds, 2), round(scored.to_seconds, 2))
-    )
-    return [as_text(row_name(name)), score, scored.verdict, scored.reason, start, end, scored.rotation or ""]
+    why = (scored.reason, scored.from_seconds, scored.to_seconds)
+    return [as_text(row_name(name)), scored.score, scored.verdict, *why, scored.rotation or ""]
 
 
 @contextmanager

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
+from padflow.core import watchdog
 from padflow.core.errors import PadflowError
 from padflow.core.keys import digest_of, seed_of
-from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, Image
+from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, File, Image
 from padflow.features import Clip, Feature
 from padflow.features.tracking import TrackedHead
 from padflow.media.frames import Frame
@@ -45,14 +45,17 @@ class Scorer:
 
     def checked(self, window: Image) -> float:
         """Call `predict`, and raise if the score is invalid. A NaN would otherwise be reported as "no face"."""
+        watchdog.kick()
         if not 0 <= (score := self.predict(window)) <= 1:
             raise PadflowError(f"The model gave the score {score}, which is no probability. Train it again.")
         return score
 
-    def clip(self, path: Path | None) -> Clip:
+    def clip(self, file: File | None) -> Clip:
         """Build the same `Clip` as the features stage. The file is hashed only if the feature uses the seed."""
-        seeded = path and self.feature.recipe(Clip(0)) != self.feature.recipe(Clip(1))
-        return Clip(seed_of(self.seed, digest_of(path) if path and seeded else ""))
+        if not file or self.feature.recipe(Clip(0)) == self.feature.recipe(Clip(1)):
+            return Clip(seed_of(self.seed, ""))
+        watchdog.pause()
+        return Clip(seed_of(self.seed, digest_of(file)))
 
 
 class ClipScorer:

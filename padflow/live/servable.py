@@ -54,6 +54,9 @@ class Servable(ABC):
         training = self.settings.training.model_copy(update={"device": "cpu"})
         return load_model(self.name, self.settings.model_copy(update={"training": training}), self.root)
 
+    def build(self) -> None:  # noqa: B027  Most have nothing to build.
+        """Make, once, whatever each worker would otherwise make for itself as it loads the model."""
+
     def scorer(self) -> Scorer:
         model = self.model()
         return Scorer(

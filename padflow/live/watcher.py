@@ -11,10 +11,11 @@ import numpy as np
 from padflow.core.records import ATTACK, BONA_FIDE, Box, Image
 from padflow.features.tracking import FORGET_AFTER, HEAD_SCALE, TrackedHead, Tracker
 from padflow.features.tracking.geometry import square
-from padflow.live.bundle import open_bundle
+from padflow.live.loading import open_model
 from padflow.live.scorer import ClipScorer, HeadFeature, Scorer
 from padflow.media.faces import Face, load_detector
 from padflow.media.frames import Frame
+from padflow.media.kinds import STILL, kind_of
 from padflow.media.still_files import FPS
 from padflow.media.timeline import time_limit
 from padflow.models.serving import decisions
@@ -48,7 +49,8 @@ class TrackDecision:
 class _Person:
     track: int
     main: bool
-    box: Box
+    head: TrackedHead
+    """when last seen"""
     decider: Decider
     frames: int = 0
     """how many frames had the head"""
@@ -71,21 +73,22 @@ class _Segment:
 class Watcher:
     """Follows everyone in a video, and judges each on the model's schedule. Push to it from one thread at a time.
 
-    `model` is a bundle's folder. Give `file` when the frames are all those of one file: the main person's decisions
-    then match the evaluation's exactly. `clip_seconds` is how much video a summary model uses for each decision.
+    `model` is "pretrained" or a bundle's folder. Give `file` when the frames are all those of one file: the main
+    person's decisions then match the evaluation's exactly. `clip_seconds` is how much video a summary model uses for
+    each decision.
     """
 
     def __init__(
         self,
         model: str | PathLike[str] | Scorer,
         *,
-        file: str | PathLike[str] | None = None,
+        file: str | PathLike[str] | bytes | None = None,
         clip_seconds: float | None = None,
         detector: str | None = None,
     ) -> None:
         if not isinstance(model, Scorer):
-            model = open_bundle(Path(model), detector=detector)
-        self._scorer, self._file = model, Path(file) if file else None
+            model = open_model(model, detector=detector)
+        self._scorer, self._file = model, (file if isinstance(file, bytes) else Path(file)) if file else None
         whole = isinstance(model.scheme, WholeVideo)
         self._head_feature = model.feature if isinstance(model.feature, HeadFeature) and not whole else None
         clip_seconds = clip_seconds or model.max_seconds or (None if file else LIVE_CLIP_SECONDS)
@@ -102,7 +105,12 @@ class Watcher:
     @property
     def people(self) -> list[tuple[int, Box, TrackDecision | None]]:
         """The track, the head's square and the latest decision of everyone in the last frame."""
-        return [(person.track, person.box, person.last) for person in self._people.values() if not person.absent]
+        return [(one.track, one.head.square, one.last) for one in self._people.values() if not one.absent]
+
+    @property
+    def faces(self) -> dict[int, Box]:
+        """The tight face box of everyone in the last frame, by track."""
+        return {person.track: person.head.face.box for person in self._people.values() if not person.absent}
 
     @property
     def main_track(self) -> int | None:
@@ -152,7 +160,8 @@ class Watcher:
         return sorted(made, key=lambda decision: decision.frame)
 
     def _begin(self) -> None:
-        self._tracker = Tracker(load_detector(self._scorer.detector), everyone=self._head_feature is not None)
+        everyone, still = self._head_feature is not None, self._file is not None and kind_of(self._file) == STILL
+        self._tracker = Tracker(load_detector(self._scorer.detector), everyone=everyone, still=still)
         # The main person keeps one key even when their track changes, because the stored crops also continue.
         self._people: dict[int, _Person] = {}
         self._segment: _Segment | None = None
@@ -168,8 +177,8 @@ class Watcher:
             # In live video, start afresh after a long absence, since someone else may have come back.
             if known is None or (known.absent > FORGET_AFTER and not self._file):
                 decider = self._scorer.scheme.start(self._scorer.checked)
-                known = self._people[key] = _Person(next(self._numbers), head.main, head.square, decider)
-            known.box, known.absent = head.square, 0
+                known = self._people[key] = _Person(next(self._numbers), head.main, head, decider)
+            known.head, known.absent = head, 0
 
     def _read_whole(self, frame: Frame, has_face: bool) -> list[TrackDecision]:
         made = []
@@ -211,7 +220,7 @@ class Watcher:
         person.bona_fide_streak = 0 if verdict == ATTACK else person.bona_fide_streak + 1
         state = BONA_FIDE if person.bona_fide_streak >= CLEAR_AFTER else ATTACK
         frame, score = decision
-        person.last = TrackDecision(frame, person.track, score, verdict, state, alert, person.main, person.box)
+        person.last = TrackDecision(frame, person.track, score, verdict, state, alert, person.main, person.head.square)
         return [person.last]
 
 

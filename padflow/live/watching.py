@@ -35,11 +35,7 @@ def watch(
     if file and not os.path.exists(file):  # noqa: PTH110 (Path.exists may raise, and quote it)
         raise PadflowError(f"{shown(source)}: there is no such file. A stream's URL starts with rtsp:// or the like.")
     try:
-        reader = (
-            Decoding(upright(Source(file), load_detector(scorer.detector)))
-            if file
-            else Feed(source, say, give_up_seconds)
-        )
+        reader = upright(Source(file), load_detector(scorer.detector)) if file else Feed(source, say, give_up_seconds)
     except VideoError as error:
         raise PadflowError(f"{shown(source)}: {error}") from None
     if isinstance(reader, Decoding) and reader.source.rotation:

@@ -1,17 +1,19 @@
 """The packets of a video file: opening it safely, its frame rate, and whether it breaks off."""
 
-import stat
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from io import BytesIO
 from itertools import islice
-from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import av
 
+from padflow.core import watchdog
 from padflow.core.errors import VideoError
+from padflow.core.records import File
 from padflow.media import limits
+from padflow.media.opening import require_content
 from padflow.media.truncation import is_cut_short
 
 Packet: TypeAlias = "av.Packet[Any]"
@@ -59,11 +61,11 @@ class VideoInput:
 
 
 class VideoFile(VideoInput):
-    def __init__(self, path: Path) -> None:
-        super().__init__(_open(path))
+    def __init__(self, file: File) -> None:
+        super().__init__(_open(file))
         self.stream.codec_context.thread_count = 1
         self.codec = self.stream.codec_context.codec.canonical_name
-        self._path = path
+        self._file = file
         self._read_error = ""
         self._unread = self._demux()
         self._ahead = deque(islice(self._unread, _RATE_PACKETS))
@@ -75,10 +77,11 @@ class VideoFile(VideoInput):
             # MPEG-TS also marks the joins of a recording that was saved in parts; its decoder notices real losses.
             if packet.is_corrupt and self.container.format.name != "mpegts":
                 self.damage = "some of its data is missing"
+            watchdog.kick()
             yield packet
         if self._read_error:
             self.damage = f"{_CUT_SHORT}: {self._read_error}"
-        elif is_cut_short(self._path, self.container.format.name):
+        elif is_cut_short(self._file, self.container.format.name):
             self.damage = _CUT_SHORT
 
     def opening(self, packets: Iterable[Packet]) -> Iterable[Packet]:
@@ -111,15 +114,15 @@ class VideoFile(VideoInput):
         return nearest if 2 / 3 < nearest / measured < 3 / 2 else measured
 
 
-def _open(path: Path) -> av.container.InputContainer:
+def _open(file: File) -> av.container.InputContainer:
     """FFmpeg decodes a frame or more as it opens a file. So look without a decoder first, and check the size."""
     with ExitStack() as stack:
-        container = stack.enter_context(_open_with(path, codec_whitelist="none"))
+        container = stack.enter_context(_open_with(file, codec_whitelist="none"))
         codec = _main_video_stream(container).codec_context.name
         if container.format.name.startswith("mov") and codec in ("h264", "hevc"):  # their header has all that is needed
             stack.pop_all()
             return container
-    return _open_with(path)
+    return _open_with(file)
 
 
 def _main_video_stream(container: av.container.InputContainer) -> av.VideoStream:
@@ -142,16 +145,13 @@ def _is_one_picture(stream: av.VideoStream) -> bool:
     return stream.frames == 1 or (not stream.frames and stream.codec_context.name in ("mjpeg", "png"))
 
 
-def _open_with(path: Path, **more: str) -> av.container.InputContainer:
+def _open_with(file: File, **more: str) -> av.container.InputContainer:
     options = {"format_whitelist": _DEMUXERS, "protocol_whitelist": "file", **DECODER_OPTIONS, **more}
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
-            raise VideoError("is not a regular file")
-        if not status.st_size:
-            raise VideoError("is empty (0 bytes)")
+        require_content(file)
         # The prefix keeps a colon in the name from being read as a protocol.
-        return av.open(f"file:{path.absolute()}", options=options, **ANY_METADATA)
+        address = BytesIO(file) if isinstance(file, bytes) else f"file:{file.absolute()}"
+        return av.open(address, "r", options=options, **ANY_METADATA)
     except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
         raise VideoError(f"cannot be read: {error.strerror}") from error
     except av.error.ArgumentError as error:

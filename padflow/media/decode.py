@@ -6,14 +6,13 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from padflow.core.errors import VideoError
-from padflow.core.records import Image, Source
+from padflow.core.records import File, Image, Source
 from padflow.media import still_files
 from padflow.media.bit_depth import BitDepth
 from padflow.media.container import VideoFile
@@ -45,10 +44,23 @@ class Decoding:
         self.frames = 0
         self.damage = ""
         """after the last frame: why some frames are missing, if any are"""
+        self._begun: tuple[Frame, Generator[Frame]] | None = None
+
+    def peek(self) -> Frame:
+        """The first frame. The next iteration goes on from it, and so decodes nothing twice."""
+        frames = self._frames()
+        self._begun = next(frames), frames
+        return self._begun[0]
 
     def __iter__(self) -> Generator[Frame]:
+        begun, self._begun = self._begun, None
+        if begun:
+            yield begun[0]
+        yield from begun[1] if begun else self._frames()
+
+    def _frames(self) -> Generator[Frame]:
         self.frames, self.damage = 0, ""
-        for frame in self._stills() if still_files.is_stills(self.source.path) else self._video():
+        for frame in self._stills() if still_files.is_stills(self.source.file) else self._video():
             self.frames += 1
             yield frame
         if not self.frames:
@@ -56,13 +68,13 @@ class Decoding:
 
     def _stills(self) -> Iterator[Frame]:
         self.fps = still_files.FPS
-        files, problems = still_files.files_of(self.source), []
+        files, problems = _still_files(self.source), []
         reader = _FolderReader(self.source, files)
         for file in files:
             try:
                 rgb, still = reader.read(file)
             except VideoError as error:
-                if file == self.source.path:
+                if isinstance(file, bytes) or file == self.source.path:
                     raise
                 problems.append(f"{file.name} {error}")
                 continue
@@ -73,7 +85,7 @@ class Decoding:
 
     def _video(self) -> Iterator[Frame]:
         source = self.source if self.source.size else with_main_size(self.source, index_of(self.source))
-        with VideoFile(source.path) as file:
+        with VideoFile(source.file) as file:
             self.fps, self.codec = file.fps, file.codec
             decoder = VideoDecoder(file, source)
             for frame in decoder.frames(file.packets()):
@@ -82,16 +94,20 @@ class Decoding:
             self.damage = decoder.damage
 
 
+def _still_files(source: Source) -> Sequence[File]:
+    return still_files.files_of(source) if source.content is None else [source.content]
+
+
 class _FolderReader:
     """Reads the pictures of one clip at one size and one bit depth."""
 
-    def __init__(self, source: Source, files: Sequence[Path]) -> None:
+    def __init__(self, source: Source, files: Sequence[File]) -> None:
         self._rotation, self._size, self._depth = source.rotation, source.size, BitDepth()
         for file in files[(len(files) - 1) // 2 :][:_MIDDLE_PICTURES] if len(files) > 1 else ():
             with suppress(VideoError):
                 self.read(file)
 
-    def read(self, file: Path) -> tuple[Image, Still]:
+    def read(self, file: File) -> tuple[Image, Still]:
         from padflow.media.still_reader import read_still  # a process that sees only videos need not load Pillow
 
         still = read_still(file, self._rotation)
@@ -101,7 +117,7 @@ class _FolderReader:
 
 def index_of(source: Source) -> PacketIndex:
     """Of a video. It reads the packets and decodes none."""
-    with VideoFile(source.path) as file:
+    with VideoFile(source.file) as file:
         index = PacketIndex(file, source.max_seconds)
         index.finish()
     return index
@@ -112,7 +128,7 @@ def with_main_size(source: Source, index: PacketIndex) -> Source:
     used, _ = index.used()
     if not len(used) or not (start := int(_keyframes_before(index, used[[(len(used) - 1) // 2]])[0])):
         return source
-    with VideoFile(source.path) as file:
+    with VideoFile(source.file) as file:
         decoder = VideoDecoder(file, replace(source, max_seconds=None))
         middle = next(decoder.frames(islice(file.packets(), start, start + 1)), None)
     return replace(source, size=(middle.width, middle.height)) if middle else source
@@ -123,7 +139,7 @@ def sample_frames(source: Source, count: int) -> list[Image]:
 
     Only the frames just after a keyframe are decoded, so those of a large video with few keyframes lie close together.
     """
-    pictures = list((_sample_stills if still_files.is_stills(source.path) else _sample_video)(source, count))
+    pictures = list((_sample_stills if still_files.is_stills(source.file) else _sample_video)(source, count))
     return pictures or [frame.rgb() for frame in islice(Decoding(source), count)]  # raises if nothing decodes
 
 
@@ -137,7 +153,7 @@ def _keyframes_before(index: PacketIndex, packets: NDArray[np.intp]) -> NDArray[
 
 
 def _sample_stills(source: Source, count: int) -> Iterator[Image]:
-    reader = _FolderReader(source, files := still_files.files_of(source))
+    reader = _FolderReader(source, files := _still_files(source))
     for place in _spread(len(files), count):
         with suppress(VideoError):
             yield reader.read(files[place])[0]
@@ -149,7 +165,7 @@ def _sample_video(source: Source, count: int) -> Iterator[Image]:
     used, _ = index.used()
     targets = used[_spread(len(used), count)]
     starts = _keyframes_before(index, targets)
-    with VideoFile(source.path) as file:
+    with VideoFile(source.file) as file:
         reach = _SAMPLING_PIXELS // max(1, file.stream.codec_context.width * file.stream.codec_context.height)
         decoder, packets, position = VideoDecoder(file, replace(source, max_seconds=None)), file.packets(), 0
         for start in np.unique(starts).tolist():

@@ -14,10 +14,17 @@ VIDEO: Final = "video"
 STILL: Final = "still"
 
 
-def kind_of(path: str | PathLike[str]) -> Kind | None:
-    named, found = _by_suffix(path), None
+def kind_of(file: str | PathLike[str] | bytes) -> Kind | None:
+    """Of a path, or of a file's content."""
+    if isinstance(file, bytes):
+        return _kind(filetype.guess_mime(file), None)
+    found = None
     with suppress(OSError):
-        found = filetype.guess_mime(os.fspath(path)) if os.path.isfile(path) else None  # noqa: PTH113
+        found = filetype.guess_mime(os.fspath(file)) if os.path.isfile(file) else None  # noqa: PTH113
+    return _kind(found, _by_suffix(file))
+
+
+def _kind(found: str | None, named: Kind | None) -> Kind | None:
     if found == "image/jpeg" and named == VIDEO:  # Motion JPEG starts as a single JPEG does
         return VIDEO
     if found == "image/gif" or (found or "").startswith("video/"):

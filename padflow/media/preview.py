@@ -45,15 +45,15 @@ def preview(source: Source, first: Frame, detector: Detector, *, may_turn: bool 
             if not decoding.is_tagged:
                 return Preview(has_face=True, turn=turn)
             may_turn = False
-        elif upright > best and max(picture.shape) > FIRST_LOOKS_PX[0]:
+        elif upright > best and (upright >= CLEAR or max(picture.shape) > FIRST_LOOKS_PX[0]):
             break
     return Preview(has_face)
 
 
-def upright(source: Source, detector: Detector) -> Source:
+def upright(source: Source, detector: Detector) -> Decoding:
     """With the rotation that ingest would give it. Raises VideoError if no frame decodes."""
-    turn = preview(source, next(iter(Decoding(source))), detector).turn
-    return replace(source, rotation=turn) if turn else source
+    turn = preview(source, (decoding := Decoding(source)).peek(), detector).turn
+    return Decoding(replace(source, rotation=turn)) if turn else decoding
 
 
 def turn_remark(degrees: int) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from padflow.core.errors import VideoError
 from padflow.core.keys import is_hidden
-from padflow.core.records import Source
+from padflow.core.records import File, Source
 from padflow.media import limits
 from padflow.media.kinds import STILL, kind_of, likely_kind
 
@@ -13,8 +13,8 @@ FPS = 25.0
 """A folder of frames records no rate."""
 
 
-def is_stills(path: Path) -> bool:
-    return kind_of(path) == STILL or path.is_dir()
+def is_stills(file: File) -> bool:
+    return kind_of(file) == STILL or (isinstance(file, Path) and file.is_dir())
 
 
 def files_of(source: Source) -> list[Path]:

@@ -1,14 +1,17 @@
 """Whether a file is shorter than its own structure says. FFmpeg reads most such files to their end without an error."""
 
 import os
-from pathlib import Path
 from typing import BinaryIO
 
+from padflow.core.records import File
+from padflow.media.opening import opened
 
-def is_cut_short(path: Path, demuxer: str) -> bool:
+
+def is_cut_short(video: File, demuxer: str) -> bool:
     """`demuxer` is FFmpeg's name for the container. One that records no length counts as whole."""
-    with path.open("rb") as file:
-        size = os.fstat(file.fileno()).st_size
+    with opened(video) as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
         match demuxer.split(",")[0]:
             case "mov":
                 return _mp4_end(file, size) > size

@@ -33,7 +33,7 @@ Network: TypeAlias = Callable[["NDArray[Any]"], "NDArray[Any]"]
 WEIGHTS = "weights.safetensors"
 ONNX_INPUT = "inputs"
 ONNX_OUTPUT = "probability"
-ONNX_OPSET = 18
+ONNX_OPSET = 20  # the first with an operator for GELU
 
 
 class Model(ABC):

@@ -12,7 +12,6 @@ from padflow.models.vit.model import VitModel
 
 if TYPE_CHECKING:
     from padflow.models.learning.records import Fitted, Training
-    from padflow.models.vit.network import Head
     from padflow.settings import Settings
     from padflow.store.split import Split
 
@@ -24,9 +23,7 @@ class Pretrained(VitModel):
     def __init__(self, settings: Settings) -> None:
         own = settings.training.pretrained
         self.adapter = Adapter.at(own.weights)
-        self.backbone = Transformer(
-            own.backbone, owner="pretrained", device=settings.training.device, offered=self.adapter
-        )
+        self.backbone = Transformer(own.backbone, owner="pretrained", offered=self.adapter)
         if not self.backbone.adapter:
             raise PadflowError(
                 f'pretrained was trained on the backbone "{self.adapter.facts.backbone}", and "{own.backbone}" is '
@@ -39,8 +36,8 @@ class Pretrained(VitModel):
     def fit(self, training: Training) -> Fitted:
         raise PadflowError("pretrained is not trained in a project. Use robust, or `padflow pretrain`.")
 
-    def head(self, folder: Path) -> Head:
-        return super().head(self.adapter.folder)
+    def head_folder(self, folder: Path) -> Path:
+        return self.adapter.folder
 
 
 def create(settings: Settings, option: str) -> Pretrained:

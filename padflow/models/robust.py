@@ -34,8 +34,6 @@ class Robust(VitModel):
         self.backbone = Transformer(
             self.settings.backbone,
             owner="robust",
-            device=shared.device,
-            allow_bfloat16=shared.precision == "auto",
             offered=None if option == "real" else Adapter.at(shared.pretrained.weights),  # it learned from simulations
         )
         self._pairs = 0 if option == "real" else self.settings.pairs
@@ -55,7 +53,7 @@ class Robust(VitModel):
         return {
             "media": [medium.model_dump(mode="json", exclude={"per_video"}) for medium in media],
             "worn": self._variants.mask.worn_share,
-            "backbone": [self.backbone.identity, self.backbone.allow_bfloat16],
+            "backbone": self.backbone.identity,
             "versions": [ALGORITHMS["simulator"], ALGORITHMS["staging"]],
         }
 

@@ -92,7 +92,7 @@ class SummaryGru(Model):
         from padflow.models.networks.frozen import Chain
         from padflow.models.networks.weights import export
 
-        network = Chain(self.backbone.network(), self.trained(folder), single_axis=0)
+        network = Chain(self.backbone.network(), self.trained(folder))
         export(network, torch.zeros((1, 2, *self.picture_shape), dtype=torch.uint8), 1, path)
 
     def trained(self, folder: Path) -> nn.Module:

@@ -13,6 +13,7 @@ from dvc.config import Config
 from dvc.dirs import site_cache_dir
 from dvc.exceptions import DvcException
 from dvc.repo import Repo, lock_repo
+from dvc_data.hashfile.build import IgnoreInCollectedDirError
 
 from padflow.core.environment import is_writable, spare_folder
 from padflow.core.errors import PadflowError
@@ -81,7 +82,13 @@ def commit(project: Project, stages: Sequence[str], *, with_data: bool = True, s
             for entry in (*stage.deps, *stage.outs):
                 try:
                     entry.save()
-                except (OSError, entry.DoesNotExistError, entry.IsNotFileOrDirError) as error:  # such as a broken link
+                # Such as a folder with a broken link, or with a .dvcignore of its own.
+                except (
+                    OSError,
+                    IgnoreInCollectedDirError,
+                    entry.DoesNotExistError,
+                    entry.IsNotFileOrDirError,
+                ) as error:
                     unreadable.append(entry)
                     if not is_stale:
                         name = getattr(error, "filename", entry)

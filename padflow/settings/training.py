@@ -100,7 +100,7 @@ class TrainingSettings(Section):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     """auto is cuda where there is one; changing it trains nothing again"""
     precision: Literal["auto", "float32"] = "auto"
-    """auto trains the crop networks, robust and finetune in bfloat16 where it is fast; scoring is always float32"""
+    """auto trains the crop networks and finetune in bfloat16 where it is fast; they score in float32"""
     crop_networks: CropNetworkSettings = CropNetworkSettings()
     """sf, cf, df and em"""
     summary_gru: SummaryGruSettings = SummaryGruSettings()

@@ -32,10 +32,10 @@ def audit_videos(store: Store, settings: Settings) -> Files:
 
 def _embed(settings: Settings, pictures: Array) -> Array:
     """The backbone of `robust` as it comes from its makers, since its adapter would look for attacks alone."""
-    backbone = Transformer(settings.training.robust.backbone, owner="robust", device="cpu")
+    backbone = Transformer(settings.training.robust.backbone, owner="robust")
     pairs = np.resize(pictures, (math.ceil(len(pictures) / VIEWS), VIEWS, *pictures.shape[1:]))
     side_by_side = np.concatenate(pairs.swapaxes(0, 1), axis=2)  # as the views of a face are
-    return backbone.embed_many(side_by_side).reshape(len(pairs) * VIEWS, -1)[: len(pictures)]
+    return backbone.embed(side_by_side).reshape(len(pairs) * VIEWS, -1)[: len(pictures)]
 
 
 def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline: kept.Experiment) -> Files:

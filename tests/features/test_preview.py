@@ -26,16 +26,16 @@ def test_a_face_is_seen_though_small_or_late(detector, tmp_path, face_px, from_f
 def test_a_clip_without_a_tag_is_turned_upright(detector, tmp_path, quarters, who, face_px, from_frame):
     images = [scene(*[(who, 320, 180, face_px)] * (index >= from_frame), size=SIZE) for index in range(6)]
     clip = write_clip(tmp_path / "clip.mp4", [np.ascontiguousarray(np.rot90(image, quarters)) for image in images])
-    assert upright(Source(clip), detector).rotation == (90 * quarters or None)
+    assert upright(Source(clip), detector).source.rotation == (90 * quarters or None)
 
 
 def test_a_given_rotation_and_a_tag_are_trusted(detector, tmp_path):
     picture = scene(("collins", 320, 180, 200), size=SIZE)
     clip = write_stream(tmp_path / "tagged.mp4", av_frames([picture]), prepare=lambda s: s.set_display_rotation(180))
-    assert upright(Source(clip), detector).rotation is None
-    assert upright(Source(clip, rotation=90), detector).rotation == 90
+    assert upright(Source(clip), detector).source.rotation is None
+    assert upright(Source(clip, rotation=90), detector).source.rotation == 90
 
 
 def test_no_real_clip_or_portrait_is_turned(detector, shared):
     paths = [*(shared / "data/faces").glob("*.m*"), *sorted((shared / "data/open/portraits").iterdir())[1::4]]
-    assert [path.name for path in paths if upright(Source(path, max_seconds=1), detector).rotation] == []
+    assert [path.name for path in paths if upright(Source(path, max_seconds=1), detector).source.rotation] == []

@@ -5,8 +5,10 @@ import pytest
 
 from padflow.core.project import Project
 from padflow.live.export import export
+from padflow.live.pretrained import find_pretrained
 from padflow.project.find_model import find_trained
 from tests.live.projects import sample_project
+from tests.projects import once
 from tests.stores import tiny_backbone
 
 WIDE = """
@@ -100,3 +102,9 @@ def changeable(project, tmp_path):
 @pytest.fixture(scope="session")
 def clip(project):
     return project / "data/bona_fide/somebody0/at-home.mp4"
+
+
+@pytest.fixture(scope="session")
+def pretrained_bundle(common_folder):
+    """Do not change it."""
+    return once(common_folder / "pretrained-bundle", lambda folder: export(find_pretrained(), folder))

@@ -1,18 +1,21 @@
 import csv
 import os
+import re
 import shutil
+import time
 
 import numpy as np
 import pytest
 
-from padflow.live import batch
+from padflow.live import batch, pool
 from padflow.live.batch import score_files
 from padflow.live.bundle import open_bundle
 from padflow.live.inputs import listed
-from padflow.live.verdict import Scored, judge
+from padflow.live.result import Scored
+from padflow.live.verdict import judge
 from padflow.media.pictures import jpeg_bytes, save_picture
 from tests.clips import write_clip
-from tests.live.projects import person
+from tests.live.projects import grey_is_attack, person
 from tests.projects import call, padflow
 
 
@@ -93,13 +96,27 @@ def test_a_turned_file_scores_as_the_upright_one_and_says_so(bundle, tmp_path, q
     assert (turned.score, turned.rotation, upright.rotation) == (upright.score, 90 * quarters, 0)
 
 
-def crashing():
-    """In place of loading a model, it makes the worker that calls it die on one file."""
-    batch.judge = lambda scorer, path, whole: os._exit(1) if path.name == "crash" else Scored(1.0, "bona_fide")
+def misbehaving(scorer, path, whole):
+    if path.name == "crash":
+        os._exit(1)
+    if path.name == "hang":
+        re.fullmatch("(a*)*b", "a" * 99)  # which never lets go of the interpreter's lock
+    if path.name == "long":
+        for _ in range(8):
+            time.sleep(0.2)
+            scorer.checked(np.zeros((1, 8, 8, 3)))
+    return Scored(1.0, "bona_fide")
 
 
-def test_a_crash_costs_one_row():
-    from tests.live.test_batch import crashing  # under the name by which a worker can import it
+def with_bad_decoder():
+    batch.judge = misbehaving
+    return grey_is_attack()
 
-    verdicts = [scored.verdict for scored in score_files(crashing, ["a", "crash", "b"], 1, whole=True)]
-    assert verdicts == ["bona_fide", "error", "bona_fide"]
+
+def test_a_crash_or_a_hang_costs_one_row_and_a_long_file_none(monkeypatch):
+    from tests.live.test_batch import with_bad_decoder  # under the name by which a worker can import it
+
+    monkeypatch.setattr(pool, "HANG_SECONDS", 1.2)
+    rows = list(score_files(with_bad_decoder, ["a", "crash", "b", "hang", "long"], 1, whole=True))
+    assert [row.verdict for row in rows] == ["bona_fide", "error", "bona_fide", "error", "bona_fide"]
+    assert "hung" in rows[3].remark

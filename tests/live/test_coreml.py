@@ -10,11 +10,14 @@ from torch.nn import functional
 
 from padflow.core.errors import PadflowError
 from padflow.live.bundle import COREML, open_bundle
+from padflow.live.calibration import calibrate
+from padflow.live.calibration.operating_point import Target
 from padflow.live.coreml import check_convertible
 from padflow.live.export import export
 from padflow.models import load_model
 from padflow.project.find_model import find_trained
 from padflow.settings import Settings
+from padflow.settings.datasets import DatasetSettings
 
 
 def slice_by_index(x, begin, end, stride=None, begin_mask=None, end_mask=None, squeeze_mask=None):
@@ -97,6 +100,15 @@ def test_without_coremltools_the_advice_suits_the_python(monkeypatch, python, ad
     monkeypatch.setattr("padflow.live.coreml.sys", SimpleNamespace(version_info=python))
     with pytest.raises(PadflowError, match=advice):
         check_convertible("em", load_model("em", Settings()))
+
+
+def test_calibration_reaches_the_packages_threshold(project, tmp_path):
+    from coremltools.models import MLModel
+
+    export(find_trained(project, "em"), tmp_path, coreml=True)
+    made = calibrate(tmp_path, project / "data", tmp_path, Target("BPCER", 0.4), dataset=DatasetSettings(), workers=1)
+    metadata = MLModel(str(tmp_path / COREML), skip_model_load=True).user_defined_metadata
+    assert float(metadata["threshold"]) == made.threshold == open_bundle(tmp_path).threshold != made.before
 
 
 def test_other_models_are_refused(project, tmp_path):

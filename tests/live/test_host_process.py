@@ -73,10 +73,9 @@ def test_the_simulator_leaves_opencv_alone_and_does_not_depend_on_its_threads(cl
     np.testing.assert_equal(simulated(tmp_path / "one.mp4"), several)
 
 
-@pytest.mark.parametrize("command", ["score", "watch", "replay"])
+@pytest.mark.parametrize("command", ["watch", "replay"])
 def test_the_commands_use_one_thread(bundle_of, clip, command, tmp_path):
     arguments = {
-        "score": [bundle_of("em"), clip, "--out", "scores.csv"],
         "watch": [bundle_of("em"), clip],
         "replay": [clip, "replay.jpg"],
     }[command]

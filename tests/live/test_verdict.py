@@ -1,14 +1,16 @@
 """The verdict on a whole file, with a model that calls a blue face an attack."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+from padflow.core.records import Source
 from padflow.features import load_feature
 from padflow.live.scorer import Scorer
-from padflow.live.verdict import judge
-from padflow.media.pictures import save_picture
+from padflow.live.verdict import Evidence, judge
+from padflow.media.pictures import png_bytes, save_picture
 from padflow.models.serving.decisions import Sliding, WholeVideo
 from padflow.settings import Settings
 from tests.clips import write_clip
@@ -39,6 +41,10 @@ REPLAY = np.ascontiguousarray(LIVE[..., ::-1])
 DARK = np.zeros_like(LIVE)
 
 
+def why(scored):
+    return scored.verdict, scored.remark, scored.reason
+
+
 def clip(folder, *parts):
     return write_clip(folder / "clip.mp4", [frame for frame, s in parts for _ in range(round(s * FPS))], fps=FPS)
 
@@ -53,12 +59,12 @@ def test_three_seconds_of_replay_make_an_attack_although_the_mean_is_bona_fide(t
 
 def test_a_moment_of_doubt_and_a_fade_in_do_not(tmp_path):
     path = clip(tmp_path, (DARK, 0.6), (LIVE, 2.5), (REPLAY, 1), (LIVE, 2.5))
-    assert judge(scorer(max_seconds=0.5), path)[1:4] == ("bona_fide", "", "")
+    assert why(judge(scorer(max_seconds=0.5), path)) == ("bona_fide", "", "")
 
 
 def test_the_whole_file_is_read_unless_asked_otherwise(tmp_path):
     path, model = clip(tmp_path, (LIVE, 0.5), (REPLAY, 3)), scorer(max_seconds=0.5)
-    assert judge(model, path)[1:4] == ("attack", "", "low_score")
+    assert why(judge(model, path)) == ("attack", "", "low_score")
     assert judge(model, path, whole=False).verdict == "bona_fide"
 
 
@@ -69,6 +75,38 @@ def test_another_face_counts_from_half_the_size(tmp_path, side, verdict):
     save_picture(picture, tmp_path / "two.png")
     scored = judge(scorer(), tmp_path / "two.png")
     assert (scored.score, scored.verdict, scored.reason) == (0.9, verdict, "other_face" * (verdict == "attack"))
+
+
+@pytest.mark.parametrize("model", [{}, {"feature": "summary", "scheme": WholeVideo()}])
+@pytest.mark.parametrize("replay_seconds", [0, 1, 4])
+def test_the_critical_threshold_is_where_the_verdict_turns(tmp_path, model, replay_seconds):
+    path = clip(tmp_path, (LIVE, 3), (REPLAY, replay_seconds), (LIVE, 2))
+    critical = Evidence(scorer(**model), Source(path)).critical_threshold()
+    at, above = (judge(replace(scorer(**model), threshold=t), path) for t in (critical, np.nextafter(critical, 1)))
+    assert (at.verdict, above.verdict) == ("bona_fide", "attack")
+    assert (critical < 0.2) == (replay_seconds == 4)
+
+
+@pytest.mark.parametrize("quarters", [0, 1, 2, 3])
+def test_every_face_has_its_verdict_and_its_box_in_the_picture_as_given(quarters):
+    picture = scene(("collins", 90, 90, 110), ("collins", 250, 90, 80), size=(320, 180))
+    picture[:, 180:] = picture[:, 180:, ::-1]
+    centres = np.zeros((180, 320), int)
+    centres[90, 90], centres[90, 250] = 1, 2
+    faces = judge(scorer(), png_bytes(np.ascontiguousarray(np.rot90(picture, quarters)))).faces
+    assert [(face.main, face.score, face.verdict) for face in faces] == [
+        (True, 0.9, "bona_fide"),
+        (False, 0.1, "attack"),
+    ]
+    boxes = (face.box for face in faces)
+    assert [np.rot90(centres, quarters)[y : y + h, x : x + w].sum() for x, y, w, h in boxes] == [1, 2]
+
+
+@pytest.mark.parametrize("main_px", [100, 180, 400])
+def test_a_large_still_is_searched_for_faces_of_half_the_size(main_px):
+    picture = scene(("collins", 400, 400, main_px), ("collins", 1200, 400, 0.55 * main_px), size=(1600, 900))
+    picture[:, 800:] = picture[:, 800:, ::-1]
+    assert judge(scorer(), png_bytes(picture)).reason == "other_face"
 
 
 @pytest.mark.parametrize("labelled_by", ["folders", "table", "option"])

@@ -4,9 +4,12 @@ import csv
 import io
 import json
 import shutil
+import sys
 
+import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 from padflow.core import plugins
 from padflow.core.errors import PadflowError
@@ -20,12 +23,14 @@ from padflow.media.pictures import save_picture
 from padflow.models import WEIGHTS, load_model
 from padflow.models.serving.evidence import REAL_AUC
 from padflow.models.vit.adapter import CARD, FACTS, SHIPPED, Adapter
+from padflow.models.vit.cues import VIEW_SHARES
+from padflow.models.vit.network import Head, Pooled
 from padflow.settings import Settings
 from padflow.store.reader import Store
 from tests.features.scenes import scene
 from tests.models.test_robust import EVERYTHING, add_people
 from tests.pins import assert_pinned
-from tests.projects import digests, once, padflow
+from tests.projects import call, digests, once, padflow
 from tests.stages import make_project, run_stages
 from tests.stores import tiny_transformer
 
@@ -52,8 +57,24 @@ def test_its_bundle_scores_alike_and_carries_its_card(shared, tmp_path):
     )
     assert [own.score for own in ours] == pytest.approx([own.score for own in theirs], abs=1e-3)
     assert [own.verdict for own in ours] == [own.verdict for own in theirs]
+    assert sum(path.stat().st_size for path in (tmp_path / "bundle").iterdir()) < 30e6
     assert (tmp_path / "bundle" / CARD).read_text() == (SHIPPED / CARD).read_text()
     assert str(SHIPPED) not in (tmp_path / "bundle/bundle.json").read_text()
+
+
+def test_the_quantised_network_follows_the_one_that_was_trained():
+    model = find_pretrained().model()
+    pictures = np.array(find_pretrained().pictures(2))
+    exact = Pooled(model.backbone.folder(), SHIPPED)(torch.from_numpy(pictures))
+    cues = Head.read(SHIPPED).cues(exact).detach()
+    expected = torch.sigmoid(-(cues * torch.tensor(VIEW_SHARES)).sum(1).logsumexp(1) / 2).numpy()
+    assert model.load(SHIPPED)(exact.numpy()[:, None]) == pytest.approx(expected, abs=1e-5)
+    assert model.load_whole(SHIPPED)(pictures[:, None]) == pytest.approx(expected, abs=0.05)
+
+
+def test_once_built_it_needs_no_torch():
+    find_pretrained().build()
+    call(sys.executable, "-c", "import sys, padflow; padflow.Detector(); assert 'torch' not in sys.modules")
 
 
 def test_its_weights_are_small_and_its_card_credits_every_source(shared):
@@ -65,11 +86,11 @@ def test_its_weights_are_small_and_its_card_credits_every_source(shared):
 
 def test_its_weights_are_pinned_to_the_robust_version():
     """DVC sees new weights only through that number."""
-    assert_pinned("robust", Adapter(SHIPPED).digest[:16], {2: "f4ead8a7c6081287"})
+    assert_pinned("robust", Adapter(SHIPPED).digest[:16], {2: "f4ead8a7c6081287", 3: "f4ead8a7c6081287"})
 
 
 def test_every_built_in_model_has_a_figure_on_real_attacks():
-    assert set(REAL_AUC) == set(plugins.built_in("models"))
+    assert set(REAL_AUC) == set(plugins.built_in("models")) - {"finetune"}  # which depends on its backbone
     manual = (SHIPPED.parents[3] / "docs/real-attacks.md").read_text()
     assert [name for name, auc in REAL_AUC.items() if auc < 0.9 and f"| `{name}` | {auc:.2f} (" not in manual] == []
 

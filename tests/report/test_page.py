@@ -7,24 +7,16 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 
 from padflow.core.errors import PadflowError
 from padflow.core.project import GALLERY_PAGE, REPORT, REPORT_PAGE, TABLES, Project
 from padflow.core.records import SAMPLE_SUBJECT_PREFIX, Fold
 from padflow.evaluation.results import Choice
+from tests.browser import chromium
 from tests.pins import assert_pinned
 from tests.report.projects import FORMULA, MARKUP, SCRIPT, SUM, downloads, finished_project
 from tests.stages import make_project, run_stages
 from tests.stores import make_store, synthetic_videos, tiny_backbone, write_store
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +26,8 @@ def project(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser(program):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
+    with chromium(program) as own:
+        yield own
 
 
 def outputs(project):

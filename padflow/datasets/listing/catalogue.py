@@ -49,6 +49,12 @@ def list_videos(project: Project, settings: Settings) -> Listing:
     return Listing(_with_shared_types(videos), notices)
 
 
+def list_folder(folder: Path, settings: DatasetSettings) -> Listing:
+    """One dataset that belongs to no project."""
+    tree = Tree("main", folder)
+    return Listing(_videos(load_dataset(settings), tree, settings), tree.notices)
+
+
 def read_boxes(project: Project, settings: Settings, video: Video) -> Mapping[int, Box] | None:
     """The dataset's own face boxes for a raw video or a plain copy of one. Some frames may have none."""
     if not video.boxes:

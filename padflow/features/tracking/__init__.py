@@ -20,6 +20,8 @@ EFFORT_WHEN_MISSED = {3: 2, 13: 3}
 """The search effort after the main person has been missing for so many frames: a screen may have replaced them."""
 CLOSE_UP = 0.1
 """The finest search level is skipped when the main face is at least this share of the frame's longer side."""
+SMALLEST_OTHER = 0.5
+"""Other faces bear on a verdict from this share of the main person's size."""
 FORGET_AFTER = 60
 """A track ends after this many frames without its face. An established main track never ends."""
 
@@ -28,11 +30,12 @@ class Tracker:
     """Follows the main person, who is the largest face in the first frame with any, and optionally everyone else.
 
     Each track depends only on the frames and its own past, so `everyone` does not change the main person's heads.
-    Time is counted in calls to `update`.
+    Time is counted in calls to `update`. A `still` has no later frames over which the cost of a fine search could be
+    spread, so it is searched only as finely as `SMALLEST_OTHER` needs.
     """
 
-    def __init__(self, detector: Detector, *, everyone: bool = False) -> None:
-        self._detector, self._everyone = detector, everyone
+    def __init__(self, detector: Detector, *, everyone: bool = False, still: bool = False) -> None:
+        self._detector, self._everyone, self._still = detector, everyone, still
         self._validator = BoxValidator()
         self._numbers = count()
         self._main: Track | None = None
@@ -80,13 +83,19 @@ class Tracker:
                 kept.append(track)
                 heads += [head] if head else []
         self._others = kept
-        effort = search_effort(self._frames, NEWCOMERS_EVERY)
-        if heads and heads[0].main and heads[0].face.size >= CLOSE_UP * max(search.frame.width, search.frame.height):
-            effort = min(effort, 2)
-        effort = max(effort, EFFORT_WHEN_MISSED.get(self._main.missing if self._main else 0, 0))
-        for face in sorted(supplied or search.everywhere(effort), key=lambda face: -face.size):
+        main_px = heads[0].face.size if heads and heads[0].main else 0
+        for face in sorted(supplied or self._newcomers(search, main_px), key=lambda face: -face.size):
             if any(same_face(head.face, face) for head in heads):
                 continue
             if confirmed := face if supplied else search.confirmed(face):
                 self._others.append(Track(next(self._numbers), search, confirmed, supplied, main=False))
                 heads.append(self._others[-1].head)
+
+    def _newcomers(self, search: FaceSearch, main_px: float) -> list[Face]:
+        """The faces of this frame's search, if one is due. `main_px` is 0 while the main person is not in view."""
+        if self._still and main_px:
+            return search.down_to(SMALLEST_OTHER * main_px)
+        effort = search_effort(self._frames, NEWCOMERS_EVERY)
+        if main_px >= CLOSE_UP * max(search.frame.width, search.frame.height):
+            effort = min(effort, 2)
+        return search.everywhere(max(effort, EFFORT_WHEN_MISSED.get(self._main.missing if self._main else 0, 0)))

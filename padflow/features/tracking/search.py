@@ -1,5 +1,7 @@
 """Runs the detector on parts of one frame. Its cost grows with the area, so each window is as small as possible."""
 
+from collections.abc import Iterable
+
 from padflow.core.records import Box
 from padflow.features.tracking.geometry import same_face, square
 from padflow.media.faces import Detector, Face
@@ -13,6 +15,8 @@ SEARCH_PX = (256, 512, 1024)
 """The frame's longer side at each level of a search."""
 SMALLEST_PX = 24
 """the smallest face that YuNet finds reliably"""
+SURE_PX = 32
+"""the size at which it also finds one in the false colours of a poor screen"""
 MIN_NEW_FACE_CONFIDENCE = 0.75
 """The confidence needed to start a track. A face that is already tracked needs only the detector's minimum."""
 MIN_UNCONFIRMED_CONFIDENCE = 0.8
@@ -46,10 +50,7 @@ class FaceSearch:
 
     def everywhere(self, effort: int) -> list[Face]:
         """The faces of the first `effort` levels, each once."""
-        faces: list[Face] = []
-        for level in range(effort):
-            faces += [new for new in self._level(level) if not any(same_face(new, known) for known in faces)]
-        return faces
+        return _each_once(map(self._level, range(effort)))
 
     def largest(self, effort: int) -> list[Face]:
         """The confirmed faces of the coarsest level that has any. Finer levels could add only smaller ones."""
@@ -60,6 +61,11 @@ class FaceSearch:
             return []
         # The close-up can miss a clear face that fills the frame, because of the padding around it.
         return self._filling() or [face for face in self._level(0) if face.confidence >= MIN_UNCONFIRMED_CONFIDENCE]
+
+    def down_to(self, face_px: float) -> list[Face]:
+        """The faces of the coarsest level, and of one more that is just fine enough to show a face of this size."""
+        side = min(SURE_PX * max(self.frame.width, self.frame.height) / face_px, SEARCH_PX[-1])
+        return _each_once([self._level(0), self._whole(side) if side > SEARCH_PX[0] else []])
 
     def peers(self, face: Face) -> list[Face]:
         """The faces of the coarsest level that shows one of this size."""
@@ -72,11 +78,13 @@ class FaceSearch:
         return [seen for face in self.around(whole) if (seen := self.confirmed(face))]
 
     def _level(self, level: int) -> list[Face]:
+        if level and SEARCH_PX[level - 1] >= max(self.frame.width, self.frame.height):
+            return self._level(level - 1)  # it already showed every pixel
+        return self._whole(SEARCH_PX[level])
+
+    def _whole(self, longer_side: float) -> list[Face]:
         width, height = self.frame.width, self.frame.height
-        longer = max(width, height)
-        if level and SEARCH_PX[level - 1] >= longer:  # the last level already showed every pixel
-            return self._level(level - 1)
-        scale = min(SEARCH_PX[level] / longer, 2)
+        scale = min(longer_side / max(width, height), 2)
         across, down = max(round(width * scale), 1), max(round(height * scale), 1)
         return self._detect(Box(0, 0, across / scale, down / scale), across, down)
 
@@ -91,3 +99,10 @@ class FaceSearch:
         """Whether the box has an area, and its centre in the frame."""
         x, y = face.centre
         return min(face.box.width, face.box.height) >= 2 and 0 <= x < self.frame.width and 0 <= y < self.frame.height
+
+
+def _each_once(searches: Iterable[list[Face]]) -> list[Face]:
+    faces: list[Face] = []
+    for found in searches:
+        faces += [new for new in found if not any(same_face(new, known) for known in faces)]
+    return faces

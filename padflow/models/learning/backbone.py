@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -49,26 +49,21 @@ class Backbone:
 
     def embed(self, pictures: NDArray[Any]) -> NDArray[Any]:
         """uint8 (..., height, width, 3) to float32 (..., size). One at a time, so that none depends on its batch."""
+        network = self.load()
+        rows = [network(picture[None])[0] for picture in pictures.reshape(-1, *pictures.shape[-3:])]
+        return np.reshape(np.array(rows, np.float32), (*pictures.shape[:-3], -1))
+
+    def load(self) -> Callable[[NDArray[Any]], NDArray[Any]]:
+        """A function from a batch of one picture to its embedding. The network is loaded once in a process."""
         from padflow.models.networks.hardware import infer
 
-        network = self.network()
-        rows = [infer(network, picture[None])[0] for picture in pictures.reshape(-1, *pictures.shape[-3:])]
-        return np.reshape(np.array(rows, np.float32), (*pictures.shape[:-3], network.size))
-
-    def embed_many(self, pictures: NDArray[Any]) -> NDArray[Any]:
-        """`embed` for pictures that are only learned from, where speed may cost the last bits."""
-        return self.embed(pictures)
+        return partial(infer, self.network())
 
     def network(self) -> Frozen:
         with _loading:
             from padflow.models.networks.frozen import load_frozen
 
-            return load_frozen(self._network_class(), self.folder(), tuple(self.identity), self.device)
-
-    def _network_class(self) -> Callable[[Path], Frozen]:
-        from padflow.models.networks.frozen import Frozen
-
-        return Frozen
+            return load_frozen(self.folder(), tuple(self.identity), self.device)
 
     @property
     def is_local(self) -> bool:
@@ -85,6 +80,8 @@ class Backbone:
             return folder
         try:
             paths = [hub_download(self.source, name) for name in FILES]
+        except ModuleNotFoundError:  # in the small install
+            raise
         except Exception as error:  # the hub's client, its HTTP library and the disk each raise their own
             cause = str(error).strip().partition("\n")[0]
             raise PadflowError(

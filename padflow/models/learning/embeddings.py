@@ -104,7 +104,7 @@ def _gather(project: Project, backbone: Backbone, shards: Sequence[EmbeddingShar
                     held |= {name: rows for name, rows in _read(path).items() if name in shard.views}
     missing = {name: view for shard in shards for name, view in shard.views.items() if name not in held}
     if missing:
-        backbone.network()  # a failed download stops here, once
+        backbone.load()  # a failed download stops here, once
         held |= zip(missing, side_by_side(lambda view: _embed(backbone, view), list(missing.values())), strict=True)
     return held
 

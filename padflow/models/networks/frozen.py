@@ -1,7 +1,6 @@
 """A pretrained timm network without its classifier."""
 
 import copy
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
@@ -22,7 +21,7 @@ def timm_network(folder: Path, *, pretrained: bool, num_classes: int) -> nn.Modu
 
 
 class Normalise(nn.Module):
-    """uint8 RGB (..., 3) to the values that a timm network was trained on."""
+    """uint8 RGB (..., width, 3) to the values that a timm network was trained on."""
 
     mean: Tensor
     deviation: Tensor
@@ -34,7 +33,9 @@ class Normalise(nn.Module):
         self.register_buffer("deviation", torch.tensor(config["std"]) * 255, persistent=False)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        return (pictures.float() - self.mean) / self.deviation
+        width = pictures.shape[-2]  # ONNX Runtime is much quicker over whole rows than over three values at a time
+        rows = (pictures.flatten(-2).float() - self.mean.repeat(width)) / self.deviation.repeat(width)
+        return rows.unflatten(-1, (width, 3))
 
 
 class Frozen(nn.Module):
@@ -52,23 +53,20 @@ class Frozen(nn.Module):
 
 
 class Chain(nn.Module):
-    """A backbone in front of a classifier: windows (batch, pictures, height, width, 3) to its logits.
+    """For export, a backbone in front of a classifier: one window (1, pictures, height, width, 3) to its logits."""
 
-    It is for export, where only one of the first two axes is free. The other, `single_axis`, has length 1.
-    """
-
-    def __init__(self, backbone: Frozen, classifier: nn.Module, *, single_axis: int) -> None:
+    def __init__(self, backbone: Frozen, classifier: nn.Module) -> None:
         super().__init__()
         self.backbone = copy.deepcopy(backbone)  # exporting moves it to the CPU, and others share the original
-        self.classifier, self.single_axis = classifier, single_axis
+        self.classifier = classifier
 
     def forward(self, windows: Tensor) -> Tensor:
-        return self.classifier(self.backbone(windows.select(self.single_axis, 0)).unsqueeze(self.single_axis))
+        return self.classifier(self.backbone(windows[0])[None])
 
 
-@lru_cache(maxsize=2)  # summary-gru's and robust's
-def load_frozen(kind: Callable[[Path], Frozen], folder: Path, identity: tuple[str, ...], device: str) -> Frozen:
+@lru_cache(maxsize=2)
+def load_frozen(folder: Path, identity: tuple[str, ...], device: str) -> Frozen:
     """`identity` only tells the cache when the folder's content has changed."""
-    network = kind(folder)
+    network = Frozen(folder)
     place(network, pick_device(device))
     return network

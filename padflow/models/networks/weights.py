@@ -11,6 +11,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from padflow.core.files import atomic, write_if_changed
+from padflow.core.logs import logs_silenced
 from padflow.models import ONNX_INPUT, ONNX_OPSET, ONNX_OUTPUT, WEIGHTS, Network
 from padflow.models.networks.hardware import infer, pick_device, place
 
@@ -54,25 +55,24 @@ def serve(network: nn.Module, device: str) -> Network:
 
 def export(network: nn.Module, example: Tensor, free_axis: int, path: Path) -> None:
     """`free_axis` of the input may have any length. In `example` it is at least 2, or torch would fix it."""
+    write_onnx(Probability(network), example, path, ONNX_OUTPUT, free_axis)
+
+
+def write_onnx(network: nn.Module, example: Tensor, path: Path, output: str, free_axis: int | None = None) -> None:
     # The exporter swaps in a GRU of free length, but a second export in one process would find the fixed one cached.
     torch.ops.aten.gru.input._dispatch_cache.clear()
-    log = logging.getLogger("torch.onnx")
-    level = log.level
-    log.setLevel(logging.ERROR)  # the exporter's remarks are about torch's own internals
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            program = torch.onnx.export(
-                Probability(network).cpu(),
-                (example,),
-                input_names=[ONNX_INPUT],
-                output_names=[ONNX_OUTPUT],
-                dynamic_shapes=({free_axis: "count"},),
-                opset_version=ONNX_OPSET,
-                dynamo=True,
-                verbose=False,
-            )
-    finally:
-        log.setLevel(level)
+    # The exporter's remarks are about torch's own internals.
+    with logs_silenced(logging.WARNING), warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network.cpu(),
+            (example,),
+            input_names=[ONNX_INPUT],
+            output_names=[output],
+            dynamic_shapes=None if free_axis is None else ({free_axis: "count"},),
+            opset_version=ONNX_OPSET,
+            dynamo=True,
+            verbose=False,
+        )
     assert program is not None
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with this machine's paths

@@ -1,28 +1,21 @@
-"""The networks of `pretrained` and `robust`."""
+"""The networks of `pretrained` and `robust`, in torch."""
 
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from timm.models import VisionTransformer
 from torch import Tensor, nn
 
 from padflow.core.errors import PadflowError
 from padflow.features.views import VIEW_PX
 from padflow.models.networks.frozen import Frozen
-from padflow.models.networks.hardware import has_bfloat16, use_threads
 from padflow.models.networks.weights import read_weights
-from padflow.models.vit.cues import CUES, VIEW_SHARES, VIEWS
+from padflow.models.vit.cues import CUES, VIEWS
 from padflow.models.vit.lora import merge_lora
 
 POOLED_BLOCKS = (-3, -1)
 """Earlier blocks see marks of the simulator that real screens lack."""
-TEMPERATURE = 2.0
-"""keeps scores apart where they would all round to 0 or 1"""
-BATCH = 4
-"""pictures at a time: more would leave a processor's cache"""
 
 
 class Pooled(Frozen):
@@ -64,14 +57,11 @@ class Pooled(Frozen):
 
 
 class Head(nn.Module):
-    """Embeddings (batch, 1, size) to the logits of attack and bona fide. Both views share its weights."""
-
-    shares: Tensor
+    """The head while it is trained. Both views share its weights. `head_graph` makes scores from them."""
 
     def __init__(self, weight: Tensor, bias: Tensor) -> None:
         super().__init__()
         self.weight, self.bias = nn.Parameter(weight.float()), nn.Parameter(bias.float())
-        self.register_buffer("shares", torch.tensor(VIEW_SHARES), persistent=False)
 
     @staticmethod
     def untrained(embedding_size: int) -> "Head":
@@ -86,27 +76,12 @@ class Head(nn.Module):
         """(..., size) to each cue's logit against a live person, (..., VIEWS, CUES)."""
         return nn.functional.linear(embeddings.unflatten(-1, (VIEWS, -1)), self.weight, self.bias)
 
-    def forward(self, embeddings: Tensor) -> Tensor:
-        # A soft maximum over the cues: any one of them can call an attack.
-        logit = -(self.cues(embeddings[:, 0]) * self.shares).sum(1).logsumexp(1) / TEMPERATURE
-        return torch.stack([torch.zeros_like(logit), logit], 1)
-
 
 def cue_losses(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
     """Each view's cross-entropy, where all the classes that `targets` marks count as right."""
     log_probabilities = nn.functional.pad(logits, (1, 0)).log_softmax(-1)
     right = log_probabilities.masked_fill(~targets, -torch.inf).logsumexp(-1)
     return -(1 - smoothing) * right - smoothing * log_probabilities.mean(-1) * ~targets.all(-1)
-
-
-def embed_batch(network: Frozen, pictures: NDArray[Any], allow_bfloat16: bool) -> NDArray[Any]:
-    """On one thread, in bfloat16 where that is allowed and fast."""
-    use_threads(1)
-    device = network.normalise.mean.device
-    batches = torch.from_numpy(pictures).to(device).split(BATCH if device.type == "cpu" else len(pictures))
-    # Not inference_mode, in which autocast converts the weights again for every batch.
-    with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, allow_bfloat16 and has_bfloat16(device)):
-        return np.concatenate([network(batch).cpu().numpy() for batch in batches])
 
 
 def _normed(tokens: Tensor) -> Tensor:

@@ -22,12 +22,15 @@ from padflow.core.records import Box, Image, Source
 from padflow.media.decode import sample_frames
 from padflow.media.faces import load_detector
 from padflow.models.networks.hardware import pick_device, use_threads
-from padflow.models.networks.weights import probability, write_weights
+from padflow.models.networks.weights import write_weights
+from padflow.models.serving.runtime import onnx_network
 from padflow.models.vit.adapter import CARD, FACTS, AdapterFacts
 from padflow.models.vit.backbone import Transformer
-from padflow.models.vit.network import Head, Pooled
+from padflow.models.vit.head_graph import with_head
+from padflow.models.vit.network import Pooled
+from padflow.models.vit.quantisation import quantised
 from padflow.models.vit.stills import labelled
-from padflow.models.vit.tuning import TuningConfig, embed, tune
+from padflow.models.vit.tuning import TuningConfig, tune
 from padflow.settings import VariantSettings
 from padflow.variants.simulator.planes import scaled
 from padflow.variants.simulator.subject import find_subject
@@ -93,13 +96,8 @@ def pretrain(material: Material, destination: Path, backbone: Transformer, *, pa
     use_threads()
     torch.manual_seed(seed)
     network, device, config = Pooled(backbone.folder()), pick_device(backbone.device), TuningConfig()
-    weights = tune(network, train.batches(config.pairs_per_batch), config, device)
-    head, scores, types = Head(weights["weight"], weights["bias"]).to(device), [], []
-    with torch.no_grad():
-        for pictures, _, attack_types in dev.batches(config.pairs_per_batch):
-            scores.append(probability(head(embed(network, pictures, device)[:, None])).cpu().numpy())
-            types += attack_types
-    live, attacks = np.concatenate(scores).reshape(-1, 2).T
+    write_weights(destination, tune(network, train.batches(config.pairs_per_batch), config, device))
+    live, attacks, types = held_out_scores(backbone, destination, dev)
     threshold = round(float(np.quantile(live, HARD_LIVE_BPCER)), 4)
     accepted = {name: attacks[np.equal(types, name)] >= threshold for name in ATTACK_TYPES if name in types}
     facts = AdapterFacts(
@@ -114,10 +112,22 @@ def pretrain(material: Material, destination: Path, backbone: Transformer, *, pa
         pairs=pairs,
         seed=seed,
     )
-    write_weights(destination, weights)
     write_if_changed(destination / CARD, _card(facts).encode())
     write_if_changed(destination / FACTS, facts.model_dump_json(indent=1).encode() + b"\n")
     return facts
+
+
+def held_out_scores(
+    backbone: Transformer, weights: Path, pairs: SimulatedPairs
+) -> tuple[NDArray[Any], NDArray[Any], list[str]]:
+    """Of the live stills and of the attacks, with their types. They come from the quantised network that will serve."""
+    network = onnx_network(with_head(quantised(Pooled(backbone.folder(), weights)), weights))
+    scores, types = [], list[str]()
+    for pictures, _, attack_types in pairs.batches(TuningConfig.pairs_per_batch):
+        scores += [network(picture[None, None]) for picture in pictures.flatten(0, 1).numpy()]
+        types += attack_types
+    live, attacks = np.reshape(scores, (-1, 2)).T
+    return live, attacks, types
 
 
 def _card(facts: AdapterFacts) -> str:

@@ -69,5 +69,5 @@ def _make_block(generator: PairGenerator, backbone: Backbone, file: FeatureFile,
     seeds = [seed_of(seed, pair) for pair in range(PAIRS_PER_BLOCK)]
     pairs = [labelled(generator.pair(portrait, Material([portrait]), seed), seed) for seed in seeds]
     pictures, targets = map(np.concatenate, zip(*pairs, strict=True))
-    columns = backbone.embed_many(pictures).astype("<f2"), targets
+    columns = backbone.embed(pictures).astype("<f2"), targets
     return pa.Table.from_arrays([[row.tobytes() for row in column] for column in columns], schema=SCHEMA)

@@ -40,7 +40,7 @@ def tune(
     rates = [config.learning_rate, config.head_learning_rate]
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rates, total_steps=max(len(batches), 20), pct_start=0.1)
     for step, (pictures, targets, *_) in enumerate(batches, 1):
-        logits = head.cues(embed(network, pictures, device))
+        logits = head.cues(_embed(network, pictures, device))
         loss = cue_losses(logits, targets.to(device).flatten(0, 1), config.label_smoothing).mean()
         optimiser.zero_grad()
         loss.backward()
@@ -51,7 +51,7 @@ def tune(
     return snapshot(adapter | head.state_dict())
 
 
-def embed(network: Pooled, pairs: Tensor, device: torch.device) -> Tensor:
+def _embed(network: Pooled, pairs: Tensor, device: torch.device) -> Tensor:
     """A row for each still of a batch of pairs, in bfloat16 where that is fast."""
     with torch.autocast(device.type, torch.bfloat16, has_bfloat16(device)):
         return network(pairs.to(device).flatten(0, 1))
