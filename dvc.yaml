@@ -65,6 +65,7 @@ stages:
     - ingest
     - features
     - models
+    - external
     - plugins
     outs:
     - store/features:
@@ -82,6 +83,7 @@ stages:
     - seed
     - variants
     - models
+    - external
     - training
     - plugins
     outs:
@@ -101,6 +103,7 @@ stages:
     - seed
     - variants
     - models
+    - external
     - training
     - evaluation
     - plugins
@@ -136,6 +139,7 @@ stages:
     - models
     - training
     - evaluation
+    - external
     - received
     - plugins
     outs:

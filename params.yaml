@@ -1,9 +1,10 @@
 seed: 0                         # with a video's content, it decides every random choice
 datasets:
   main:
-    kind: folder                # or oulu-npu, replay-attack, replay-mobile, msu-mfsd, casia-fasd, or a plug-in of yours
+    kind: folder                # or a research set, such as oulu-npu, casia-fasd or celeba-spoof, or a plug-in of yours
     path: data                  # relative to the project, or absolute; only ever read
-    table: videos.csv           # the list of videos inside a folder dataset, if it has one
+    table: videos.csv           # the list of videos inside a folder dataset, if it has one; videos.xlsx is found too
+    encoding: null              # of that table, if it is not Unicode: cp1252, cp1251, gbk and so on
     labels: {}                  # your own words for the labels, such as {0: attack, 1: bona_fide}
     default_label: null         # of videos that are given no label
     subjects: given             # one-per-video declares that no person is in two videos
@@ -15,7 +16,7 @@ ingest:
   max_seconds: null             # use only the start of each video
 protocols:                      # the experiments, by name; the first gives the report's headline
   main:
-    kind: auto                  # auto (the data's splits, else holdout), holdout, kfold, official, leave-one-out or cross
+    kind: auto                  # auto (the data's splits, else holdout), holdout, kfold, official, leave-one-out, cross or test-only
     datasets: []                # those that take part, or the sources of cross; [] is all
     test_share: 0.2             # of the subjects
     dev_share: 0.2              # of the subjects that are not in test
@@ -122,13 +123,18 @@ features:
     laplacian: plain            # plain (3x3, as the authors' code) or log (Laplacian of Gaussian, as their paper)
     log_sigma: 1.0              # of that Gaussian, in pixels; summary@log uses it too
     segment_seconds: 2.0        # of video in each row of summary@segments
+  faces:                        # the aligned crops that finetune learns from
+    size: 224                   # of the square, in pixels
+    margin: 0.15                # added on each side of ArcFace's tight crop, as a share of that crop's side
+    every: 15                   # one face is kept from this many frames
   extra: []                     # features to cache besides summary, crops and those that the models need
-models: [robust, summary-gru, em] # also pretrained, sf, cf, df, lbp, lbp-top, sbp, sbp-top
+models: [robust, summary-gru, em] # also pretrained, finetune, sf, cf, df, lbp, lbp-top, sbp, sbp-top, and any name under external
+external: {}                    # detectors that were trained elsewhere, such as {mini: {onnx: mini.onnx}, theirs: {scores: theirs.csv}}
 training:
   seeds: 1                      # how many times each model is trained, from different seeds
   max_steps: 100000             # no network trains for longer, whatever its epochs
   device: auto                  # auto is cuda where there is one; changing it trains nothing again
-  precision: auto               # auto trains the crop networks and robust in bfloat16 where it is fast; scoring is always float32
+  precision: auto               # auto trains the crop networks and finetune in bfloat16 where it is fast; they score in float32
   crop_networks:                # sf, cf, df and em
     channels: [32, 64]          # of the two blocks
     hidden: 64                  # units of the first dense layer
@@ -159,6 +165,15 @@ training:
     max_videos: 250             # most training videos per class, counting real and simulated ones separately
     penalty: 0.0001             # on the squared change to the head's weights; a smaller one fits your videos more closely
     simulated_penalty: 0.03     # in its place without real attacks, since a close fit to simulated ones undoes what pretrained has learned
+  finetune:
+    backbone: timm/resnet18.a1_in1k # a timm model on the Hugging Face hub, or the absolute path of a folder with its files
+    learning_rate: 0.0003       # of AdamW at its peak; it warms up over a tenth of the steps, and then falls along a cosine
+    weight_decay: 0.05
+    batch_size: 32
+    epochs: 10.0                # at most; an epoch draws as many inputs as the videos have faces, counting up to 10 a video
+    patience: 10                # checks on dev without a better checkpoint before training stops
+    augment: true               # a random crop, turn and flip, and colour jitter
+    simulate: 0.0               # the share of inputs that are simulated attacks or shams, made from bona fide faces as it trains
 evaluation:
   bootstrap: 1000               # resamples of the subjects behind each interval
   permuted_labels: true         # the audit trains the best model again, briefly, on permuted labels

@@ -40,7 +40,7 @@ def in_own_process(name: str) -> list[Comparison]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "names", nargs="*", default=NAMES, metavar="NAME", help=f"{', '.join(NAMES)}; also large and stills"
+        "names", nargs="*", default=NAMES, metavar="NAME", help=f"{', '.join(NAMES)}; also large, stills and serving"
     )
     parser.add_argument("--out", type=Path, default=Path("build/benchmarks.json"))
     parser.add_argument("--child", help=argparse.SUPPRESS)

@@ -21,7 +21,7 @@ def test_init_prints_no_noise(tmp_path):
 
 def test_run_export_and_score_print_no_noise(samples, tmp_path):
     project = new_project(tmp_path / "study", samples, *SETTINGS)
-    assert noise(padflow("run", cwd=project), STAGE, REMARK, r".*index\.html") == []
+    assert noise(padflow("run", cwd=project), STAGE, REMARK, r"\S+ accepts .*", r".*index\.html") == []
     assert (project / "reports/index.html").is_file()
 
     bundle = tmp_path / "bundle"

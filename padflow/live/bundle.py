@@ -29,7 +29,12 @@ CARD = "MODEL_CARD.md"
 COREML = "model.mlpackage"
 COREML_FILES = tuple(
     f"{COREML}/{name}"
-    for name in ("Manifest.json", "Data/com.apple.CoreML/model.mlmodel", "Data/com.apple.CoreML/weights/weight.bin")
+    for name in (
+        "Manifest.json",
+        "Data/com.apple.CoreML/model.mlmodel",
+        "Data/com.apple.CoreML/weights/weight.bin",
+        "executorch_debug_handle_mapping.json",
+    )
 )
 CONTENTS = (NETWORK, DETECTOR, COREML, CARD, MANIFEST)
 EARLIER_FEATURES = {("views", 1): "views@3.5"}

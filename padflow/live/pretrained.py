@@ -13,7 +13,6 @@ from padflow.features.views import VIEW_PX
 from padflow.live.servable import Servable
 from padflow.media.faces import anchor_detector
 from padflow.media.geometry import resized
-from padflow.media.samples import sample_photos
 from padflow.models.pretrained import Pretrained
 from padflow.models.serving.evidence import PRETRAINED, on_real_attacks
 from padflow.models.vit.adapter import CARD, Adapter, is_adapter
@@ -39,6 +38,8 @@ class PretrainedModel(Servable):
         Pretrained(self.settings).backbone.build()
 
     def pictures(self, most: int) -> list[Image]:
+        from padflow.media.samples import sample_photos
+
         return [resized(photo, (VIEWS * VIEW_PX, VIEW_PX)) for photo in sample_photos()][:most]
 
     def card(self, manifest: Manifest, *, coreml: bool) -> str:

@@ -68,7 +68,11 @@ def videos_of(table: pa.Table) -> list[Video]:
 
 def current_videos(project: Project) -> pa.Table:
     """The table of the last stage that is up to date with the stages before it."""
-    return list(_current(project).values())[-1]
+    table = list(_current(project).values())[-1]
+    for field in fields(Video):  # an earlier format lacks some columns
+        if field.name in VIDEO_COLUMNS and field.name not in table.column_names:
+            table = table.append_column(field.name, pa.array([field.default] * len(table), VIDEO_COLUMNS[field.name]))
+    return table
 
 
 def _current(project: Project) -> dict[str, pa.Table]:

@@ -55,7 +55,10 @@ def test_a_padded_patch_is_black_outside_the_frame_and_the_other_kind_stays_insi
     assert (padded[:, :10].max(), inside[0].min()) == (0, 110)
 
 
-@pytest.mark.parametrize(("name", "pin"), [("faces", [157.2, 136.1, 113.1]), ("patches", [129.6, 121.2, 112.8])])
-def test_the_pictures_are_pinned(detector_choice, name, pin):
-    (row,) = rows_of(name, frames_of([scene(("collins", 240, 135, 100))]), detector=detector_choice)
-    assert_pinned(name, row["pixels"].mean(axis=(0, 1)).tolist(), {1: pin}, abs=1.5)
+def test_the_pictures_are_pinned(detector_choice):
+    def colour(name):
+        (row,) = rows_of(name, frames_of([scene(("collins", 240, 135, 100))]), detector=detector_choice)
+        return row["pixels"].mean(axis=(0, 1)).tolist()
+
+    assert_pinned("faces", colour("faces"), {1: [157.2, 136.1, 113.1]}, abs=1.5)
+    assert_pinned("patches", colour("patches"), {1: [129.6, 121.2, 112.8]}, abs=1.5)

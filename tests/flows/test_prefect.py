@@ -172,4 +172,6 @@ def test_a_call_from_python_leaves_its_host_as_it_was(copy_of_finished, samples,
 
 def test_with_nothing_to_do_prefect_is_not_even_imported(copy_of_finished):
     code = "import sys; from padflow.flows.run import run; run(); print('prefect' in sys.modules)"
-    assert call(sys.executable, "-c", code, cwd=copy_of_finished).stdout == "Everything is up to date.\nFalse\n"
+    first, headline, imported = call(sys.executable, "-c", code, cwd=copy_of_finished).stdout.splitlines()
+    assert (first, imported) == ("Everything is up to date.", "False")
+    assert headline.startswith("lbp accepts")

@@ -37,9 +37,10 @@ def test_it_scores_elsewhere_without_slow_libraries_or_telemetry(bundle_of, clip
     home = tmp_path / "home"
     home.mkdir()
     environment = {"PATH": os.environ["PATH"], "HOME": str(home)}
-    command = [sys.executable, "-c", SCORE, "score", bundle_of(name), clip, "--out", "scores.csv"]
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
-    assert (SLOW | {"PIL"}).isdisjoint(json.loads(done.stdout))
+    for arguments in (["score", bundle_of(name), clip, "--out", "scores.csv"], ["watch", bundle_of(name), clip]):
+        command = [sys.executable, "-c", SCORE, *arguments]  # `score` leaves the model to a worker
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, check=True)
+        assert (SLOW | {"PIL"}).isdisjoint(json.loads(done.stdout.splitlines()[-1]))
     assert re.search(r"\d,(attack|bona_fide),", (tmp_path / "scores.csv").read_text())
     assert not list(home.iterdir())  # with telemetry on, ONNX Runtime keeps a device id and its events here
 

@@ -102,6 +102,7 @@ def test_without_coremltools_the_advice_suits_the_python(monkeypatch, python, ad
         check_convertible("em", load_model("em", Settings()))
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="coremltools has no build for this Python")
 def test_calibration_reaches_the_packages_threshold(project, tmp_path):
     from coremltools.models import MLModel
 

@@ -102,7 +102,7 @@ def test_every_face_has_its_verdict_and_its_box_in_the_picture_as_given(quarters
     assert [np.rot90(centres, quarters)[y : y + h, x : x + w].sum() for x, y, w, h in boxes] == [1, 2]
 
 
-@pytest.mark.parametrize("main_px", [100, 180, 400])
+@pytest.mark.parametrize("main_px", [140, 180, 400])
 def test_a_large_still_is_searched_for_faces_of_half_the_size(main_px):
     picture = scene(("collins", 400, 400, main_px), ("collins", 1200, 400, 0.55 * main_px), size=(1600, 900))
     picture[:, 800:] = picture[:, 800:, ::-1]

@@ -206,7 +206,7 @@ PINNED = {  # the scores of an attack and of a bona fide video
     "sbp": [0.1543, 0.7959],
     "sbp-top": [0.1557, 0.7977],
     "sf": [0.4274, 0.4432],
-    "summary-gru@segments": [0.4818, 0.5244],
+    "summary-gru@segments": [0.4822, 0.5079],  # its input files' bytes seed its views, so STORE_FORMAT moves this
 }
 
 

@@ -86,7 +86,7 @@ def test_its_weights_are_small_and_its_card_credits_every_source(shared):
 
 def test_its_weights_are_pinned_to_the_robust_version():
     """DVC sees new weights only through that number."""
-    assert_pinned("robust", Adapter(SHIPPED).digest[:16], {2: "f4ead8a7c6081287", 3: "f4ead8a7c6081287"})
+    assert_pinned("robust", Adapter(SHIPPED).digest[:16], {3: "f4ead8a7c6081287"})
 
 
 def test_every_built_in_model_has_a_figure_on_real_attacks():

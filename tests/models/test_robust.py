@@ -186,4 +186,4 @@ def test_a_backbone_that_is_no_transformer_is_refused(simulated, tmp_path):
 
 def test_scores_are_pinned_to_the_robust_version(real):
     rows = scores_of(real, "robust@real").query("variant == 'raw' and split == 'test'").sort_values("path")
-    assert_pinned("robust", rows["score"].round(3).tolist(), {2: [0.044, 0.937, 0.046, 0.937, 0.929]}, abs=0.003)
+    assert_pinned("robust", rows["score"].round(3).tolist(), {3: [0.043, 0.937, 0.045, 0.938, 0.929]}, abs=0.003)

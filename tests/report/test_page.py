@@ -92,7 +92,7 @@ def test_the_main_table_is_pinned(project):
     row = (project / TABLES / "main-real-models.tex").read_text().splitlines()[8]
     row = re.sub(r"\\begin\S+@\{\}\}(\S+) \\\\ \\scriptsize (.+?)\\end\{tabular\}", r"\1 (\2)", row)
     pin = ["sbp", "3.8 (0.0 to 56.8)", "0.0 (0.0 to 77.6)", "7.7 (0.0 to 36.0)", "3.8 (0.0 to 31.0)"]
-    assert_pinned("report", row.split(" & ")[:5], {4: pin})
+    assert_pinned("report", row.split(" & ")[:5], {5: pin})
 
 
 def test_the_report_shows_no_picture_but_plots_and_no_path_of_this_machine(project):

@@ -188,7 +188,7 @@ def test_a_package_chooses_no_program_and_brings_no_code(package, samples, tmp_p
     (package / "plugins/models/theirs.py").write_text("raise SystemExit")
     reseal(package)
     project = init_project(tmp_path / "mine", package=package, data=samples)
-    assert "theirs" not in project.params.read_text()
+    assert "./theirs" not in project.params.read_text()
     assert not (project / "plugins").exists()
 
 

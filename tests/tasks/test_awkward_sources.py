@@ -40,8 +40,11 @@ def test_odd_formats_keep_their_size_and_frames_in_every_variant(shared, tmp_pat
     sources = videos[videos.variant != "bitrate"]
     assert len(sources) == 1 + 3 * (len(expected) - 1) > 50
     assert len(videos) - len(sources) == len(sources.query("bitrate_kbps > 300 and frames > 1")) > 20
+    turned = set(videos.query("variant == 'raw' and rotation > 0").subject)
+    assert turned == {"sample_portrait.mp4"}  # whose face lies on its side, with no tag
     for video in videos.itertuples():
         width, height, frames = expected[video.subject]
+        width, height = (height, width) if video.subject in turned else (width, height)
         assert (video.width, video.height) == pytest.approx((width, height), abs=1), video
         assert video.frames == frames, video
 

@@ -54,7 +54,7 @@ def calibrate(
             plugin_project, model = model.root, draft
         manifest = bundle.read_manifest(model)
         with closing(ScoringPool(partial(bundle.open_bundle, model, plugin_project=plugin_project), workers)) as pool:
-            rows["score"] = _critical_thresholds(pool, data, videos)
+            rows["score"] = critical_thresholds(pool, data, videos)
         calibration = Calibration(target, manifest.threshold, target.threshold(_for_threshold(rows)), rows)
         _write(calibration, model, manifest.model_copy(update={"threshold": calibration.threshold}), draft)
     return calibration
@@ -86,7 +86,7 @@ def _for_threshold(rows: pd.DataFrame) -> Scores:
     return Scores.of(rows[~rows["held_out"]])
 
 
-def _critical_thresholds(pool: ScoringPool, data: Path, videos: Sequence[Video]) -> list[float]:
+def critical_thresholds(pool: ScoringPool, data: Path, videos: Sequence[Video]) -> list[float]:
     """NaN for a file that has none."""
     sources = (Source(data / video.path, rotation=video.rotation) for video in videos)
     jobs, found = [pool.submit(partial(_critical_threshold, source)) for source in sources], list[float]()
