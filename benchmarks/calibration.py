@@ -23,7 +23,7 @@ from padflow.live.pool import ScoringPool
 from padflow.live.pretrained import find_pretrained
 from padflow.settings.datasets import DatasetSettings
 
-TARGETS = (0.1, 0.07)
+TARGETS = (0.07, 0.1)
 FEWEST_LIVE, HALVINGS = 30, 500
 
 

@@ -39,6 +39,7 @@ NOT_RUN = (
     "python -m benchmarks.real_attacks",
     "padflow pretrain",
     "python -m benchmarks.realism",
+    "python -m benchmarks.calibration",
 )
 # Pictures of files and output, each of which a test below compares with the product.
 SHOWN = {
@@ -50,8 +51,9 @@ SHOWN = {
 }
 # A diagram and equations, with nothing to run.
 FIGURES = ["raw videos →", "L(x) ="]
-# tests/flows/test_prefect.py deploys a flow in this way, on a real server.
-TESTED_ELSEWHERE = ("# deploy.py",)
+# tests/flows/test_prefect.py deploys a flow in this way, on a real server, and
+# tests/live/test_small_install.py makes this install.
+TESTED_ELSEWHERE = ("# deploy.py", "pip install -r requirements-serve.txt")
 
 
 class Block(NamedTuple):
@@ -129,7 +131,9 @@ def test_every_block_is_checked():
 
 
 @pytest.mark.parametrize("page", sorted({block.page for block in EXAMPLES} - PAGES_WITH_OWN_TEST))
-def test_the_examples_of_a_page_work(page, beside_example):
+def test_the_examples_of_a_page_work(page, beside_example, program):
+    if any("curl " in step for step in steps(page)):
+        program("curl")
     follow(page, beside_example)
 
 

@@ -10,8 +10,8 @@ from padflow.settings.training import DINOV2
 PRETRAINED, ROBUST = "pretrained", "robust"
 
 REAL_AUC = {
-    PRETRAINED: 0.996,
-    ROBUST: 0.996,
+    PRETRAINED: 0.995,
+    ROBUST: 0.995,
     "summary-gru": 0.89,
     "sf": 0.58,
     "cf": 0.64,
