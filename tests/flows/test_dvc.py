@@ -195,3 +195,10 @@ def test_a_run_fills_a_cache_that_was_deleted_also_with_a_linked_store(copy_of_f
     (copy_of_finished / "store").symlink_to((copy_of_finished / "store").rename(tmp_path / "disk"))
     padflow("run", cwd=copy_of_finished)
     assert set(digests(tmp_path / "disk").values()) <= set(digests(copy_of_finished / ".dvc/cache").values())
+
+
+def test_a_dataset_that_dvc_cannot_hash_does_not_stop_the_run(copy_of_finished):
+    (copy_of_finished / "data/bona_fide/.dvcignore").touch()  # as a project inside the dataset's folder has
+    (copy_of_finished / "reports/index.html").unlink()
+    assert "DVC cannot read" in padflow("run", cwd=copy_of_finished)
+    assert (copy_of_finished / "reports/index.html").exists()
