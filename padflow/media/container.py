@@ -133,11 +133,15 @@ def _main_video_stream(container: av.container.InputContainer) -> av.VideoStream
     if not (streams := [stream for stream in streams if stream.codec_context is not None]):
         raise VideoError("its video codec is not one that padflow can decode. Convert it to H.264.")
     for stream in streams:
-        limits.check_size(stream.width, stream.height)
+        limits.check_size(stream.codec_context.width, stream.codec_context.height)
     streams = [stream for stream in streams if not _is_one_picture(stream)] or streams
-    largest = max(stream.width * stream.height for stream in streams)
-    streams = [stream for stream in streams if stream.width * stream.height >= _SMALL_RENDITION * largest]
+    largest = max(map(_pixels, streams))
+    streams = [stream for stream in streams if _pixels(stream) >= _SMALL_RENDITION * largest]
     return max(streams, key=lambda stream: bool(stream.disposition & av.stream.Disposition.default))
+
+
+def _pixels(stream: av.VideoStream) -> int:
+    return stream.codec_context.width * stream.codec_context.height
 
 
 def _is_one_picture(stream: av.VideoStream) -> bool:
