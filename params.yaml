@@ -29,6 +29,8 @@ protocols:                      # the experiments, by name; the first gives the 
     train_attacks: []           # attack types in train and dev; [] is all
 variants:
   simulate: needed              # needed simulates attacks only in splits that have too few real ones
+  max_simulated_frames: 75      # of a longer video, only so many frames are simulated, from its first face on; null is all
+  max_simulated_side: 1920      # a larger video or still is scaled down to this many pixels on its longer side first; null keeps its size
   replay:
     per_video: 2                # simulated replays of each bona fide video, each with its sham; 0 switches it off
     own_devices: {}             # your own screens, by name; list them under devices to use them
@@ -107,6 +109,7 @@ variants:
   bitrate:
     kbps: [300, 600, 900, 1200, 1500] # [] switches it off
     splits: [test]              # test in any fold counts
+    videos: needed              # needed copies no raw video whose simulated clips are tested in its place
     preset: veryfast            # x264's trade of speed for quality
     encoder: builtin            # builtin is x264; ffmpeg is your own, as set below
     ffmpeg:

@@ -23,7 +23,7 @@ ALGORITHMS = {
     "staging": 2,
     "models": 1,
     "robust": 3,
-    "evaluation": 4,
+    "evaluation": 5,
     "report": 5,
 }
 

@@ -1,5 +1,7 @@
 """Where and how large the head is in each video, for the report's breakdowns and the audit's mask."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -7,6 +9,7 @@ import pyarrow as pa
 from padflow.core.progress import report_progress
 from padflow.core.records import BITRATE
 from padflow.evaluation.scores import Array
+from padflow.store.memo import open_memo
 from padflow.store.reader import Store
 from padflow.store.tables import VIDEO_COLUMNS
 
@@ -23,11 +26,19 @@ def head_table(store: Store) -> pd.DataFrame:
     all frames, in fractions of the frame.
     """
     videos = store.videos[(store.videos["head_frames"] > 0) & (store.videos["variant"] != BITRATE)]
-    parts = [np.empty((0, len(MEDIANS) + len(EXTENT)))]
-    for start in range(0, len(videos), VIDEOS_AT_ONCE):
-        parts.append(_measured(store, videos.iloc[start : start + VIDEOS_AT_ONCE]))
-        report_progress(start / len(videos))
-    heads = pd.DataFrame(np.vstack(parts), columns=[*MEDIANS, *EXTENT])
+
+    def measure(places: list[int]) -> Iterator[Array]:
+        for start in range(0, len(places), VIDEOS_AT_ONCE):
+            yield from _measured(store, videos.iloc[places[start : start + VIDEOS_AT_ONCE]])
+            report_progress(start / len(places))
+
+    keys = [
+        [store.file(row.video_id, "crops").digest, row.width, row.height]
+        for row in videos[["video_id", "width", "height"]].itertuples()
+    ]
+    with open_memo(store.project, "heads") as memo:
+        rows = memo.rows(keys, measure)
+    heads = pd.DataFrame(rows.reshape(-1, len(MEDIANS) + len(EXTENT)), columns=[*MEDIANS, *EXTENT])
     heads.insert(0, "video_id", videos["video_id"].array)
     return heads
 

@@ -12,6 +12,7 @@ from padflow.stages.table import STAGES
 from padflow.store import tables
 from padflow.store.checkpoints import remove_checkpoints
 from padflow.store.digests import Digests
+from padflow.store.memo import remove_memos
 from padflow.store.parquet import DamagedFileError, read_table
 from padflow.store.result_cache import ResultCache, entries_bytes, read_entries
 from padflow.store.written import WrittenFiles
@@ -43,6 +44,7 @@ class Erasure:
         project, person = self._project, self._person
         self._written.delete([*self.own_files, *self.mixed_files])
         remove_checkpoints(project)
+        remove_memos(project)
         for name, cache in self._caches.items():
             remove_file(cache.journal)
             if STAGES[name].per_video and (receipts := project / cache.receipts).exists():

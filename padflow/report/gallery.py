@@ -30,6 +30,7 @@ from padflow.report.labels import Labels
 from padflow.report.name_tables import error_tables, name_tables
 from padflow.report.table import file_stems
 from padflow.settings import Settings
+from padflow.store.memo import Memo
 from padflow.store.parquet import read_table
 from padflow.store.reader import Store
 
@@ -46,7 +47,7 @@ class Card:
     head: bytes = b""
 
 
-def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source]) -> bytes:
+def build_gallery(store: Store, memo: Memo, settings: Settings, sources: Mapping[str, Source]) -> bytes:
     """`sources` has the readable videos among `gallery_selection.families`."""
     results = kept.read_results(store.project / kept.RESULTS)
     scores = read_table(store.project / kept.VIDEO_SCORES).to_pandas()
@@ -57,7 +58,7 @@ def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source
     errors, breakdowns = [], []
     for experiment, stem in zip(results.experiments, file_stems(results.experiments), strict=True):
         if by_model := runs_by_model(runs, experiment):
-            errors.append((experiment, {model: _worst(store, videos, own) for model, own in by_model.items()}))
+            errors.append((experiment, {model: _worst(store, memo, videos, own) for model, own in by_model.items()}))
             breakdowns.append((experiment, error_tables(by_model, store.videos, labels, stem, experiment.attacks)))
     shown = families(store.videos)
     return render(
@@ -68,7 +69,10 @@ def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source
         names=name_tables(store.videos, findings, labels),
         breakdowns=breakdowns,
         families=[
-            (family["path"].iat[0], [_variant(store, row, sources.get(row.video_id)) for row in family.itertuples()])
+            (
+                family["path"].iat[0],
+                [_variant(store, memo, row, sources.get(row.video_id)) for row in family.itertuples()],
+            )
             for family in shown
         ],
         fusions=[
@@ -81,7 +85,7 @@ def build_gallery(store: Store, settings: Settings, sources: Mapping[str, Source
     )
 
 
-def _worst(store: Store, videos: pd.DataFrame, runs: list[Run]) -> list[Card]:
+def _worst(store: Store, memo: Memo, videos: pd.DataFrame, runs: list[Run]) -> list[Card]:
     """The wrong verdicts whose scores lie farthest from their threshold."""
     judged = pd.concat(run.judged().assign(threshold=run.threshold) for run in runs)
     wrong = judged[judged["error"] == 1].assign(margin=lambda rows: (rows["score"] - rows["threshold"]).abs())
@@ -95,19 +99,22 @@ def _worst(store: Store, videos: pd.DataFrame, runs: list[Run]) -> list[Card]:
             row.source,
         )
         title = "Bona fide, rejected" if error.label == BONA_FIDE else "Attack, accepted"
-        cards.append(Card(_jpeg(_summary(store, row)), title, lines, _head(store, row)))
+        cards.append(Card(_summary(store, memo, row), title, lines, _head(store, memo, row)))
     return cards
 
 
-def _variant(store: Store, row: Any, source: Source | None) -> Card:
+def _variant(store: Store, memo: Memo, row: Any, source: Source | None) -> Card:
     facts = f"{words.CLASS_NAMES[row.label]}, {row.width}x{row.height}, {row.bitrate_kbps:,.0f} kbit/s"
     if source is None:
         return Card(
-            _jpeg(_summary(store, row)), _kind(row), (facts, "Its summary: the video is not here."), _head(store, row)
+            _summary(store, memo, row),
+            _kind(row),
+            (facts, "Its summary: the video is not here."),
+            _head(store, memo, row),
         )
     # Not the first frame, which an encoder gives more bits than the rest.
     *_, frame = islice(Decoding(source), 6)
-    return Card(_jpeg(frame.rgb()), _kind(row), (facts,), _head(store, row))
+    return Card(_jpeg(frame.rgb()), _kind(row), (facts,), _head(store, memo, row))
 
 
 def _one_of_each_class(shown: list[pd.DataFrame]) -> list[Any]:
@@ -141,18 +148,25 @@ def _kind(row: Any) -> str:
     return "Sham" if row.variant == SHAM else f"Simulated {row.variant}" + (f" ({device})" if device else "")
 
 
-def _summary(store: Store, row: Any) -> Image:
+def _summary(store: Store, memo: Memo, row: Any) -> bytes:
     """The summary at the video's aspect ratio. The store keeps it square. A still that is absent has only its crop."""
     if not store.has_overview(row.video_id):
-        return store.crops(row.video_id)[0]
-    summary = store.overview(row.video_id)
-    scale = len(summary) / min(row.width, row.height)
-    return cv2.resize(summary, (round(row.width * scale), round(row.height * scale)))
+        return _head(store, memo, row)
+
+    def stretched() -> bytes:
+        summary = store.overview(row.video_id)
+        scale = len(summary) / min(row.width, row.height)
+        return _jpeg(cv2.resize(summary, (round(row.width * scale), round(row.height * scale))))
+
+    return memo.get([store.overview_key(row.video_id), row.width / row.height], stretched)
 
 
-def _head(store: Store, row: Any) -> bytes:
-    crops = store.crops(row.video_id)
-    return jpeg_bytes(crops[len(crops) // 2], quality=92) if len(crops) else b""
+def _head(store: Store, memo: Memo, row: Any) -> bytes:
+    def middle() -> bytes:
+        crops = store.crops(row.video_id)
+        return jpeg_bytes(crops[len(crops) // 2], quality=92) if len(crops) else b""
+
+    return memo.get(store.file(row.video_id, "crops").digest, middle)
 
 
 def _jpeg(picture: Image) -> bytes:

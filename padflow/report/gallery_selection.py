@@ -18,6 +18,8 @@ def families(videos: pd.DataFrame) -> list[pd.DataFrame]:
         ["dataset", "subject", "label"]
     )
     raw = raw.assign(turn=raw.groupby("label").cumcount()).sort_values(["turn", "label"], ascending=[True, False])
-    # Copies of variants would only repeat what the copies of the raw video show.
-    shown = usable[(usable["variant"] != BITRATE) | (usable["parent_id"] == usable["family"])]
+    # The copies of one parent show what compression does. A raw video's id sorts before those of its variants.
+    copies = usable[usable["variant"] == BITRATE]
+    repeated = copies["parent_id"] != copies.groupby("family")["parent_id"].transform("min")
+    shown = usable.drop(copies.index[repeated])
     return [shown[shown["family"] == family] for family in raw["family"].head(FAMILIES)]

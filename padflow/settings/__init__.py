@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, NonNegativeInt, field_validator
 
@@ -24,6 +24,10 @@ from padflow.settings.training import TrainingSettings
 class VariantSettings(Section):
     simulate: Literal["needed", "all"] = "needed"
     """needed simulates attacks only in splits that have too few real ones"""
+    max_simulated_frames: Annotated[int, Field(ge=2)] | None = 75
+    """of a longer video, only so many frames are simulated, from its first face on; null is all"""
+    max_simulated_side: Annotated[int, Field(ge=64)] | None = 1920
+    """a larger video or still is scaled down to this many pixels on its longer side first; null keeps its size"""
     replay: ReplaySettings = ReplaySettings()
     print: PrintSettings = PrintSettings()
     mask: MaskSettings = MaskSettings()

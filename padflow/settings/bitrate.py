@@ -27,6 +27,8 @@ class BitrateSettings(Section):
     """[] switches it off"""
     splits: tuple[Literal["train", "dev", "test"], ...] = ("test",)
     """test in any fold counts"""
+    videos: Literal["needed", "all"] = "needed"
+    """needed copies no raw video whose simulated clips are tested in its place"""
     preset: Preset = "veryfast"
     """x264's trade of speed for quality"""
     encoder: Literal["builtin", "ffmpeg"] = "builtin"

@@ -1,22 +1,27 @@
 """The evaluate stage's jobs that look for shortcuts and leaks."""
 
-import math
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from padflow.core.records import Image
 from padflow.evaluation import results as kept
 from padflow.evaluation.audit.findings import NOT_APPLICABLE, Audit, Finding
 from padflow.evaluation.scores import Array
 from padflow.models import load_model
+from padflow.models.learning.cores import side_by_side
+from padflow.models.learning.runs import fit
 from padflow.models.vit.backbone import Transformer
 from padflow.models.vit.cues import VIEWS
 from padflow.settings import Settings
 from padflow.stages.outputs import Files
 from padflow.stages.score import ScoreTables, score_once
-from padflow.stages.train import train_once
+from padflow.stages.train import run_on_labels
+from padflow.store.checkpoints import checkpoint_of
+from padflow.store.memo import Memo, open_memo
 from padflow.store.parquet import read_table
 from padflow.store.reader import Store
 from padflow.store.split import Split
@@ -26,16 +31,19 @@ def audit_videos(store: Store, settings: Settings) -> Files:
     from padflow.evaluation.audit.of_data import audit_data
 
     heads = read_table(store.project / kept.HEADS).to_pandas()
-    findings = audit_data(store, heads, settings.seed, partial(_embed, settings))
+    with open_memo(store.project, "audit-of-videos") as memo:
+        network = PlainTransformer(settings.training.robust.backbone, owner="robust")
+        findings = audit_data(store, memo, heads, settings.seed, network)
     return {kept.AUDIT_OF_DATA: Audit(findings=findings).to_bytes()}
 
 
-def _embed(settings: Settings, pictures: Array) -> Array:
+class PlainTransformer(Transformer):
     """The backbone of `robust` as it comes from its makers, since its adapter would look for attacks alone."""
-    backbone = Transformer(settings.training.robust.backbone, owner="robust")
-    pairs = np.resize(pictures, (math.ceil(len(pictures) / VIEWS), VIEWS, *pictures.shape[1:]))
-    side_by_side = np.concatenate(pairs.swapaxes(0, 1), axis=2)  # as the views of a face are
-    return backbone.embed(side_by_side).reshape(len(pairs) * VIEWS, -1)[: len(pictures)]
+
+    def embed_each(self, pictures: Sequence[Image]) -> Sequence[Array]:
+        """The network takes two views and quantises them together, so each picture is paired with itself."""
+        self.load()
+        return side_by_side(lambda picture: self.embed(np.tile(picture, (1, VIEWS, 1))).reshape(VIEWS, -1)[0], pictures)
 
 
 def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline: kept.Experiment) -> Files:
@@ -48,8 +56,9 @@ def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline
         text = f"{model} was trained elsewhere, and does not learn from this project's labels."
         findings.append(Finding(check=permuted.CHECK, verdict=NOT_APPLICABLE, text=text))
     elif model and settings.evaluation.permuted_labels:
-        call = partial(_train_and_score, model, store, settings, permuted.MAX_STEPS)
-        findings.append(permuted.check_permuted(model, store.splits[0], call, settings.seed))
+        with open_memo(store.project, "audit-of-models") as memo:
+            call = partial(_train_and_score, model, store, memo, settings, permuted.MAX_STEPS)
+            findings.append(permuted.check_permuted(model, store.splits[0], call, settings.seed))
     else:
         text = "It is switched off: evaluation.permuted_labels." if model else "No model has a result."
         findings.append(Finding(check=permuted.CHECK, verdict=NOT_APPLICABLE, text=text))
@@ -57,13 +66,25 @@ def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline
 
 
 def _train_and_score(
-    model: str, store: Store, settings: Settings, max_steps: int, split: Split, rows: pd.DataFrame, seed: int
+    model: str,
+    store: Store,
+    memo: Memo,
+    settings: Settings,
+    max_steps: int,
+    split: Split,
+    rows: pd.DataFrame,
+    seed: int,
 ) -> pd.Series:
     brief = settings.recipe()
     brief["seed"] = seed
     brief["training"]["max_steps"] = min(max_steps, settings.training.max_steps)
     brief["training"]["summary_gru"]["augmented_views"] = 0  # another seed would mean embedding them all again
-    settings = Settings.model_validate(brief)
-    with store.project.temporary_folder() as folder:
-        train_once(model, settings, store, split, Path(folder))
-        return score_once(model, settings, store, rows, Path(folder))
+    run = run_on_labels(model, Settings.model_validate(brief), store, split)
+
+    def compute(missing: list[int]) -> Array:
+        with store.project.temporary_folder() as folder:
+            fit(run, store.project, Path(folder), checkpoint_of(store.project, run.key))
+            return score_once(run.model, store, rows.iloc[missing], Path(folder)).to_numpy()
+
+    keys = [[run.key, store.file(video_id, run.model.feature).digest] for video_id in rows["video_id"]]
+    return pd.Series(memo.rows(keys, compute).ravel(), rows.index)

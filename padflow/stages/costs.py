@@ -10,6 +10,7 @@ from padflow.core.records import ATTACK, SPLIT_NAMES, Video
 from padflow.models import load_model
 from padflow.settings import Settings
 from padflow.variants.bitrate import rates_below
+from padflow.variants.simulator.excerpt import as_simulated
 
 
 @dataclass(frozen=True)
@@ -89,14 +90,15 @@ def of_raw_videos(videos: Iterable[Video], settings: Settings) -> WorkEstimate:
     real = {name for name in SPLIT_NAMES if has_enough_real_attacks(name, (v for v in videos if v.split == name))}
     total = WorkEstimate()
     for video in videos:
-        features = of_features(video)
         is_wanted = video.label != ATTACK and (variants.simulate == "all" or video.split not in real)
-        simulated = is_wanted * _simulated_per_video(settings)
-        clip = WorkEstimate(SIMULATE.seconds(video), DVC_COPIES * SIMULATED_BYTES_PER_PIXEL * _pixels(video))
-        total += features + (clip + features) * simulated
-        for kbps in rates_below(video, variants.bitrate.kbps) if video.split in variants.bitrate.splits else ():
-            copy = WorkEstimate(COMPRESS.seconds(video), DVC_COPIES * kbps * 125 * video.seconds)
-            total += (copy + features) * (1 if video.split in real else 1 + simulated)
+        simulated, clip = is_wanted * _simulated_per_video(settings), as_simulated(video, variants)
+        rendering = WorkEstimate(SIMULATE.seconds(clip), DVC_COPIES * SIMULATED_BYTES_PER_PIXEL * _pixels(clip))
+        total += of_features(video) + (rendering + of_features(clip)) * simulated
+        if video.split in variants.bitrate.splits:
+            in_its_place = 0 if video.split in real else simulated
+            total += _of_copies(clip, variants.bitrate.kbps) * in_its_place
+            if not in_its_place or variants.bitrate.videos == "all":
+                total += _of_copies(video, variants.bitrate.kbps)
     return total
 
 
@@ -109,6 +111,11 @@ def of_training(videos: Iterable[Video], project: Project, settings: Settings, f
     embedded = rows * EMBED_SECONDS * sum(bool(model.backbone) for model in models)
     fixed = sum(model.seconds_per_run for model in models) * settings.training.seeds * bool(rows)
     return WorkEstimate(rows * TRAIN_SHARE * runs + embedded + fixed)
+
+
+def _of_copies(video: Video, rates: Sequence[int]) -> WorkEstimate:
+    sizes = (DVC_COPIES * kbps * 125 * video.seconds for kbps in rates_below(video, rates))
+    return sum((WorkEstimate(COMPRESS.seconds(video), size) + of_features(video) for size in sizes), WorkEstimate())
 
 
 def _simulated_per_video(settings: Settings) -> int:

@@ -27,6 +27,10 @@ class StoreWithSources(Store):
         still = self._without_summary(video_id)
         return self._computed(still, f"{SUMMARY}@first") if still else super().overview(video_id)
 
+    def overview_key(self, video_id: str) -> object:
+        still = self._without_summary(video_id)
+        return [still.digest, still.rotation] if still else super().overview_key(video_id)
+
     def has_overview(self, video_id: str) -> bool:
         still = self._without_summary(video_id)
         return self._source(still) is not None if still else super().has_overview(video_id)

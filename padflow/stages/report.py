@@ -14,6 +14,7 @@ from padflow.stages.context import Job, StageContext, StageOutput
 from padflow.stages.on_demand import StoreWithSources
 from padflow.stages.outputs import Files, files_job
 from padflow.store import tables
+from padflow.store.memo import open_memo
 from padflow.store.parquet import DamagedFileError
 from padflow.store.reader import Store
 
@@ -70,4 +71,5 @@ def _page(store: Store, settings: Settings) -> Files:
 def _gallery(store: Store, settings: Settings, sources: Mapping[str, Source]) -> Files:
     from padflow.report.gallery import build_gallery
 
-    return {GALLERY_PAGE: build_gallery(store, settings, sources)}
+    with open_memo(store.project, "gallery") as memo:
+        return {GALLERY_PAGE: build_gallery(store, memo, settings, sources)}

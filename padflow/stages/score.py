@@ -13,13 +13,12 @@ from padflow.core.keys import key_of
 from padflow.core.project import SCORES, Project
 from padflow.core.records import USABLE
 from padflow.evaluation.outside_scores import Matched, match_scores
-from padflow.models import load_model
+from padflow.models import Model
 from padflow.models.external import ScoreTable
 from padflow.models.learning.embeddings import Wanted
 from padflow.models.learning.runs import TrainingRun
 from padflow.models.learning.scoring import decide_on_videos
 from padflow.models.serving.decisions import video_score
-from padflow.settings import Settings
 from padflow.stages.context import Job, StageContext, once_per_stage
 from padflow.stages.embed import embedding_jobs
 from padflow.stages.table import STAGES
@@ -90,9 +89,8 @@ def outside_scores(context: StageContext) -> dict[str, Matched]:
     return matched
 
 
-def score_once(name: str, settings: Settings, store: Store, rows: pd.DataFrame, folder: Path) -> pd.Series:
-    """The score of each of these rows of `store.videos` under the model that `train_once` left in `folder`."""
-    model = load_model(name, settings, store.project.root)
+def score_once(model: Model, store: Store, rows: pd.DataFrame, folder: Path) -> pd.Series:
+    """The score of each of these rows of `store.videos` under the weights in `folder`, outside the cache."""
     files = dict(sorted(_files(store, rows, model.feature).items(), key=lambda item: item[1].video_digest))
     decisions = decide_on_videos(model, folder, store.project, list(files.values()))
     scores = {i: video_score([score for _, score in own]) for i, own in zip(files, decisions, strict=True)}

@@ -71,10 +71,9 @@ def training_runs(context: StageContext) -> list[TrainingRun]:
     return list(plan_runs(store_of(context), context.settings, store_of(context).splits))
 
 
-def train_once(name: str, settings: Settings, store: Store, split: Split, folder: Path) -> None:
-    """Train one model on any split into `folder`, outside the cache. Cached embeddings are used, and none is added."""
-    run = next(plan_runs(store, settings.model_copy(update={"models": (name,)}), [split], labels_only=True))
-    fit(run, store.project, folder, checkpoint_of(store.project, run.key))
+def run_on_labels(name: str, settings: Settings, store: Store, split: Split) -> TrainingRun:
+    """A run of one model on any split, in which it learns from the split's labels and from no data of its own."""
+    return next(plan_runs(store, settings.model_copy(update={"models": (name,)}), [split], labels_only=True))
 
 
 def names_of(run: TrainingRun) -> dict[str, str | int]:

@@ -1,7 +1,7 @@
 """Variants: simulated attacks with their shams, then bitrate copies of whatever is tested."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from functools import partial
@@ -12,7 +12,7 @@ from padflow.core.errors import PadflowError
 from padflow.core.keys import key_of, owned_name
 from padflow.core.project import CLIPS, Project
 from padflow.core.real_attacks import has_enough_real_attacks
-from padflow.core.records import BITRATE, FAILED, OK, SPLIT_NAMES, Fold, Source, Video, display_name
+from padflow.core.records import ATTACK, BITRATE, FAILED, OK, SPLIT_NAMES, Fold, Source, Video, display_name
 from padflow.features import anchored
 from padflow.media.video_info import probe
 from padflow.settings import Settings
@@ -22,6 +22,7 @@ from padflow.store import tables
 from padflow.store.result_cache import CacheEntry, Result
 from padflow.store.written import recorded
 from padflow.variants import Planned, Variant
+from padflow.variants.simulator.excerpt import as_simulated
 
 SIMULATORS = ("replay", "print", "mask")
 
@@ -36,11 +37,15 @@ class Wanted(NamedTuple):
 
 
 def plan_simulated(context: StageContext) -> list[Job]:
-    return _jobs(context, _simulated(context), costs.SIMULATE)
+    def seconds(plugin: str, parent: Video) -> float:
+        clip = as_simulated(parent, context.settings.variants) if plugin in SIMULATORS else parent
+        return costs.SIMULATE.seconds(clip)
+
+    return _jobs(context, _simulated(context), seconds)
 
 
 def plan_compressed(context: StageContext) -> list[Job]:
-    return _jobs(context, _compressed(context), costs.COMPRESS)
+    return _jobs(context, _compressed(context), lambda _, parent: costs.COMPRESS.seconds(parent))
 
 
 def output(context: StageContext) -> StageOutput:
@@ -72,7 +77,7 @@ def _raw(context: StageContext) -> list[Video]:
 @once_per_stage
 def _simulated(context: StageContext) -> list[Wanted]:
     variants, raw = context.settings.variants, _raw(context)
-    needed = _standing_in(context, SPLIT_NAMES)
+    needed = {video_id for ids, is_real in _parts(context, SPLIT_NAMES) if not is_real for video_id in ids}
     simulated = raw if variants.simulate == "all" else [video for video in raw if video.video_id in needed]
     return _wanted(context, dict.fromkeys(SIMULATORS, simulated) | dict.fromkeys(variants.extra, raw))
 
@@ -84,11 +89,14 @@ def _simulated_rows(context: StageContext) -> list[Video]:
 
 @once_per_stage
 def _compressed(context: StageContext) -> list[Wanted]:
-    """The videos that count in the splits of the bitrate study, in any fold. The raw ones are always among them."""
-    splits = context.settings.variants.bitrate.splits
-    studied = {video_id for fold in _folds(context) for split in splits for video_id in fold.members(split)}
-    raw, by_simulation = [v for v in _raw(context) if v.video_id in studied], _standing_in(context, splits)
-    return _wanted(context, {BITRATE: raw + [v for v in _simulated_rows(context) if v.parent_id in by_simulation]})
+    """The videos that count in the splits of the bitrate study, in any fold."""
+    bitrate, copied = context.settings.variants.bitrate, set[str]()
+    for ids, is_real in _parts(context, bitrate.splits):
+        simulated = [] if is_real else [video for video in _simulated_rows(context) if video.parent_id in ids]
+        copied |= {video.video_id for video in simulated}
+        if bitrate.videos == "all" or not any(video.label == ATTACK for video in simulated):
+            copied |= ids
+    return _wanted(context, {BITRATE: [v for v in (*_raw(context), *_simulated_rows(context)) if v.video_id in copied]})
 
 
 @once_per_stage
@@ -96,11 +104,13 @@ def _folds(context: StageContext) -> list[Fold]:
     return tables.read_folds(context.project / tables.FOLDS)
 
 
-def _standing_in(context: StageContext, splits: Iterable[str]) -> set[str]:
-    """The raw videos that some fold has in one of these splits, where there are too few real attacks."""
+def _parts(context: StageContext, splits: Sequence[str]) -> Iterator[tuple[set[str], bool]]:
+    """For each of these splits in each fold, the ids of its raw videos, and whether it has enough real attacks."""
     raw = {video.video_id: video for video in _raw(context)}
-    parts = ((split, fold.members(split)) for fold in _folds(context) for split in splits)
-    return {i for split, ids in parts if not has_enough_real_attacks(split, map(raw.__getitem__, ids)) for i in ids}
+    for fold in _folds(context):
+        for split in splits:
+            ids = set(fold.members(split))
+            yield ids, has_enough_real_attacks(split, map(raw.__getitem__, ids))
 
 
 def _wanted(context: StageContext, parents_by_plugin: Mapping[str, Sequence[Video]]) -> list[Wanted]:
@@ -122,14 +132,14 @@ def _wanted(context: StageContext, parents_by_plugin: Mapping[str, Sequence[Vide
     return wanted
 
 
-def _jobs(context: StageContext, wanted: Iterable[Wanted], cost: costs.Cost) -> list[Job]:
+def _jobs(context: StageContext, wanted: Iterable[Wanted], seconds_each: Callable[[str, Video], float]) -> list[Job]:
     jobs, raw = [], {video.video_id: video for video in _raw(context)}
     for name, parent, plans in wanted:
         if missing := {key: plan for key, plan in plans.items() if key not in context.cache}:
             owner = raw[parent.raw_id]
             paths = {f"{CLIPS}/{owned_name(owner.digest, key)}{plan.suffix}": plan for key, plan in missing.items()}
             call = partial(render_variants, name, context.settings, context.project, context.source(parent), paths)
-            title, seconds = display_name(owner.path, parent.video_id), cost.seconds(parent) * len(missing)
+            title, seconds = display_name(owner.path, parent.video_id), seconds_each(name, parent) * len(missing)
             jobs.append(Job(name=title, keys=list(missing), call=call, seconds=seconds, videos=[parent]))
     return jobs
 

@@ -47,6 +47,10 @@ class Store:
         """A small picture of the whole frame, for the audit and the gallery."""
         return self.summary(video_id)
 
+    def overview_key(self, video_id: str) -> object:
+        """All that decides `overview`, as a JSON value."""
+        return self.file(video_id, "summary").digest
+
     def has_overview(self, video_id: str) -> bool:
         return self.has(video_id, "summary")
 

@@ -41,7 +41,7 @@ def test_the_shortcut_search_is_pinned():
     positive = np.arange(60) % 2 == 0
     views = [(str(n), 0.3 * n * positive + np.random.default_rng(n).normal(size=60)) for n in range(3)]
     result = find_shortcut(views, positive, pd.Series(np.arange(60) // 4), 0)
-    assert_pinned("evaluation", (result.auc, result.p_value), {4: (0.669, 0.025)}, abs=2e-3)
+    assert_pinned("evaluation", (result.auc, result.p_value), {5: (0.669, 0.025)}, abs=2e-3)
 
 
 def test_a_cue_that_no_shuffle_matches_is_found_however_weak():

@@ -25,7 +25,7 @@ def result_of(scores, videos=VIDEOS, split=SPLIT):
 def test_results_are_pinned():
     metrics = result_of(noisy_scores(VIDEOS, 0)).metrics
     found = [metrics["acer"].mean, metrics["acer"].low, metrics["acer"].high, metrics["auc"].mean, metrics["auc"].low]
-    assert_pinned("evaluation", found, {4: [0.20417, 0.14055, 0.26362, 0.90576, 0.85715]}, abs=1e-5)
+    assert_pinned("evaluation", found, {5: [0.20417, 0.14055, 0.26362, 0.90576, 0.85715]}, abs=1e-5)
 
 
 def test_scrambling_test_labels_changes_neither_thresholds_nor_the_headline_model():

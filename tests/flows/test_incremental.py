@@ -10,6 +10,10 @@ from padflow.core.project import Project
 from padflow.core.records import display_name
 from padflow.project.status import status
 from padflow.stages.planning import pending_jobs
+from padflow.stages.table import STAGES
+from padflow.store import feature_files
+from padflow.store.memo import remove_memos
+from padflow.store.parquet import opened
 from tests.projects import add_video, change, digests, sample
 from tests.projects import padflow as command
 from tests.stages import context_of, run_stages
@@ -49,6 +53,41 @@ def test_adding_a_video_computes_only_that_video(project, samples):
     assert splits.items() <= splits_of(project).items()
     per_video = {name: digest for name, digest in before.items() if "_" in name and "models" not in name}
     assert per_video.items() <= digests(project / "store").items()
+
+
+def test_a_new_test_video_reaches_the_report_without_reading_other_features(project, samples, monkeypatch):
+    tested = next(subject for subject, split in splits_of(project).items() if split == "test")
+    (project / f"data/bona_fide/{tested}/new.mp4").write_bytes(sample(samples, 6).read_bytes())
+    before, read = set((project / "store/features").glob("*/*.parquet")), set()
+    monkeypatch.setattr(feature_files, "opened", lambda path: read.add(path) or opened(path))
+    ran = run_stages(project, *STAGES)
+    assert {"audit of the videos", "head sizes"} <= set(ran["evaluate"])
+    assert read
+    assert not read & before
+
+    results = {name: digests(project / name) for name in ("store/scores", "reports")}
+    remove_memos(project)
+    for stage in ("scores", "report"):
+        (project / f"store/{stage}/receipts.parquet").unlink()
+    run_stages(project, "evaluate", "report")
+    assert read & before
+    assert {name: digests(project / name) for name in results} == results
+
+
+@pytest.mark.parametrize(
+    ("assignment", "parents"),
+    [
+        ("seed=0", {"replay", "sham"}),
+        ("variants.bitrate.videos=all", {"raw", "replay", "sham"}),
+        ("variants.replay.per_video=0", {"raw"}),
+    ],
+)
+def test_bitrate_copies_are_made_of_the_videos_that_are_tested(project, assignment, parents):
+    change(project.root, assignment, "variants.bitrate.kbps=[10]")
+    run_stages(project, "variants")
+    videos = padflow.open(project.root).videos.set_index("video_id")
+    copied = videos.loc[videos.query("variant == 'bitrate'").parent_id]
+    assert (set(copied.variant), set(copied.split)) == (parents, {"test"})
 
 
 def test_lost_splits_are_restored_rather_than_drawn_again(project):

@@ -17,10 +17,11 @@ from padflow.core.progress import listener
 from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, RAW, Fold
 from padflow.models.learning.backbone import Backbone
 from padflow.models.learning.checks import balanced_loss
+from padflow.models.learning.runs import fit
 from padflow.models.networks import loop
 from padflow.settings.file import load_settings
 from padflow.stages.score import score_once
-from padflow.stages.train import HISTORY, RUNS, train_once
+from padflow.stages.train import HISTORY, RUNS, run_on_labels
 from padflow.store.reader import Store
 from tests.models.running import contents, folders, score
 from tests.stages import make_project, run_stages
@@ -280,9 +281,10 @@ def test_a_diverging_network_says_what_to_do(tmp_path, quick):
 def test_training_outside_the_cache_gives_the_stages_model(tmp_path, quick, name):
     project = make_store(tmp_path / "project", f"models=[{name}]", *quick, **SMALL)
     store, settings = Store(project), load_settings(project.params)
-    train_once(name, settings, store, store.splits[0], tmp_path / "once")
+    run = run_on_labels(name, settings, store, store.splits[0])
+    fit(run, project, tmp_path / "once", tmp_path / "checkpoint.safetensors")
     rows = store.videos[(store.videos["split"] != "train") & (store.videos["variant"] == RAW)]
-    once = score_once(name, settings, store, rows, tmp_path / "once")
+    once = score_once(run.model, store, rows, tmp_path / "once")
     run_stages(project, "train")
     assert contents(tmp_path / "once") == contents(folders(project)[name])
     assert once.tolist() == score(project)[0].videos["score"].tolist()

@@ -102,6 +102,37 @@ def test_a_face_that_shows_only_between_the_sampled_frames_is_found(tmp_path):
     assert centre(subject.face) == pytest.approx(centre(FACE), abs=8)
 
 
+@pytest.mark.parametrize(("faceless", "start"), [(0, 0), (20, 30), (60, 0)])
+def test_a_long_video_is_simulated_from_its_first_face_on(tmp_path, faceless, start):
+    frames = [grey(256, 192) if index < faceless else portrait() for index in range(60)]
+    source, parent = Source(write_clip(tmp_path / "in.mp4", frames)), replace(PARENT, frames=60)
+    made = variant("variants.replay.per_video=1", "variants.max_simulated_frames=8")
+    outputs = [(plan, tmp_path / f"{plan.tag}.mp4") for plan in made.plan(parent)]
+    assert [own.drawn["first_frame"] for own in made.render(source, outputs)] == [start, start]
+    for _, path in outputs:
+        clip = list(Decoding(Source(path)))
+        assert [frame.time_seconds for frame in clip] == pytest.approx([n / 25 for n in range(8)], abs=1e-4)
+        assert bool(load_detector("auto").detect(clip[0].rgb())) == (faceless < 60)
+
+
+@pytest.mark.parametrize(("name", "frames"), [("in.mp4", 2), ("in.png", 1)])
+def test_a_large_source_is_simulated_smaller(tmp_path, name, frames):
+    PIL.Image.fromarray(portrait()).save(tmp_path / "in.png")
+    write_clip(tmp_path / "in.mp4", [portrait()] * 2)
+    parent = replace(PARENT, path=name, frames=frames, width=256, height=192)
+    for path in render(Source(tmp_path / name), tmp_path, "variants.max_simulated_side=130", parent=parent):
+        made = probe(Source(path))
+        assert (made.width, made.height, made.frames) == (128, 96, frames)
+
+
+def test_a_limit_changes_only_the_clips_that_it_cuts():
+    unlimited = variant("variants.max_simulated_frames=null", "variants.max_simulated_side=null")
+    within = replace(PARENT, frames=75, width=1080, height=1920)
+    assert variant().plan(within) == unlimited.plan(within)
+    for beyond in (replace(within, frames=76), replace(within, height=1922)):
+        assert variant().plan(beyond) != unlimited.plan(beyond) == unlimited.plan(within)
+
+
 def test_a_file_that_is_no_video_is_that_videos_error(tmp_path):
     (tmp_path / "in.mp4").write_text("not a video")
     with pytest.raises(VideoError):

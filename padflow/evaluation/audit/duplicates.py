@@ -17,6 +17,7 @@ from padflow.evaluation.audit.findings import FLAGGED, PASSED, Finding
 from padflow.evaluation.audit.shortcuts import sample
 from padflow.evaluation.heads import EXTENT, with_extents
 from padflow.evaluation.scores import Array
+from padflow.store.memo import Memo
 from padflow.store.reader import Store
 from padflow.store.split import Split
 
@@ -37,14 +38,14 @@ def example_names(videos: pd.DataFrame) -> pd.Series:
     return videos["dataset"] + ": " + videos["path"]
 
 
-def check_duplicates(store: Store, splits: Sequence[Split], heads: pd.DataFrame) -> Finding:
+def check_duplicates(store: Store, memo: Memo, splits: Sequence[Split], heads: pd.DataFrame) -> Finding:
     raw = store.videos[(store.videos["variant"] == RAW) & (store.videos["status"] != FAILED)]
     places = np.stack([_places(raw, split) for split in splits], axis=1)
     in_use = (places >= 0).any(1)
     raw, places = with_extents(raw[in_use], heads), places[in_use]
     same = set(_identical(raw, places))
     compared = _comparable(store, raw)
-    alike = {(a, b) for a, b in _alike(store, compared, places) if raw["digest"].iat[a] != raw["digest"].iat[b]}
+    alike = {(a, b) for a, b in _alike(store, memo, compared, places) if raw["digest"].iat[a] != raw["digest"].iat[b]}
     names, examples = example_names(raw), []
     for a, b in sorted(same | alike):
         fold = int(_apart(places[a], places[b]).argmax())
@@ -97,23 +98,27 @@ def _comparable(store: Store, raw: pd.DataFrame) -> pd.DataFrame:
     return seen[stored | seen["video_id"].isin(list(sampled))]
 
 
-def _alike(store: Store, seen: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
+def _alike(store: Store, memo: Memo, seen: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
     """Pair each video with its closest near-duplicate in another split."""
     if seen.empty:
         return
-    boxes = seen[EXTENT].to_numpy()
+    ids, index, boxes = seen["video_id"].tolist(), seen.index.to_numpy(), seen[EXTENT].to_numpy().tolist()
 
-    def fingerprints(video: int, box_of: int) -> tuple[Array, Array]:
-        return _fingerprints(store.overview(ids[video]), *boxes[box_of])
+    def fingerprints(pairs: Sequence[tuple[int, int]]) -> Array:
+        """Of each pair's first video within the box of its second: (pairs, 2, size), for the face and the frame."""
 
-    ids, index = seen["video_id"].tolist(), seen.index.to_numpy()
-    face, frame = np.empty((2, len(seen), FINGERPRINT_PX**2), np.float32)
-    for a in range(len(seen)):
-        face[a], frame[a] = fingerprints(a, a)
-        report_progress(0.8 * a / len(seen))
+        def compute(missing: list[int]) -> Iterator[Array]:
+            for done, (video, box_of) in enumerate(pairs[place] for place in missing):
+                yield np.concatenate(_fingerprints(store.overview(ids[video]), *boxes[box_of]))
+                report_progress(done / len(missing))
+
+        keys = [[store.overview_key(ids[video]), boxes[box_of]] for video, box_of in pairs]
+        return memo.rows(keys, compute).reshape(len(pairs), 2, -1).astype(np.float32)
+
+    face, frame = fingerprints([(a, a) for a in range(len(seen))]).swapaxes(0, 1)
     for a, candidates in _candidates(face, frame, places[index]):
         for b in candidates:
-            if fingerprints(b, a)[0] @ face[a] >= SAME_FACE:
+            if fingerprints([(b, a)])[0, 0] @ face[a] >= SAME_FACE:
                 yield int(index[a]), int(index[b])
                 break
 

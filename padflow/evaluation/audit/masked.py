@@ -4,8 +4,8 @@ Two probes look. The first reads the colour and detail of each patch, and says w
 a pretrained network reads the same masked pictures: it sees a hand or a phone wherever in the frame that lies.
 """
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ from padflow.evaluation.audit.shortcuts import ShortcutResult, View, find_shortc
 from padflow.evaluation.heads import EXTENT, with_extents
 from padflow.evaluation.runs import REAL, SIMULATED
 from padflow.evaluation.scores import Array
+from padflow.store.memo import Memo
 from padflow.store.reader import Store
 
 VIDEOS_PER_CLASS = 500
@@ -30,6 +31,7 @@ FACE_AXES = (0.26, 0.34)
 """half the width and height of the masked oval, as shares of the head's square"""
 FREE_SHARE = 0.25
 """a patch with less than this share outside the oval counts as masked"""
+_MASK_COLUMNS = ("width", "height", "head_px", *EXTENT)
 WHOLE, NETWORK = "whole frame", "pretrained network"
 COMPONENTS = 32
 # A cue is local, like a logo, if few patches come near the strongest. Simulated attacks need a stronger one.
@@ -43,12 +45,19 @@ NO_NETWORK = (
 )
 NO_SUMMARIES = "Some of the stills are not on this machine and have no stored summary, so there is nothing to look at."
 
-Embed = Callable[[Array], Array]
-"""uint8 pictures (count, SIDE_PX, SIDE_PX, 3) to a row of features for each. It raises PadflowError if it cannot."""
+
+class Embedder(Protocol):
+    """A pretrained network. Both members raise PadflowError if it cannot be loaded."""
+
+    @property
+    def identity(self) -> Sequence[str]: ...
+
+    def embed_each(self, pictures: Sequence[Image]) -> Sequence[Array]:
+        """A row of features for each picture of SIDE_PX by SIDE_PX."""
 
 
 def check_masked(
-    store: Store, rows: pd.DataFrame, heads: pd.DataFrame, attacks: str, seed: int, embed: Embed
+    store: Store, memo: Memo, rows: pd.DataFrame, heads: pd.DataFrame, attacks: str, seed: int, network: Embedder
 ) -> Finding:
     def finding(verdict: Verdict, text: str, **figures: Any) -> Finding:
         return Finding(check="face_masked", attacks=attacks, verdict=verdict, text=text, figures=figures)
@@ -56,9 +65,15 @@ def check_masked(
     rows = sample(with_extents(rows, heads).dropna(subset=EXTENT), VIDEOS_PER_CLASS)
     if not all(map(store.has_overview, rows["video_id"])):
         return finding(TOO_LITTLE_DATA, NO_SUMMARIES)
-    masked = [_masked(store.overview(row.video_id), _face(row)) for row in rows.itertuples()]
+    videos = list(rows.itertuples())
+    keys = [[store.overview_key(row.video_id), *(getattr(row, name) for name in _MASK_COLUMNS)] for row in videos]
+
+    def masked(place: int) -> tuple[Image, Array]:
+        return _masked(store.overview(videos[place].video_id), _face(videos[place]))
+
+    patches = memo.rows(keys, lambda missing: (_patches(*masked(place)) for place in missing))
     is_attack, persons = (rows["label"] == ATTACK).to_numpy(), rows["person"]
-    views = _views(np.stack([_patches(*one) for one in masked]), persons.to_numpy()) if masked else []
+    views = _views(patches.reshape(len(videos), GRID, GRID, -1), persons.to_numpy()) if videos else []
     if not views:
         text = "No part of the frame is free of the face in most videos, so there is nothing to look at."
         return finding(TOO_LITTLE_DATA, text)
@@ -67,7 +82,11 @@ def check_masked(
     if result.enough_data and not settled:
         first = (rows.groupby("label").cumcount() < NETWORK_VIDEOS_PER_CLASS).to_numpy()
         try:
-            features = embed(np.stack([picture for picture, _ in masked])[first])
+            shown = np.flatnonzero(first)
+            features = memo.rows(
+                [[network.identity, keys[place]] for place in shown],
+                lambda missing: network.embed_each([masked(place)[0] for place in shown[missing]]),
+            )
         except PadflowError:
             if not result.found:
                 return finding(TOO_LITTLE_DATA, NO_NETWORK.format(result.evidence), **result.figures)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from padflow.media.faces import load_detector
 from padflow.media.pictures import save_picture
 from padflow.media.suffixes import STILL_SUFFIXES
 from padflow.media.yuv import YuvFormat
+from padflow.variants.simulator.excerpt import excerpt_with_face
 from padflow.variants.simulator.params import SimulationParams
 from padflow.variants.simulator.planes import VIDEO, Planes
 from padflow.variants.simulator.renderer import Renderer
@@ -28,9 +30,12 @@ def encoder_options(params: SimulationParams) -> dict[str, str]:
     return {"crf": str(params.camera.crf), **x264_options("veryfast", "bframes=0", "rc-lookahead=0", "mbtree=0")}
 
 
-def simulate_clips(source: Source, outputs: Sequence[Output], detector: str, comment: str = "") -> list[dict[str, Any]]:
+def simulate_clips(
+    source: Source, outputs: Sequence[Output], detector: str, comment: str = "", *, max_frames: int | None = None
+) -> list[dict[str, Any]]:
     """Render each output, as a still if its suffix is a picture's, and return the sampled values of each."""
-    subject = find_subject(source, load_detector(detector))
+    excerpt = excerpt_with_face(source, max_frames, load_detector(detector)) if max_frames else None
+    subject = find_subject(source, load_detector(detector), excerpt)
     drawn = {
         path: _write_still(subject, params, path, comment)
         for params, path in outputs
@@ -39,8 +44,8 @@ def simulate_clips(source: Source, outputs: Sequence[Output], detector: str, com
     clips = [(params, path) for params, path in outputs if path not in drawn]
     step = max(1, PIXELS_AT_ONCE // (subject.size[0] * subject.size[1]))
     for start in range(0, len(clips), step):
-        drawn |= _write_clips(source, subject, clips[start : start + step], comment)
-    return [drawn[path] for _, path in outputs]
+        drawn |= _write_clips(source, excerpt, subject, clips[start : start + step], comment)
+    return [drawn[path] | ({"first_frame": excerpt.start} if excerpt else {}) for _, path in outputs]
 
 
 def _write_still(subject: Subject, params: SimulationParams, path: Path, comment: str) -> dict[str, Any]:
@@ -51,20 +56,19 @@ def _write_still(subject: Subject, params: SimulationParams, path: Path, comment
 
 
 def _write_clips(
-    source: Source, subject: Subject, outputs: Sequence[Output], comment: str
+    source: Source, excerpt: range | None, subject: Subject, outputs: Sequence[Output], comment: str
 ) -> dict[Path, dict[str, Any]]:
     renderers = {path: Renderer(params, subject) for params, path in outputs}
     decoding, form = Decoding(source), YuvFormat(*subject.size, VIDEO)
     writers: list[Writer] = []
     with ExitStack() as stack:
-        for frame in decoding:
-            writers = writers or [  # only now is the rate known
-                stack.enter_context(
-                    Writer(open_output(path, comment), form, decoding.fps, "libx264", encoder_options(params))
-                )
-                for params, path in outputs
-            ]
-            planes, seconds = Planes.of_frame(frame), frame.time_seconds
+        for frame in islice(decoding, excerpt.start, excerpt.stop) if excerpt else decoding:
+            if not writers:  # only now is the rate known
+                start_seconds = frame.time_seconds
+                for params, path in outputs:
+                    writer = Writer(open_output(path, comment), form, decoding.fps, "libx264", encoder_options(params))
+                    writers.append(stack.enter_context(writer))
+            planes, seconds = Planes.of_frame(frame), frame.time_seconds - start_seconds
             for renderer, writer in zip(renderers.values(), writers, strict=True):
                 writer.write_frame(av_frame(renderer.render(planes, seconds).encoded(form), form), seconds)
     return {path: renderer.drawn() for path, renderer in renderers.items()}

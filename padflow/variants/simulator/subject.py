@@ -77,13 +77,17 @@ def silhouette(boxes: Iterable[Box], to_mask: Array, size: tuple[int, int]) -> A
     return mask
 
 
-def find_subject(source: Source, detector: Detector) -> Subject:
+def find_subject(source: Source, detector: Detector, excerpt: range | None = None) -> Subject:
     """The main person has the largest face in the clearest frame, and the face nearest to it in each other one."""
-    frames = sample_frames(source, SAMPLED_FRAMES)
-    found = [_faces(frame, detector) for frame in frames]
-    if not any(map(_is_clear, found)):  # a hand may hide the face, or the person may not have come in yet
+    if excerpt:
+        step = max(1, (len(excerpt) - 1) // (SAMPLED_FRAMES - 1))
+        frames = [frame.rgb() for frame in islice(Decoding(source), excerpt.start, excerpt.stop, step)]
+    else:
+        frames = sample_frames(source, SAMPLED_FRAMES)
+    found = [faces_in(frame, detector) for frame in frames]
+    if not excerpt and not any(map(is_clear, found)):  # a hand may hide the face, or the person may come in later
         for frame in islice(Decoding(source), SCAN_STEP, SCAN_FRAMES, SCAN_STEP):
-            if _is_clear(faces := _faces(frame.rgb(), detector)):
+            if is_clear(faces := faces_in(frame.rgb(), detector)):
                 frames, found = [*frames, frame.rgb()], [*found, faces]
                 break
     if not any(found):
@@ -98,10 +102,10 @@ def find_subject(source: Source, detector: Detector) -> Subject:
     return Subject(frames[clearest], main.box, union(places), everyone, main.eyes)
 
 
-def _is_clear(faces: Sequence[Face]) -> bool:
+def is_clear(faces: Sequence[Face]) -> bool:
     return bool(faces) and faces[0].confidence >= 0.8
 
 
-def _faces(frame: Image, detector: Detector) -> list[Face]:
+def faces_in(frame: Image, detector: Detector) -> list[Face]:
     factor = min(1.0, DETECT_PX / max(frame.shape[:2]))
     return [face.mapped(1 / factor, 0, 0) for face in detector.detect(scaled(frame, factor))]
