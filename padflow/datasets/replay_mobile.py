@@ -36,7 +36,7 @@ class ReplayMobile(Corpus):
             label=ATTACK if name["instrument"] else BONA_FIDE,
             attack_type={None: "", "print": PRINT, "mattescreen": on_screen}[name["instrument"]],
             split=split_folder(path),
-            boxes_flip="xy" if _UPSIDE_DOWN.search(name[0]) else "x" * (name["camera"] == "tablet"),
+            boxes_flip="xy" if _UPSIDE_DOWN.search(name[0]) else "x" if name["camera"] == "tablet" else "",
             extra={column: name[column] for column in ("camera", "light", "support", "instrument") if name[column]},
         )
 

@@ -18,7 +18,7 @@ DIGITS = 9
 
 
 class DevEvidence(NamedTuple):
-    """Means over the seeds. The least is the best, and the name settles only a tie between equal scores."""
+    """Means over the seeds, as a sort key: the best model comes first, and the name breaks exact ties."""
 
     eer: float
     minus_auc: float
@@ -27,7 +27,7 @@ class DevEvidence(NamedTuple):
 
 
 def choose_on_dev(runs: Mapping[str, Sequence[Run]]) -> dict[str, Choice]:
-    """By fold. A fold whose dev split lacks a class chooses none."""
+    """Each fold's choice of model. A fold whose dev split lacks a class is left out."""
     by_fold: dict[str, dict[str, list[Run]]] = {}
     for model, own in runs.items():
         for run in (run for run in own if run.dev_scores.has_both_classes):
@@ -38,7 +38,7 @@ def choose_on_dev(runs: Mapping[str, Sequence[Run]]) -> dict[str, Choice]:
 def _choice(by_model: Mapping[str, Sequence[Run]]) -> Choice:
     best, *others = sorted(_evidence(model, seeds) for model, seeds in by_model.items())
     dev = by_model[best.model][0].dev_scores
-    videos = 2 * min(len(dev.bona_fide), len(dev.attacks))  # an EER is no surer than its smaller class allows
+    videos = 2 * min(len(dev.bona_fide), len(dev.attacks))  # the smaller class limits the EER's precision
     highest = exact_interval(best.eer * videos, videos)[1]
     return Choice(
         model=best.model,

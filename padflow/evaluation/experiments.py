@@ -12,7 +12,7 @@ from padflow.evaluation import advice, metrics
 from padflow.evaluation.bootstrap import FEW_SUBJECTS, MIN_SUBJECTS, NO_INTERVAL, Bootstrap, Resamples
 from padflow.evaluation.choice import choose_on_dev, headline_model, with_best_of_each_fold
 from padflow.evaluation.compression import bitrate_study
-from padflow.evaluation.results import Counts, Difference, Estimate, Experiment, ModelResult, RunResult
+from padflow.evaluation.results import Counts, Difference, Estimate, Experiment, ModelResult, RunMetrics
 from padflow.evaluation.runs import REAL, RUN_KEY, SIMULATED, Run, attack_kind, people, people_by_content
 from padflow.evaluation.scores import Scores
 from padflow.store.split import Split
@@ -30,7 +30,9 @@ def experiments_of(
         grouped[split.protocol, attack_kind(split, "test")].append(split)
     decisions_by_run = dict(iter(decisions.groupby(RUN_KEY)))
     return [
-        _experiment(folds, _trained(runs, *name), decisions_by_run, resamples, seed_of(seed, "bootstrap", *name))
+        _experiment(
+            folds, _runs_of_experiment(runs, *name), decisions_by_run, resamples, seed_of(seed, "bootstrap", *name)
+        )
         for name, folds in grouped.items()
         if folds
     ]
@@ -38,10 +40,10 @@ def experiments_of(
 
 def runs_by_model(runs: Iterable[Run], experiment: Experiment) -> dict[str, list[Run]]:
     """The runs behind each of `experiment.models`."""
-    return with_best_of_each_fold(_trained(runs, experiment.protocol, experiment.attacks), experiment.chosen)
+    return with_best_of_each_fold(_runs_of_experiment(runs, experiment.protocol, experiment.attacks), experiment.chosen)
 
 
-def _trained(runs: Iterable[Run], protocol: str, attacks: str) -> dict[str, list[Run]]:
+def _runs_of_experiment(runs: Iterable[Run], protocol: str, attacks: str) -> dict[str, list[Run]]:
     grouped: dict[str, list[Run]] = {}
     for run in runs:
         if (run.protocol, run.test_attacks) == (protocol, attacks):
@@ -100,7 +102,7 @@ def _model_result(runs: Sequence[Run], bootstrap: Bootstrap, decisions: Mapping)
     )
 
 
-def _run_result(run: Run, test: metrics.Metrics, decisions: pd.DataFrame | None) -> RunResult:
+def _run_result(run: Run, test: metrics.Metrics, decisions: pd.DataFrame | None) -> RunMetrics:
     values = {"acer": test.acer, "apcer": test.apcer, "bpcer": test.bpcer, "hter": test.hter}
     if run.test_attacks == SIMULATED:
         values["raw_bpcer"] = metrics.rejected(Scores.of(run.raw_test).bona_fide, run.threshold)
@@ -114,7 +116,7 @@ def _run_result(run: Run, test: metrics.Metrics, decisions: pd.DataFrame | None)
         labelled = decisions[["video_id", "score"]].merge(run.test[["video_id", "label", "attack_type"]])
         values["decision_hter"] = metrics.hter(Scores.of(labelled), DECISION_THRESHOLD)
     values |= {"dev_eer": run.dev_eer, "dev_auc": metrics.auc(run.dev_scores)}
-    return RunResult(
+    return RunMetrics(
         fold=run.fold,
         seed=run.seed,
         threshold=run.threshold,
@@ -153,7 +155,7 @@ def _counts(folds: Sequence[Split], name: str, runs: Mapping[str, list[Run]]) ->
 def _messages(folds: Sequence[Split], runs: Mapping[str, list[Run]], subjects: int) -> Iterator[str]:
     protocol = f'protocol "{folds[0].protocol}"'
     for fold in folds:
-        yield from _stand_ins(fold, f'{protocol}, fold "{fold.fold}",' if len(folds) > 1 else protocol)
+        yield from _too_few_real_attacks(fold, f'{protocol}, fold "{fold.fold}",' if len(folds) > 1 else protocol)
     for model, own in sorted(runs.items()):
         for run in own:
             where = f'{protocol}, fold "{run.fold}",' if len(folds) > 1 else protocol
@@ -183,7 +185,7 @@ def _messages(folds: Sequence[Split], runs: Mapping[str, list[Run]], subjects: i
         )
 
 
-def _stand_ins(fold: Split, where: str) -> Iterator[str]:
+def _too_few_real_attacks(fold: Split, where: str) -> Iterator[str]:
     """Which attacks were used, in a split that has some real ones but too few."""
     for name, purpose in (("train", "to train on"), ("dev", "to set a threshold")):
         found, needed = fold.real_attacks(name)

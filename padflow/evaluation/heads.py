@@ -44,7 +44,7 @@ def head_table(store: Store) -> pd.DataFrame:
 
 
 def with_extents(rows: pd.DataFrame, heads: pd.DataFrame) -> pd.DataFrame:
-    """Add `head_px` and `EXTENT`, NaN without a head. The user's columns go, as one may be called `left`."""
+    """Add `head_px` and `EXTENT`, NaN without a head. Drop the user's columns, as one may be called `left`."""
     return rows[list(VIDEO_COLUMNS)].merge(heads[["video_id", "head_px", *EXTENT]], on="video_id", how="left")
 
 

@@ -37,13 +37,15 @@ def match_scores(path: Path, videos: pd.DataFrame, needed: Collection[str], fold
             raise PadflowError(
                 f"{path.name} line {line}: several datasets have {name}. Put the dataset's name and a slash before it."
             )
-        extra += [name] * (not ids)
+        if not ids:
+            extra.append(name)
         for video_id in ids:
             if video_id in found and str(found[video_id]) != str(score):
                 raise PadflowError(
                     f"{path.name} line {line}: {name} has another score on line {lines[video_id]}. Keep one of the two."
                 )
-            repeated += [name] * (video_id in found)
+            if video_id in found:
+                repeated.append(name)
             found[video_id], lines[video_id] = score, line
     if not found:
         raise PadflowError(
@@ -65,7 +67,7 @@ def _names(videos: pd.DataFrame, folders: Mapping[str, str]) -> dict[str, set[st
     """The ids that each way of naming a video may mean."""
     known = defaultdict(set)
     for video_id, dataset, path, variant in videos[["video_id", "dataset", "path", "variant"]].itertuples(index=False):
-        above = [f"{dataset}/", f"{PurePath(folders.get(dataset, dataset)).name}/"] * (variant == RAW)
+        above = [f"{dataset}/", f"{PurePath(folders.get(dataset, dataset)).name}/"] if variant == RAW else []
         for name in (video_id, *(composed(prefix + path) for prefix in ("", *above))):
             known[name].add(video_id)
     return known

@@ -52,12 +52,12 @@ class Estimate(Record):
         return {name: self.mean} | {f"{name}_{part}": value for part, value in spread.items()}
 
 
-class RunResult(Record):
+class RunMetrics(Record):
     fold: str
     seed: int
     threshold: Number
     own_threshold: bool = False
-    """whether the model brought it, so that dev did not set it"""
+    """whether the threshold came with the model instead of from dev"""
     metrics: Mapping[str, Number]
 
 
@@ -85,7 +85,7 @@ class ModelResult(Record):
     """the APCER limits, in percent, that a single accepted attack of some type would exceed"""
     unscored: dict[str, int]
     """test videos without a score, by class"""
-    runs: list[RunResult]
+    runs: list[RunMetrics]
     bitrate: list[BitratePoint]
 
     @property
@@ -107,7 +107,7 @@ class Counts(Record):
     attack: int
     scored_bona_fide: int
     scored_attack: int
-    """those that no model has left without a score; in train, all"""
+    """these two count the videos that every model scored; in train, they count all videos"""
     attacks: str
     """real, simulated, "real and simulated" where folds differ, or none for an empty split"""
     datasets: list[str]

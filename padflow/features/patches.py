@@ -31,7 +31,7 @@ _OPTION = re.compile(r"(?=[\d.]*[1-9])(\d+(?:\.\d+)?)-([1-9]\d{0,3})x([1-9]\d{0,
 
 
 def patches_name(context: float, size: tuple[int, int], *, padded: bool) -> str:
-    return f"patches@{context:g}-{size[0]}x{size[1]}" + "-padded" * padded
+    return f"patches@{context:g}-{size[0]}x{size[1]}" + ("-padded" if padded else "")
 
 
 def create(settings: Settings, option: str) -> Patches:

@@ -17,7 +17,7 @@ EXPECTED = (
 
 
 def as_rgb(picture: Any) -> Image:
-    """It may share the picture's memory."""
+    """The picture as uint8 RGB, which may share its memory."""
     if isinstance(picture, PIL.Image.Image):
         return np.asarray(picture.convert("RGB"))
     if not (isinstance(picture, np.ndarray) or _is_tensor(picture)):
@@ -42,5 +42,5 @@ def like(picture: Any, rgb: Image) -> Any:
 
 
 def _is_tensor(picture: Any) -> bool:
-    """Whoever holds one has imported torch."""
+    """Avoids importing torch: a caller with a tensor has already done so."""
     return "torch" in sys.modules and isinstance(picture, sys.modules["torch"].Tensor)

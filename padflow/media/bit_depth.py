@@ -12,7 +12,7 @@ SENSOR_BITS = (8, 10, 12, 14, 16)
 
 
 class BitDepth:
-    """The fewest bits that hold every sample of one clip so far. So a dark frame stays dark beside a bright one."""
+    """Guesses a clip's bit depth from its brightest sample so far, so that a dark frame is not brightened."""
 
     def __init__(self) -> None:
         self._brightest = 0

@@ -22,7 +22,7 @@ from padflow.media.timeline import PacketIndex
 from padflow.media.video import VideoDecoder
 
 if TYPE_CHECKING:
-    from padflow.media.still_reader import Still
+    from padflow.media.still_reader import DecodedStill
 
 _SAMPLING_PIXELS = 8_000_000  # decoded after each keyframe: 4 frames of 1080p, 100 of 320x240
 _MIDDLE_PICTURES = 3  # of a folder; one of them is lit even if the lamp pulses
@@ -107,7 +107,7 @@ class _FolderReader:
             with suppress(VideoError):
                 self.read(file)
 
-    def read(self, file: File) -> tuple[Image, Still]:
+    def read(self, file: File) -> tuple[Image, DecodedStill]:
         from padflow.media.still_reader import read_still  # a process that sees only videos need not load Pillow
 
         still = read_still(file, self._rotation)
@@ -116,7 +116,7 @@ class _FolderReader:
 
 
 def index_of(source: Source) -> PacketIndex:
-    """Of a video. It reads the packets and decodes none."""
+    """Index a video's packets without decoding them."""
     with VideoFile(source.file) as file:
         index = PacketIndex(file, source.max_seconds)
         index.finish()
@@ -124,7 +124,7 @@ def index_of(source: Source) -> PacketIndex:
 
 
 def with_main_size(source: Source, index: PacketIndex) -> Source:
-    """With the size of the last keyframe up to the video's middle, unless that is the first, which then sets it."""
+    """Set `size` from the last keyframe up to the video's middle. If that is the first frame, leave it unset."""
     used, _ = index.used()
     if not len(used) or not (start := int(_keyframes_before(index, used[[(len(used) - 1) // 2]])[0])):
         return source

@@ -89,12 +89,12 @@ def detector_id(choice: str, project_root: Path | None = None) -> str:
 @cache
 def load_detector(choice: str, project_root: Path | None = None) -> Detector:
     """Load the detector once per process. Threads may share it, and their calls then run one at a time."""
-    from padflow.media.yunet import OnnxFile, Yuface
+    from padflow.media.yunet import Yuface, YunetFile
 
     choice = _available(anchor_detector(choice, project_root))
     if choice == YUFACE:
         return Yuface()
-    return OnnxFile(hub_file() if choice == HUB else Path(choice))
+    return YunetFile(hub_file() if choice == HUB else Path(choice))
 
 
 def _available(choice: str) -> str:

@@ -15,7 +15,7 @@ STILL: Final = "still"
 
 
 def kind_of(file: str | PathLike[str] | bytes) -> Kind | None:
-    """Of a path, or of a file's content."""
+    """`file` is a path, or a file's content."""
     if isinstance(file, bytes):
         return _kind(filetype.guess_mime(file), None)
     found = None

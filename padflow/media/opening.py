@@ -9,7 +9,7 @@ from padflow.core.records import File
 
 
 def require_content(file: File) -> None:
-    """Call this before opening it, since reading a pipe may never end."""
+    """Refuse an empty or special file. Call this before opening it, since reading a pipe may never end."""
     if not isinstance(file, bytes) and not stat.S_ISREG(file.stat().st_mode):
         raise VideoError("is not a regular file")
     if not (len(file) if isinstance(file, bytes) else file.stat().st_size):

@@ -51,7 +51,7 @@ def preview(source: Source, first: Frame, detector: Detector, *, may_turn: bool 
 
 
 def upright(source: Source, detector: Detector) -> Decoding:
-    """With the rotation that ingest would give it. Raises VideoError if no frame decodes."""
+    """Decode with the rotation that ingest would choose. Raises VideoError if no frame decodes."""
     turn = preview(source, (decoding := Decoding(source)).peek(), detector).turn
     return Decoding(replace(source, rotation=turn)) if turn else decoding
 

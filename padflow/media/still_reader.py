@@ -29,7 +29,7 @@ _silencing = threading.Lock()
 register_heif_opener()
 
 
-class Still(NamedTuple):
+class DecodedStill(NamedTuple):
     samples: NDArray[Any]
     """upright, grey or RGB, and uint8 or uint16"""
     codec: str
@@ -38,7 +38,7 @@ class Still(NamedTuple):
     damage: str
 
 
-def read_still(file: File, rotation: int | None = None) -> Still:
+def read_still(file: File, rotation: int | None = None) -> DecodedStill:
     """`rotation` takes the place of the EXIF tag."""
     watchdog.kick()
     try:
@@ -50,7 +50,7 @@ def read_still(file: File, rotation: int | None = None) -> Still:
             samples, damage = _samples(picture, stream)
             tag = Orientation.from_exif(_orientation_tag(picture))  # gone if loading has applied it
             turn = tag if rotation is None else Orientation.clockwise(rotation)
-            return Still(turn.apply(samples), str(picture.format).lower(), tag != Orientation(), damage)
+            return DecodedStill(turn.apply(samples), str(picture.format).lower(), tag != Orientation(), damage)
     except PIL.Image.DecompressionBombError as error:
         raise VideoError(f"its picture is above the limit of {limits.SIZE_LIMIT}. Scale it down.") from error
     except PIL.UnidentifiedImageError as error:
@@ -83,7 +83,7 @@ def _without_warnings() -> Iterator[None]:
 
 
 def _samples(picture: PIL.Image.Image, file: BinaryIO) -> tuple[NDArray[Any], str]:
-    """With what is wrong with the file, if anything."""
+    """The pixels, and a description of any damage to the file."""
     try:
         picture.load()
     except OSError:

@@ -13,7 +13,7 @@ SIDE_SUFFIXES = frozenset(
     {".aae", ".bak", ".csv", ".dvc", ".face", ".ini", ".json", ".log", ".md", ".npy", ".npz", ".ods", ".pdf", ".py"}
     | {".tsv", ".txt", ".xls", ".xlsx", ".xml", ".xmp", ".yaml", ".yml"}
 )
-"""Tables, notes and annotations. A dataset may have one for each picture, so they are never opened to see."""
+"""Tables, notes and annotations. A dataset may have one for each picture, so their content is never checked."""
 
 
 def suffix(path: str) -> str:

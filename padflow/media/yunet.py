@@ -39,7 +39,7 @@ class Yuface:
         return faces
 
 
-class OnnxFile:
+class YunetFile:
     def __init__(self, path: Path) -> None:
         level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)  # OpenCV 5 warns of its own defaults
         try:

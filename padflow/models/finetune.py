@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from padflow.settings import Settings
 
 MOST_FACES_COUNTED = 10
-"""of one video, in the length of an epoch"""
+"""the most faces that one video adds to the length of an epoch"""
 FEWEST_STEPS = 30
 MOST_STEPS_BETWEEN_CHECKS = 2000
 WARMUP_SHARE = 0.1

@@ -58,7 +58,7 @@ class Robust(VitModel):
         }
 
     def own_threshold(self, split: Split) -> float | None:
-        """Simulated dev attacks are too easy, and would set one that lets real attacks through."""
+        """Simulated dev attacks are too easy, and would set a threshold that lets real attacks through."""
         adapter = self.backbone.adapter
         return adapter.facts.threshold if adapter and split.is_simulated("dev") else None
 
@@ -93,8 +93,8 @@ class Robust(VitModel):
         pairs, adapter = (0, None) if training.labels_only else (self._pairs, self.backbone.adapter)
         stills = simulated_stills(training, pairs, PairGenerator(self._variants), self.backbone, self._stills_recipe())
         start = Head.read(adapter.folder) if adapter else Head.untrained(training.train[0].shape[-1])
-        real = any(video.variant == RAW and not video.bona_fide for video in training.train.videos)
-        penalty = self.settings.simulated_penalty if adapter and not real else self.settings.penalty
+        simulated_only = not training.train.has_real_attacks
+        penalty = self.settings.simulated_penalty if adapter and simulated_only else self.settings.penalty
         weights = snapshot(fit_head(start, training.train, stills, penalty).state_dict())
         write_weights(training.folder, weights)
         network = self.load(training.folder)

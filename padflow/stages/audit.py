@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from padflow.core.records import Image
-from padflow.evaluation import results as kept
 from padflow.evaluation.audit.findings import NOT_APPLICABLE, Audit, Finding
+from padflow.evaluation.results import AUDIT_OF_DATA, AUDIT_OF_MODELS, HEADS, Experiment
 from padflow.evaluation.scores import Array
 from padflow.models import load_model
 from padflow.models.learning.cores import side_by_side
@@ -30,15 +30,15 @@ from padflow.store.split import Split
 def audit_videos(store: Store, settings: Settings) -> Files:
     from padflow.evaluation.audit.of_data import audit_data
 
-    heads = read_table(store.project / kept.HEADS).to_pandas()
+    heads = read_table(store.project / HEADS).to_pandas()
     with open_memo(store.project, "audit-of-videos") as memo:
         network = PlainTransformer(settings.training.robust.backbone, owner="robust")
         findings = audit_data(store, memo, heads, settings.seed, network)
-    return {kept.AUDIT_OF_DATA: Audit(findings=findings).to_bytes()}
+    return {AUDIT_OF_DATA: Audit(findings=findings).to_bytes()}
 
 
 class PlainTransformer(Transformer):
-    """The backbone of `robust` as it comes from its makers, since its adapter would look for attacks alone."""
+    """The backbone of `robust` without its adapter, which was tuned to see only attack cues."""
 
     def embed_each(self, pictures: Sequence[Image]) -> Sequence[Array]:
         """The network takes two views and quantises them together, so each picture is paired with itself."""
@@ -46,7 +46,7 @@ class PlainTransformer(Transformer):
         return side_by_side(lambda picture: self.embed(np.tile(picture, (1, VIEWS, 1))).reshape(VIEWS, -1)[0], pictures)
 
 
-def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline: kept.Experiment) -> Files:
+def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline: Experiment) -> Files:
     from padflow.evaluation.audit import permuted
     from padflow.evaluation.audit.shams import check_shams
 
@@ -62,7 +62,7 @@ def audit_models(store: Store, settings: Settings, scored: ScoreTables, headline
     else:
         text = "It is switched off: evaluation.permuted_labels." if model else "No model has a result."
         findings.append(Finding(check=permuted.CHECK, verdict=NOT_APPLICABLE, text=text))
-    return {kept.AUDIT_OF_MODELS: Audit(findings=findings).to_bytes()}
+    return {AUDIT_OF_MODELS: Audit(findings=findings).to_bytes()}
 
 
 def _train_and_score(
@@ -81,10 +81,10 @@ def _train_and_score(
     brief["training"]["summary_gru"]["augmented_views"] = 0  # another seed would mean embedding them all again
     run = run_on_labels(model, Settings.model_validate(brief), store, split)
 
-    def compute(missing: list[int]) -> Array:
+    def score_missing(missing: list[int]) -> Array:
         with store.project.temporary_folder() as folder:
             fit(run, store.project, Path(folder), checkpoint_of(store.project, run.key))
             return score_once(run.model, store, rows.iloc[missing], Path(folder)).to_numpy()
 
     keys = [[run.key, store.file(video_id, run.model.feature).digest] for video_id in rows["video_id"]]
-    return pd.Series(memo.rows(keys, compute).ravel(), rows.index)
+    return pd.Series(memo.rows(keys, score_missing).ravel(), rows.index)

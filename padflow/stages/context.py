@@ -59,7 +59,7 @@ class StageContext:
     accept_removals: bool = False
     """whether ingest goes on although much of a dataset has gone"""
     retry: bool = True
-    """False takes a failure that may pass, such as a crashed worker, as that video's result"""
+    """if False, a transient failure, such as a crashed worker, counts as that video's result"""
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @cached_property
@@ -73,7 +73,7 @@ class StageContext:
         return source_of(self.project, self.settings, video)
 
     def source_recipe(self, video: Video) -> list[object]:
-        """All that decides a video's decoded frames, for a key."""
+        """The inputs that determine a video's decoded frames, for a cache key."""
         return [video.digest, seconds_used(self.settings, video), video.rotation, ALGORITHMS["decode"]]
 
     def is_as_ingested(self, video: Video, *, read_again: bool = False) -> bool:
@@ -83,14 +83,14 @@ class StageContext:
         # To a decoder, a disk that fails looks like a corrupt file. So before a file is blamed, it is read once more.
         blamed = any(result.error and not result.retry for result in results)
         if not all(self.is_as_ingested(video, read_again=blamed) for video in job.videos):
-            reason = "the file changed or could not be read after ingest. `padflow run` takes it up again"
+            reason = "the file changed or could not be read after ingest. `padflow run` tries it again"
             results = [Result(error=reason, retry=True)] * len(job.keys)
         for key, result in zip(job.keys, results, strict=True):
             self.cache.record(key, result)
 
 
 def once_per_stage(function: Callable[[StageContext], T]) -> Callable[[StageContext], T]:
-    """For what several of a stage's steps need, such as its list of videos."""
+    """Cache a value that several of a stage's steps need, such as its list of videos."""
 
     @wraps(function)
     def memoized(context: StageContext) -> T:
@@ -101,7 +101,7 @@ def once_per_stage(function: Callable[[StageContext], T]) -> Callable[[StageCont
     return memoized
 
 
-def require_a_survivor(videos: Sequence[Video]) -> None:
+def require_a_usable_video(videos: Sequence[Video]) -> None:
     """Stop before anything is published or pruned if no video is left."""
     if not videos:
         raise PadflowError("No video is left: each one is still being copied, or is of a forgotten subject.")

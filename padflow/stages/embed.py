@@ -7,16 +7,18 @@ from functools import partial
 from padflow.core.project import Project
 from padflow.models import Model
 from padflow.models.learning.backbone import Backbone
-from padflow.models.learning.embeddings import Embeddings, EmbeddingShard, Wanted, fill
+from padflow.models.learning.embeddings import Embeddings, EmbeddingShard, VideoPictures, fill
 from padflow.stages.context import Job, StageContext
 from padflow.store.result_cache import Result
 
 VIEWS_PER_JOB = 1000  # about the most that a kill can lose
 
 
-def embedding_jobs(context: StageContext, folder: str, needs: Iterable[tuple[Model, Iterable[Wanted]]]) -> list[Job]:
-    """Keep, under `folder`, what each model's backbone makes of these videos."""
-    wanted: dict[tuple[Backbone, str], set[Wanted]] = defaultdict(set)
+def embedding_jobs(
+    context: StageContext, folder: str, needs: Iterable[tuple[Model, Iterable[VideoPictures]]]
+) -> list[Job]:
+    """The jobs that store, under `folder`, the missing embeddings of each model's videos."""
+    wanted: dict[tuple[Backbone, str], set[VideoPictures]] = defaultdict(set)
     for model, videos in needs:
         if model.backbone:
             wanted[model.backbone, model.feature].update(videos)

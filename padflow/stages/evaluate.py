@@ -10,10 +10,20 @@ from padflow.core.keys import key_of
 from padflow.core.project import MAIN_METRICS, METRICS, PLOTS, SCORES
 from padflow.core.records import SAMPLE_SUBJECT_PREFIX
 from padflow.core.versions import ALGORITHMS
-from padflow.evaluation import results as kept
 from padflow.evaluation.audit.findings import FLAGGED, read_findings
 from padflow.evaluation.heads import head_table
 from padflow.evaluation.metrics_file import main_metrics_bytes, metrics_bytes
+from padflow.evaluation.results import (
+    AUDIT_OF_DATA,
+    AUDIT_OF_MODELS,
+    DECISIONS,
+    HEADS,
+    RESULTS,
+    THRESHOLDS,
+    VIDEO_SCORES,
+    Results,
+    read_results,
+)
 from padflow.settings import Settings
 from padflow.stages.audit import audit_models, audit_videos
 from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage
@@ -28,7 +38,7 @@ DATA_TABLES = (tables.DECODED_VIDEOS, tables.FOLDS, tables.FEATURE_FILES)
 
 
 def plan_metrics(context: StageContext) -> list[Job]:
-    store, (data, scores), size = store_of(context), _input_keys(context), _size(context)
+    store, (data, scores), size = store_of(context), _input_keys(context), _base_seconds(context)
     history = context.digests.of(context.project / tables.HISTORY)
     measure = partial(_measure, store, context.settings, score_tables(context))
     return [
@@ -49,7 +59,7 @@ def plan_audit(context: StageContext) -> list[Job]:
             "audit of the videos",
             key_of("audit", data, settings.training.robust.backbone),
             of_videos,
-            3 * _size(context),
+            3 * _base_seconds(context),
         ),
         *files_job(
             context, "audit of the models", key_of("audit", scores, settings.evaluation.permuted_labels), of_models, 5
@@ -59,7 +69,7 @@ def plan_audit(context: StageContext) -> list[Job]:
 
 def output(context: StageContext) -> StageOutput:
     results = _results(context)
-    findings = read_findings([context.project / kept.AUDIT_OF_DATA, context.project / kept.AUDIT_OF_MODELS])
+    findings = read_findings([context.project / AUDIT_OF_DATA, context.project / AUDIT_OF_MODELS])
     notices = [notice for matched in outside_scores(context).values() for notice in matched.notices]
     notices += [message for experiment in results.experiments for message in experiment.messages]
     notices += [f"Audit: {finding.text}" for finding in findings if finding.verdict == FLAGGED]
@@ -70,7 +80,7 @@ def output(context: StageContext) -> StageOutput:
 @once_per_stage
 def _score_files(context: StageContext) -> dict[str, bytes]:
     scored = score_tables(context)
-    return {kept.VIDEO_SCORES: table_bytes(scored.videos), kept.DECISIONS: table_bytes(scored.decisions)}
+    return {VIDEO_SCORES: table_bytes(scored.videos), DECISIONS: table_bytes(scored.decisions)}
 
 
 def _input_keys(context: StageContext) -> tuple[str, str]:
@@ -81,12 +91,13 @@ def _input_keys(context: StageContext) -> tuple[str, str]:
     return data, key_of(data, context.settings.models, scores)
 
 
-def _size(context: StageContext) -> float:
+def _base_seconds(context: StageContext) -> float:
+    """A rough cost of one pass over the videos' tables."""
     return 1 + len(store_of(context).videos) / 2500
 
 
-def _results(context: StageContext) -> kept.Results:
-    return kept.read_results(context.project / kept.RESULTS)
+def _results(context: StageContext) -> Results:
+    return read_results(context.project / RESULTS)
 
 
 def _measure(store: Store, settings: Settings, scored: ScoreTables) -> Files:
@@ -105,8 +116,8 @@ def _measure(store: Store, settings: Settings, scored: ScoreTables) -> Files:
         columns=[*RUN_KEY, "threshold", "simulated"],
     ).astype(dict.fromkeys(RUN_KEY, str) | {"seed": int, "threshold": float, "simulated": bool})
     files = {
-        kept.RESULTS: kept.Results(sample_clips=samples, resamples=resamples, experiments=experiments).to_bytes(),
-        kept.THRESHOLDS: table_bytes(thresholds),
+        RESULTS: Results(sample_clips=samples, resamples=resamples, experiments=experiments).to_bytes(),
+        THRESHOLDS: table_bytes(thresholds),
         f"{PLOTS}/roc.csv": csv_bytes(plot_files.roc_table(experiments, runs)),
         f"{PLOTS}/bitrate.csv": csv_bytes(plot_files.bitrate_table(experiments)),
         f"{PLOTS}/training.csv": csv_bytes(
@@ -123,4 +134,4 @@ def _measure(store: Store, settings: Settings, scored: ScoreTables) -> Files:
 
 
 def _heads(store: Store) -> Files:
-    return {kept.HEADS: table_bytes(head_table(store))}
+    return {HEADS: table_bytes(head_table(store))}

@@ -16,8 +16,8 @@ from padflow.media.decode import Decoding
 from padflow.models import load_model
 from padflow.settings import Settings
 from padflow.stages import costs
-from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage, require_a_survivor
-from padflow.stages.groups import Group, KeysOf, apart_where_failed, group_stills
+from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage, require_a_usable_video
+from padflow.stages.groups import Group, KeysOf, group_stills, split_failed_groups
 from padflow.store import tables
 from padflow.store.feature_files import row_writer
 from padflow.store.parquet import table_bytes
@@ -51,7 +51,7 @@ def output(context: StageContext) -> StageOutput:
         for place, video in enumerate(group.videos):
             rows[video.video_id] = _decoded(video, entries, place)
         files += _files(group, entries)
-    require_a_survivor([row for row in rows.values() if row.variant == RAW])
+    require_a_usable_video([row for row in rows.values() if row.variant == RAW])
     columns = [list(column) for column in zip(*files, strict=True)]
     return StageOutput(
         {
@@ -64,9 +64,10 @@ def output(context: StageContext) -> StageOutput:
 
 
 def feature_names(project: Project, settings: Settings, *, of_stills: bool = False) -> list[str]:
-    """A still's summary is ten times the size of its crop, and is quickly computed when someone asks for it."""
+    """The features to store. A still's summary is left out: it is ten times its crop's size, and quick to compute."""
+    always = ["crops"] if of_stills else ["crops", "summary"]
     for_models = (load_model(name, settings, project.root).feature for name in settings.models)
-    return sorted({"crops", *["summary"] * (not of_stills), *for_models, *settings.features.extra})
+    return sorted({*always, *for_models, *settings.features.extra})
 
 
 def extract_features(
@@ -101,7 +102,7 @@ def _videos(context: StageContext) -> dict[str, Video]:
 
 
 def _groups(context: StageContext) -> Iterator[Group]:
-    return apart_where_failed(_whole_groups(context), context.cache, _keys_of(context))
+    return split_failed_groups(_whole_groups(context), context.cache, _keys_of(context))
 
 
 @once_per_stage
@@ -122,7 +123,7 @@ def _keys_of(context: StageContext) -> KeysOf:
     }
 
     def keys_of(videos: Sequence[Video]) -> dict[str, str]:
-        """The first one's recipe stands for all, since their seeds and boxes follow from what `sources` has."""
+        """One video's recipe is enough, since the digests in `sources` determine the others' seeds and boxes."""
         sources = [[*context.source_recipe(video), video.boxes_digest, video.boxes_flip] for video in videos]
         clip, own = _clip(context, videos[0]), wanted[videos[0].is_still]
         return {name: key_of(sources, name, feature.recipe(clip), code) for name, feature, code in own}
@@ -145,7 +146,7 @@ def _files(group: Group, entries: Mapping[str, CacheEntry]) -> Iterator[tuple[ob
 
 
 def _decoded(video: Video, entries: Mapping[str, CacheEntry], place: int) -> Video:
-    """The row as the full decode found it."""
+    """The video's row, updated with what decoding all of it found."""
     for entry in entries.values():
         if entry.error:
             return replace(video, status=FAILED, reason=entry.error)
@@ -154,6 +155,6 @@ def _decoded(video: Video, entries: Mapping[str, CacheEntry], place: int) -> Vid
     remark = "" if video.status == TRUNCATED or not damage else damage
     video = replace(video, frames=frames, head_frames=facts["rows"][place])
     if not video.head_frames:
-        reasons = (f"no face in any of its {frames} frames", video.reason * (video.status == TRUNCATED), remark)
+        reasons = (f"no face in any of its {frames} frames", video.reason if video.status == TRUNCATED else remark)
         return replace(video, status=NO_FACE, reason="; ".join(filter(None, reasons)))
     return replace(video, status=TRUNCATED, reason=remark) if remark else video

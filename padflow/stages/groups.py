@@ -13,28 +13,28 @@ from padflow.core.records import Video
 from padflow.store.result_cache import ResultCache
 
 STILLS_PER_GROUP = 256
-"""on average, at most"""
+"""the largest average size of one subject's groups"""
 
 
 class Group(NamedTuple):
     videos: Sequence[Video]
     """in an order that their content decides"""
     keys: dict[str, str]
-    """of its results, by name"""
+    """the cache keys of its results, by name"""
 
     def file_stem(self, raw_digest: str, name: str) -> str:
         """`raw_digest` is that of its first member's raw video."""
-        return owned_name(raw_digest, self.keys[name]) + GROUP_MARK * (len(self.videos) > 1)
+        return owned_name(raw_digest, self.keys[name]) + (GROUP_MARK if len(self.videos) > 1 else "")
 
     def title(self, first: str) -> str:
-        return first + f" and {len(self.videos) - 1} more stills" * (len(self.videos) > 1)
+        return f"{first} and {len(self.videos) - 1} more stills" if len(self.videos) > 1 else first
 
 
 KeysOf = Callable[[Sequence[Video]], dict[str, str]]
 
 
 def group_stills(videos: Iterable[Video], is_still: Callable[[Video], bool], keys_of: KeysOf) -> list[Group]:
-    """Every other video is a group of its own."""
+    """Group each subject's stills. A video that is not a still is a group of its own."""
     alone, stills = [], defaultdict(list)
     for video in videos:
         if is_still(video):
@@ -45,8 +45,9 @@ def group_stills(videos: Iterable[Video], is_still: Callable[[Video], bool], key
     return [Group(part, keys_of(part)) for part in parts]
 
 
-def apart_where_failed(groups: Iterable[Group], cache: ResultCache, keys_of: KeysOf) -> Iterator[Group]:
+def split_failed_groups(groups: Iterable[Group], cache: ResultCache, keys_of: KeysOf) -> Iterator[Group]:
     for group in groups:
+        # A list, not `any`: reading each entry keeps it from being pruned.
         if len(group.videos) > 1 and [key for key in group.keys.values() if key in cache and cache[key].error]:
             yield from (Group([video], keys_of([video])) for video in group.videos)
         else:
@@ -54,7 +55,7 @@ def apart_where_failed(groups: Iterable[Group], cache: ResultCache, keys_of: Key
 
 
 def _parts(stills: Sequence[Video]) -> Iterable[list[Video]]:
-    """By their digests, into a number of parts that changes only when the subject's stills double."""
+    """Divide the stills by digest. The number of parts changes only when the number of stills doubles."""
     count, parts = 1 << ((len(stills) - 1) // STILLS_PER_GROUP).bit_length(), defaultdict(list)
     for video in sorted(stills, key=lambda video: (video.digest, video.boxes_digest, str(video.rotation))):
         parts[int(video.digest[:8], 16) % count].append(video)

@@ -18,10 +18,14 @@ def still_being_written(context: StageContext, videos: Sequence[Video]) -> list[
     new = {video.video_id: path for video in videos if not _is_known(context, path := context.source(video).path)}
     if not new:
         return []
-    before = {video_id: _mark(path) for video_id, path in new.items()}
+    before = {video_id: _fingerprint_if_present(path) for video_id, path in new.items()}
     time.sleep(context.settings.execution.settle_seconds)
     writing = _open_for_writing()
-    moving = {key for key, path in new.items() if _mark(path) != before[key] or str(path.resolve()) in writing}
+    moving = {
+        key
+        for key, path in new.items()
+        if _fingerprint_if_present(path) != before[key] or str(path.resolve()) in writing
+    }
     return [video for video in videos if video.video_id in moving]
 
 
@@ -31,7 +35,7 @@ def _is_known(context: StageContext, path: Path) -> bool:
     return True  # missing, so there is nothing to wait for
 
 
-def _mark(path: Path) -> str:
+def _fingerprint_if_present(path: Path) -> str:
     with suppress(OSError):
         return fingerprint(path)
     return ""

@@ -24,8 +24,8 @@ from padflow.report.inventory import Inventory, StoredPreview
 from padflow.sharing.forgotten import Forgotten
 from padflow.sharing.received import assign_as_sent, locate
 from padflow.stages import costs, probe
-from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage, require_a_survivor
-from padflow.stages.groups import Group, KeysOf, apart_where_failed, group_stills
+from padflow.stages.context import Job, StageContext, StageOutput, once_per_stage, require_a_usable_video
+from padflow.stages.groups import Group, KeysOf, group_stills, split_failed_groups
 from padflow.stages.incomplete_copies import still_being_written
 from padflow.store import tables
 from padflow.store.parquet import DamagedFileError
@@ -76,7 +76,7 @@ def output(context: StageContext) -> StageOutput:
                 )
                 previews[video.video_id] = StoredPreview(next(iter(entry.files)), entry.facts["has_face"][place], place)
     videos = list(by_id.values())
-    require_a_survivor(videos)
+    require_a_usable_video(videos)
 
     if settings.received:
         assignment = assign_as_sent(project, videos)
@@ -134,7 +134,7 @@ def last_ingested(context: StageContext) -> list[Video]:
 
 
 def _groups(context: StageContext) -> Iterator[Group]:
-    return apart_where_failed(_whole_groups(context), context.cache, _keys_of(context))
+    return split_failed_groups(_whole_groups(context), context.cache, _keys_of(context))
 
 
 @once_per_stage

@@ -18,13 +18,13 @@ from padflow.store.result_cache import Result
 from padflow.store.written import write_recorded
 
 COLUMNS = ("rotation", *(field.name for field in fields(VideoInfo)))
-"""the fields of `Video` that a look gives"""
+"""the fields of `Video` that probing fills in"""
 
 
 def probe_video(
     project: Project, settings: Settings, sources: Sequence[tuple[Source, bool]], sheet: str
 ) -> list[Result]:
-    """Each source comes with whether it may be turned. Their thumbnails share the file `sheet`."""
+    """`sources` are pairs of a source and whether it may be rotated. All thumbnails go into the file `sheet`."""
     detector, rows, faces, thumbnails = load_detector(settings.features.detector, project.root), [], [], []
     for source, may_turn in sources:
         facts, first = probe_with_frame(source)

@@ -7,7 +7,7 @@ from padflow.core.keys import key_of
 from padflow.core.project import GALLERY_PAGE, REPORT_PAGE, TABLES
 from padflow.core.records import Source
 from padflow.core.versions import ALGORITHMS, PACKAGE
-from padflow.evaluation import results as kept
+from padflow.evaluation.results import AUDIT_OF_DATA, AUDIT_OF_MODELS, HEADS, RESULTS, VIDEO_SCORES
 from padflow.report.gallery_selection import families
 from padflow.settings import Settings
 from padflow.stages.context import Job, StageContext, StageOutput
@@ -24,11 +24,11 @@ INPUTS = (
     tables.FEATURE_FILES,
     tables.RUNS,
     tables.HISTORY,
-    kept.VIDEO_SCORES,
-    kept.RESULTS,
-    kept.HEADS,
-    kept.AUDIT_OF_DATA,
-    kept.AUDIT_OF_MODELS,
+    VIDEO_SCORES,
+    RESULTS,
+    HEADS,
+    AUDIT_OF_DATA,
+    AUDIT_OF_MODELS,
 )
 
 
@@ -38,7 +38,7 @@ def plan(context: StageContext) -> list[Job]:
     store = StoreWithSources(context.project)
     settings = context.settings.model_dump(mode="json", exclude={"execution"})
     inputs = key_of(PACKAGE, ALGORITHMS, settings, [context.digests.of(context.project / path) for path in INPUTS])
-    sources = _sources_at_hand(context, store)
+    sources = _local_sources(context, store)
     gallery = partial(_gallery, store, context.settings, sources)
     return [
         *files_job(context, "report", key_of("page", inputs), partial(_page, store, context.settings), 3),
@@ -51,7 +51,7 @@ def output(context: StageContext) -> StageOutput:
     return StageOutput()
 
 
-def _sources_at_hand(context: StageContext, store: Store) -> dict[str, Source]:
+def _local_sources(context: StageContext, store: Store) -> dict[str, Source]:
     """The gallery's videos that are on this machine, unchanged. For the others it shows stored features."""
     shown = {video_id for family in families(store.videos) for video_id in family["video_id"]}
     return {

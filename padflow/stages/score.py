@@ -15,7 +15,7 @@ from padflow.core.records import USABLE
 from padflow.evaluation.outside_scores import Matched, match_scores
 from padflow.models import Model
 from padflow.models.external import ScoreTable
-from padflow.models.learning.embeddings import Wanted
+from padflow.models.learning.embeddings import VideoPictures
 from padflow.models.learning.runs import TrainingRun
 from padflow.models.learning.scoring import decide_on_videos
 from padflow.models.serving.decisions import video_score
@@ -63,7 +63,7 @@ def plan(context: StageContext) -> list[Job]:
 
 @once_per_stage
 def score_tables(context: StageContext) -> ScoreTables:
-    """Once the jobs of `plan` have run."""
+    """Collect the cached scores. The jobs of `plan` must have run."""
     videos, decisions = [], []
     for run, keys in _keys(context).items():
         names, threshold = tuple(names_of(run).values()), run.model.own_threshold(run.split)
@@ -78,12 +78,12 @@ def score_tables(context: StageContext) -> ScoreTables:
 
 @once_per_stage
 def outside_scores(context: StageContext) -> dict[str, Matched]:
-    """By model, for those that are a table. Dev needs scores only where it sets the threshold."""
+    """The scores of each model that is an external table. Dev needs scores only if it sets the threshold."""
     store, folders = store_of(context), {name: own.path for name, own in context.settings.datasets.items()}
     tables = {run.name: run.model for run in training_runs(context) if isinstance(run.model, ScoreTable)}
     matched = {}
     for name, model in tables.items():
-        parts = ["test", *["dev"] * (model.settings.threshold is None)]
+        parts = ["test", "dev"] if model.settings.threshold is None else ["test"]
         needed = {video_id for split in store.splits for part in parts for video_id in split.counted(part)["video_id"]}
         matched[name] = match_scores(model.path, store.videos, needed, folders)
     return matched
@@ -107,7 +107,7 @@ def _trained(context: StageContext) -> dict[TrainingRun, str]:
 
 
 @once_per_stage
-def _wanted(context: StageContext) -> dict[TrainingRun, dict[str, Wanted]]:
+def _wanted(context: StageContext) -> dict[TrainingRun, dict[str, VideoPictures]]:
     files_of = cache(lambda split, feature: _files(store_of(context), _scored_rows(split), feature))
     return {
         run: {} if isinstance(run.model, ScoreTable) else files_of(run.split, run.model.feature)
@@ -128,16 +128,16 @@ def _scored_rows(split: Split) -> pd.DataFrame:
     return split.videos[split.videos["split"] != "train"]
 
 
-def _files(store: Store, rows: pd.DataFrame, feature: str) -> dict[str, Wanted]:
+def _files(store: Store, rows: pd.DataFrame, feature: str) -> dict[str, VideoPictures]:
     """By video id. A video with no face gets no score, even from a model that would not need one."""
     usable = rows[rows["status"].isin(USABLE)]
     return {
-        video_id: Wanted(digest, store.file(video_id, feature), 0)
+        video_id: VideoPictures(digest, store.file(video_id, feature), 0)
         for video_id, digest in zip(usable["video_id"].tolist(), usable["digest"].tolist(), strict=True)
     }
 
 
-def score_model(run: TrainingRun, project: Project, videos: Sequence[Wanted]) -> list[Result]:
+def score_model(run: TrainingRun, project: Project, videos: Sequence[VideoPictures]) -> list[Result]:
     return [Result({"decisions": own}) for own in decide_on_videos(run.model, project / run.folder, project, videos)]
 
 

@@ -18,7 +18,7 @@ def source_of(project: Project, settings: Settings, video: Video) -> Source:
 
 
 def seconds_used(settings: Settings, video: Video) -> float | None:
-    """A protocol's limit is set only where it is the shorter one."""
+    """How much of the video is read. A protocol sets `limit_seconds` only if that is below `ingest.max_seconds`."""
     return video.limit_seconds or (settings.ingest.max_seconds if video.variant == RAW else None)
 
 

@@ -86,7 +86,7 @@ def title(run: TrainingRun) -> str:
 
 def train_model(run: TrainingRun, project: Project, planned: Collection[str]) -> list[Result]:
     remove_checkpoints(project, but=planned)
-    with project.temporary_folder() as folder:  # a model may write any file, and each is recorded on its way in
+    with project.temporary_folder() as folder:  # a model may write any file; each is recorded as it is copied
         fitted, files = fit(run, project, Path(folder), checkpoint_of(project, run.key))
         for path in (path for path in Path(folder).rglob("*") if path.is_file()):
             files.add(name := f"{run.folder}/{path.relative_to(folder).as_posix()}")

@@ -1,6 +1,6 @@
 """Digests of files, remembered for as long as a file's metadata shows that it is untouched.
 
-Paths may be plain strings, since pathlib would take longer than the look at the file.
+Paths may be plain strings, since building a `Path` takes longer than the `stat` call.
 """
 
 import json
@@ -51,7 +51,7 @@ class Digests:
         self.save()
 
     def save(self) -> None:
-        """Write them down, less those of files that are gone."""
+        """Write the digests to disk, without those of files that are gone."""
         for gone in [path for path in self._unseen if not os.access(path, os.F_OK)]:
             self.discard(Path(gone))
         if self._changed:
@@ -59,7 +59,7 @@ class Digests:
         self._changed, self._unsaved_seconds = False, 0.0
 
     def checkpoint(self) -> None:
-        """Save them if a kill would lose enough work. In a large project, saving takes a while too."""
+        """Save only if a kill would lose much hashing, since saving is slow in a large project."""
         if self._unsaved_seconds > WORTH_SAVING_SECONDS:
             self.save()
 

@@ -26,7 +26,7 @@ class FeatureFile(NamedTuple):
 
     path: Path
     digest: str = ""
-    """of those rows"""
+    """the digest of those rows"""
     row_group: int | None = None
     """None if the whole file is this video's"""
 
@@ -62,7 +62,7 @@ class RowWriter:
         self.counts: list[int] = []
         """the rows of each video that has ended"""
         self.digests: list[str] = []
-        """in a group's file, of each still's rows, so that what is made from them outlasts a change in the group"""
+        """in a group's file, the digest of each still's rows, so that its results survive a change to the others"""
 
     def append(self, row: Mapping[str, Any]) -> None:
         flat = dict(row)

@@ -1,4 +1,4 @@
-"""Small values that are computed from features, kept so that a new video makes no other video's features be read.
+"""A cache of small values computed from features, so that adding a video does not reread the others' features.
 
 They are thumbnails and measurements of faces, so they stay on this machine, outside the store and its versions.
 """
@@ -22,7 +22,7 @@ SCHEMA = pa.schema({"key": pa.string(), "value": pa.large_binary()})
 
 
 class Memo:
-    """A key is any JSON value, and has all that decides its value besides padflow's code."""
+    """A key is any JSON value. It must cover every input of its value; `ALGORITHMS` covers padflow's code."""
 
     def __init__(self, earlier: dict[str, bytes]) -> None:
         self._earlier, self._version = earlier, key_of(ALGORITHMS)
@@ -32,7 +32,7 @@ class Memo:
         return self._get_many([key], lambda _: [compute()])[0]
 
     def rows(self, keys: Sequence[object], compute: Callable[[list[int]], Iterable[ArrayLike]]) -> NDArray[np.float64]:
-        """A row of numbers for each key. `compute` is given the places of the keys that are missing, if any are."""
+        """A row of numbers for each key. `compute` gets the indices of the missing keys, if there are any."""
         values = self._get_many(keys, lambda missing: (np.asarray(row, float).tobytes() for row in compute(missing)))
         return np.array([np.frombuffer(value) for value in values])
 

@@ -48,7 +48,7 @@ class Store:
         return self.summary(video_id)
 
     def overview_key(self, video_id: str) -> object:
-        """All that decides `overview`, as a JSON value."""
+        """A JSON value that changes whenever `overview` does."""
         return self.file(video_id, "summary").digest
 
     def has_overview(self, video_id: str) -> bool:
@@ -63,12 +63,12 @@ class Store:
         return stacked(self.stream_images(video_id, feature))
 
     def stream_images(self, video_id: str, feature: str) -> Iterator[Image]:
-        """The same one at a time, read-only."""
+        """Like `images`, but one read-only picture at a time."""
         return self.file(video_id, feature).stream_images()
 
     @property
     def features(self) -> set[str]:
-        """The names of those that are stored."""
+        """The names of the stored features."""
         return {feature for _, feature in self._files}
 
     def table(self, video_id: str, feature: str, columns: list[str] | None = None) -> pd.DataFrame:

@@ -52,7 +52,7 @@ class CacheEntry:
 
 
 def read_entries(receipts: Path, keys: Collection[str] | None = None) -> Iterator[tuple[str, CacheEntry]]:
-    """All of them, or those with these keys."""
+    """The published entries, or only those with these keys."""
     with suppress(DamagedFileError):
         for row in [row for row in read_table(receipts).to_pylist() if keys is None or row["key"] in keys]:
             yield row["key"], CacheEntry(json.loads(row["facts"]), json.loads(row["files"]), row["error"])
@@ -146,7 +146,7 @@ class ResultCache:
         return written
 
     def _tables(self) -> Iterator[str]:
-        """The files with no entry that are the stage's by their names alone."""
+        """The stage's files that no entry lists, and that are recognised by name."""
         if is_published := (self._project / self.receipts).exists():
             yield from (f"{self._folders[0]}/{name}" for name in self._outs[0].patterns if not {"*", "?"} & {*name})
         lock = self._project / "dvc.lock"

@@ -47,7 +47,7 @@ class Split:
         return int((labels == ATTACK).sum()), real_attacks_needed(split, int((labels != ATTACK).sum()))
 
     def is_simulated(self, split: str) -> bool:
-        """Whether the simulator stands in for real attacks. Where it has made none, a few real ones have to do."""
+        """Whether simulated attacks replace too few real ones. If none were simulated, the real ones are used."""
         found, needed = self.real_attacks(split)
         rows = self.rows(split)
         kinds = rows.loc[(rows["label"] == ATTACK) & (rows["variant"] != BITRATE), "variant"]

@@ -69,7 +69,7 @@ class PictureDataset(torch.utils.data.Dataset[tuple[Any, ...]]):
         return by_video / np.bincount(self.labels, by_video)[self.labels]
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker that is being started is handed the open file. Any other copy packs its own."""
+        """A spawned worker inherits the open file of pictures. Any other copy builds its own."""
         if os.name == "posix" and context.get_spawning_popen():
             return {**vars(self), "_pack": (reduction.DupFd(self._pack.file.fileno()), self._pack.layout)}
         return {**vars(self), "_pack": None}

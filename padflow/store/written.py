@@ -22,7 +22,7 @@ MERGED_LOG = "merged.written"
 
 @contextmanager
 def recorded(project: Project, name: str) -> Iterator[Path]:
-    """`atomic` for a file that is named after its key, so that whatever has its name is the same result."""
+    """Record a file and write it atomically. It must be named after its key, which makes replacing it safe."""
     with atomic(project / name) as draft:
         folder = name.rpartition("/")[0]
         real = _real_folder(project, folder)
@@ -38,7 +38,7 @@ def write_recorded(project: Project, name: str, content: bytes) -> None:
 class WrittenFiles:
     """`name in written` says whether that path, relative to the project, is padflow's to replace or delete.
 
-    Each name is recorded with the folder that it really lay in. When a link is pointed elsewhere, a file of the same
+    Each name is recorded with its folder's real path. When a link is pointed elsewhere, a file of the same
     name there is somebody else's.
     """
 

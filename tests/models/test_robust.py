@@ -17,6 +17,8 @@ from padflow.live.verdict import judge
 from padflow.live.watcher import Watcher
 from padflow.media.decode import Decoding
 from padflow.media.pictures import jpeg_bytes
+from padflow.models.vit.adapter import Adapter
+from padflow.models.vit.backbone import Transformer
 from padflow.project.find_model import find_trained
 from padflow.settings import Settings
 from padflow.settings.file import load_settings, render, with_overrides
@@ -166,6 +168,15 @@ def test_the_report_compares_real_simulated_and_both(real):
 def test_a_backbone_that_the_adapter_does_not_fit_gets_its_threshold_from_dev(simulated):
     assert scores_of(simulated)["own_threshold"].isna().all()
     assert not find_trained(simulated, "robust").own_threshold
+
+
+def test_a_missing_adapter_is_refused_every_time_and_never_left_out_of_the_key(tmp_path):
+    for name in ("config.json", "model.safetensors"):
+        (tmp_path / name).touch()
+    backbone = Transformer(str(tmp_path), offered=Adapter(tmp_path / "absent"))
+    for _ in range(2):
+        with pytest.raises(PadflowError, match=r"has no pretrained\.json"):
+            _ = backbone.identity
 
 
 def test_the_settings_of_the_released_heads_are_still_read():

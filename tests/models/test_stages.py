@@ -291,7 +291,7 @@ def test_training_outside_the_cache_gives_the_stages_model(tmp_path, quick, name
 
 
 def documented_plugins():
-    return re.findall(r"(?s)```python\n# (plugins/models/\w+\.py)\n(.*?)```", (ROOT / "docs/models.md").read_text())
+    return re.findall(r"(?s)```python\n# (plugins/models/\w+\.py)\n(.*?)```", (ROOT / "docs/plugins.md").read_text())
 
 
 def test_the_documented_plugins_work_and_an_edit_trains_them_again(tmp_path, quick):

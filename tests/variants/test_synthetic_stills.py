@@ -8,7 +8,8 @@ from padflow.media.faces import load_detector
 from padflow.models.vit import cues
 from padflow.models.vit.stills import labelled
 from padflow.settings import VariantSettings
-from padflow.variants.synthetic_stills import ATTACK_TYPES, Material, PairGenerator, Portrait
+from padflow.variants.simulator.sampler import Sampler
+from padflow.variants.synthetic_stills import ATTACK_TYPES, Attack, Material, PairGenerator, Portrait
 from tests.features.scenes import face_box, scene
 from tests.pins import assert_pinned
 
@@ -17,6 +18,10 @@ PORTRAIT = Portrait(scene(("collins", 150, 80, 70), size=(300, 220)), face_box(1
 
 def pair_of(portrait, seed):
     return PairGenerator(VariantSettings()).pair(portrait, Material([portrait]), seed)
+
+
+def is_framed(pair):
+    return pair.cover.min() == 0
 
 
 @pytest.fixture(scope="module")
@@ -34,9 +39,9 @@ def test_size_and_place_say_nothing_of_the_class(pairs):
 
 
 def test_every_attack_has_a_frame_or_a_mark_and_each_occurs_alone(pairs):
-    assert {(pair.framed, pair.marked) for pair in pairs} == {(True, True), (True, False), (False, True)}
+    assert {(is_framed(pair), pair.marked) for pair in pairs} == {(True, True), (True, False), (False, True)}
     assert {pair.attack_type for pair in pairs} == set(ATTACK_TYPES)
-    assert all(pair.framed == (pair.cover.min() == 0) for pair in pairs)
+    assert all(is_framed(pair) == Attack.drawn(Sampler(seed, "attack")).framed for seed, pair in enumerate(pairs))
 
 
 def test_the_face_is_where_its_box_says_and_on_the_instrument(pairs):
@@ -60,7 +65,7 @@ def test_a_view_teaches_only_a_cue_that_it_shows(pairs):
                 assert not pair.marked
             else:
                 assert live_view.nonzero()[0].tolist() == [cues.LIVE]
-                taught.add((pair.attack_type, pair.framed, attack_view.argmax()))
+                taught.add((pair.attack_type, is_framed(pair), attack_view.argmax()))
     assert {cue for kind, _, cue in taught if kind == "mask"} == {cues.MASK}
     assert {(kind, cue) for kind, framed, cue in taught if not framed} == {
         ("replay", cues.SCREEN),

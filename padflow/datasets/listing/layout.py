@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from padflow.core.errors import some
+from padflow.core.errors import PadflowError, some
 from padflow.core.records import BONA_FIDE
 from padflow.core.spelling import name_key
 from padflow.datasets.listing.names import NO_SUBJECT, SPLIT_WORDS, folded, label_words, word
@@ -53,9 +53,8 @@ def entries_by_layout(tree: Tree, settings: DatasetSettings) -> list[Entry]:
     labels, media = label_words(settings.labels), list(tree.media)
     folders = {folder: _without_split(folder) for folder in {path.rpartition("/")[0] for path in media}}
     # The level of the labels holds for the whole tree, so that a stray folder such as old/live/ is no subject.
-    level = next(
-        (n for n in (0, 1) if any(word(n_th) in labels for _, own in folders.values() for n_th in own[n : n + 1])), 0
-    )
+    depths = [depth for _, own in folders.values() for depth, name in enumerate(own[:2]) if word(name) in labels]
+    level = min(depths, default=0)
     by_folder = {folder: _place(*own, level, labels, settings.default_label) for folder, own in folders.items()}
     places = {
         path: _Place(place.split, place.label, [*place.below, name])
@@ -150,7 +149,7 @@ def _require_subjects(places: Mapping[str, _Place], tree: Tree) -> None:
         in_name = re.findall(r"[^\W\d_][^\W_]{2,}", rest[-1].rpartition(".")[0])
         holds_a_person = any(name_key(name) in live for name in (*rest[:-1], *in_name))
         if subject in no_people or (holds_a_person and name_key(subject) not in live and not subject.isdigit()):
-            raise tree.error(f'in {path}, "{subject}" is where the subject should be, but is not a person. {_REMEDY}')
+            raise _not_a_person(tree, path, subject)
 
 
 def _require_subjects_on_top(places: Mapping[str, _Place], tree: Tree) -> None:
@@ -158,7 +157,7 @@ def _require_subjects_on_top(places: Mapping[str, _Place], tree: Tree) -> None:
     above: dict[str, str] = {}
     for path, (_, _, (subject, *rest)) in places.items():
         if _WRAPPER.fullmatch(word(subject)):
-            raise tree.error(f'in {path}, "{subject}" is where the subject should be, but is not a person. {_REMEDY}')
+            raise _not_a_person(tree, path, subject)
         for folder in rest[:-1]:
             is_take = folder.isdigit() and rest[-2:] == [folder, ""]  # a numbered folder of frames
             no_person = is_take or _names_no_person(folder, Counter()) or _WRAPPER.fullmatch(word(folder))
@@ -167,6 +166,10 @@ def _require_subjects_on_top(places: Mapping[str, _Place], tree: Tree) -> None:
                     f'"{folder}" is a folder under both "{other}" and "{subject}", so it is not clear which of them '
                     f"are the subjects. {_REMEDY}"
                 )
+
+
+def _not_a_person(tree: Tree, path: str, subject: str) -> PadflowError:
+    return tree.error(f'in {path}, "{subject}" is where the subject should be, but is not a person. {_REMEDY}')
 
 
 def _names_no_person(subject: str, stems: Counter[str]) -> bool:

@@ -41,7 +41,7 @@ def assign(
 ) -> Assignment:
     """Split raw videos by every protocol. Subjects stay where `typed`, the rows of store/splits.csv, has them.
 
-    `published` are the rows as padflow last wrote them, against which a slip shows.
+    `published` are the rows as padflow last wrote them, which are used to detect typos.
     `project_root` is needed only for the official protocols of a project's own plug-in.
     """
     require_file_names("protocols", settings.protocols)
@@ -57,12 +57,12 @@ def assign(
         planner = Planner(name, settings, by_dataset, draws, notices, project_root)
         own = [Fold(name, fold, _filtered(splits, by_id, planner)) for fold, splits in planner.folds().items()]
         for fold in own:
-            where = f'protocol "{name}"' + f", fold {fold.name}" * (len(own) > 1)
+            where = f'protocol "{name}"' + (f", fold {fold.name}" if len(own) > 1 else "")
             require_together(twins, fold.splits, planner.targets(fold.name), where)
         if planner.protocol.kind != TEST_ONLY:
             notices += _shortages(name, own, by_id, remembered=bool(typed))
         folds += own
-    draws.require_no_slip()
+    draws.require_no_typos()
     notices += draws.notices()
     first = {video_id: split for fold in reversed(folds) for video_id, split in fold.splits.items()}
     limits = frame_limits(by_id, folds, settings, project_root)

@@ -19,7 +19,7 @@ Subjects = Mapping[str, Set[str]]
 class Draws:
     """Every draw of a run. A draw is named by its seed and shares, so changing either starts a new one.
 
-    The rows of absent subjects and of earlier draws are kept, so that whoever or whatever returns finds its place.
+    The rows of absent subjects and of earlier draws are kept, so that a subject or a draw that returns is unchanged.
     """
 
     def __init__(
@@ -70,7 +70,7 @@ class Draws:
         self._dealt += [SplitRow(dataset, draw, subject, place) for subject, place in dealt.items()]
         return dealt
 
-    def require_no_slip(self) -> None:
+    def require_no_typos(self) -> None:
         """After the last draw: a row that padflow neither wrote nor could use is mistyped.
 
         A table from elsewhere may have other subjects too. It is trusted if it had a place for everyone here.

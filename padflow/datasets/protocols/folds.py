@@ -35,7 +35,7 @@ class Planner:
     notices: list[str]
     project_root: Path | None
     _places: dict[str, dict[Who, str]] = field(default_factory=dict)
-    """who has been placed so far, apart for each fold that draws its own dev split"""
+    """the subjects placed so far, kept separately for each fold that draws its own dev split"""
 
     @property
     def protocol(self) -> ProtocolSettings:
@@ -171,11 +171,13 @@ def _given(dataset: str, videos: Sequence[Video]) -> Splits:
     for video in videos:
         if video.split and (other := first.setdefault(people[video.subject], video)).split != video.split:
             names = '" or "'.join(dict.fromkeys([other.subject, video.subject]))
+            hint = (
+                " If they are two people, give them names that differ more." if other.subject != video.subject else ""
+            )
             raise PadflowError(
                 f'Subject "{names}" of dataset "{dataset}" is in both {other.split} ({other.path}) and {video.split} '
                 f"({video.path}). Put all of one person's videos in one split, or set the protocol's kind to holdout."
-                + (other.subject != video.subject)
-                * " If they are two people, give them names that differ more."
+                + hint
             )
     return {video.video_id: first[who].split for video in videos if (who := people[video.subject]) in first}
 

@@ -27,7 +27,7 @@ def twin_groups(twins: Sequence[Twins]) -> dict[Who, frozenset[Who]]:
 
 
 def require_together(twins: Sequence[Twins], splits: Mapping[str, str], targets: Sequence[str], where: str) -> None:
-    """A cross-dataset protocol tests on all of its `targets`, so their twins in the sources are let pass."""
+    """A cross-dataset protocol tests on all of its `targets`, so their twins in the sources are allowed."""
     for first, second, share in _apart(twins, splits, targets):
         remedy = "Remove one of the files" if share == SAME_BYTES else "If they are two people, rename one"
         raise PadflowError(

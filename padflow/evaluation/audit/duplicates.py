@@ -91,7 +91,7 @@ def _identical(raw: pd.DataFrame, places: Array) -> Iterator[tuple[int, int]]:
 
 
 def _comparable(store: Store, raw: pd.DataFrame) -> pd.DataFrame:
-    """The videos with a head and a stored summary, and a sample of the other stills whose files are at hand."""
+    """The videos with a head and a stored summary, and a sample of the other stills whose files are on this machine."""
     seen = raw.dropna(subset=EXTENT)
     stored = np.array([store.has(video_id, "summary") for video_id in seen["video_id"]], bool)
     sampled = filter(store.has_overview, sample(seen[~stored], STILLS_PER_CLASS)["video_id"])
@@ -105,7 +105,7 @@ def _alike(store: Store, memo: Memo, seen: pd.DataFrame, places: Array) -> Itera
     ids, index, boxes = seen["video_id"].tolist(), seen.index.to_numpy(), seen[EXTENT].to_numpy().tolist()
 
     def fingerprints(pairs: Sequence[tuple[int, int]]) -> Array:
-        """Of each pair's first video within the box of its second: (pairs, 2, size), for the face and the frame."""
+        """(pairs, 2, size): the face and the frame of each pair's first video, using the second's head box."""
 
         def compute(missing: list[int]) -> Iterator[Array]:
             for done, (video, box_of) in enumerate(pairs[place] for place in missing):

@@ -1,7 +1,7 @@
 """Checks whether the frames predict the class with the face masked out.
 
-Two probes look. The first reads the colour and detail of each patch, and says where a mark is. If it finds little,
-a pretrained network reads the same masked pictures: it sees a hand or a phone wherever in the frame that lies.
+The first classifier uses the colour and detail of each patch, so it can locate a cue such as a logo. If it finds
+little, a second uses a pretrained network's embeddings, which show a hand or a phone anywhere in the frame.
 """
 
 from collections.abc import Sequence
@@ -35,10 +35,10 @@ _MASK_COLUMNS = ("width", "height", "head_px", *EXTENT)
 WHOLE, NETWORK = "whole frame", "pretrained network"
 COMPONENTS = 32
 # A cue is local, like a logo, if few patches come near the strongest. Simulated attacks need a stronger one.
-MARK_SHARE = 0.1
-MARK_STRENGTH = {REAL: 0.2, SIMULATED: 0.7}
+LOCAL_CUE_SHARE = 0.1
+LOCAL_CUE_STRENGTH = {REAL: 0.2, SIMULATED: 0.7}
 STRONG_AUC = 0.9
-"""below this, the network is asked even if the patches have found a cue, which may be far stronger than they show"""
+"""Below this AUC the network runs even if the patches found a cue, since they may understate its strength."""
 NO_NETWORK = (
     "Colour and detail do not give the class away ({}), but the pretrained network that looks for objects could not be "
     "loaded. Set training.robust.backbone to a folder with its files."
@@ -78,7 +78,7 @@ def check_masked(
         text = "No part of the frame is free of the face in most videos, so there is nothing to look at."
         return finding(TOO_LITTLE_DATA, text)
     result = find_shortcut(views, is_attack, persons, seed)
-    settled = result.found and (attacks == SIMULATED or result.auc >= STRONG_AUC or _is_mark(result, attacks))
+    settled = result.found and (attacks == SIMULATED or result.auc >= STRONG_AUC or _is_local_cue(result, attacks))
     if result.enough_data and not settled:
         first = (rows.groupby("label").cumcount() < NETWORK_VIDEOS_PER_CLASS).to_numpy()
         try:
@@ -93,18 +93,18 @@ def check_masked(
         else:
             deep = find_shortcut([(NETWORK, _components(features))], is_attack[first], persons[first], seed)
             result = max(result, deep, key=lambda own: (own.found, own.verdict_if_not_found != PASSED, own.auc))
-    verdict, text, cue = _reading(result, attacks)
+    verdict, text, cue = _verdict(result, attacks)
     return finding(verdict, text, **result.figures, **({"cue": cue} if result.found else {}))
 
 
-def _reading(result: ShortcutResult, attacks: str) -> tuple[Verdict, str, str]:
+def _verdict(result: ShortcutResult, attacks: str) -> tuple[Verdict, str, str]:
     """The verdict, its text, and where the cue is."""
     told = f"With the face masked, a classifier still tells attacks from bona fide videos ({result.evidence})"
     if not result.found:
         text = f"With the face masked, the rest of the frame does not give the class away ({result.evidence})."
         verdict = result.verdict_if_not_found
         return verdict, text + result.weak_cue_note if verdict == PASSED else result.too_little_data_text, ""
-    if _is_mark(result, attacks):
+    if _is_local_cue(result, attacks):
         text = (
             f"{told}, from one small area at the {result.strongest}. Look there for a logo, time stamp, border or "
             "finger that only one class has, and crop it from both."
@@ -176,8 +176,10 @@ def _place(row: int, column: int) -> str:
     return " ".join(filter(None, place)) or "centre"
 
 
-def _is_mark(result: ShortcutResult, attacks: str) -> bool:
+def _is_local_cue(result: ShortcutResult, attacks: str) -> bool:
     if result.strongest in (WHOLE, NETWORK):
         return False
     strengths = np.array(result.strengths[:-1])
-    return bool(strengths.max() >= MARK_STRENGTH[attacks] and (strengths > strengths.max() / 2).mean() <= MARK_SHARE)
+    return bool(
+        strengths.max() >= LOCAL_CUE_STRENGTH[attacks] and (strengths > strengths.max() / 2).mean() <= LOCAL_CUE_SHARE
+    )

@@ -65,7 +65,7 @@ class ShortcutResult:
     def weak_cue_note(self) -> str:
         """A sentence to add when the check passes but the result is significantly above chance."""
         faint = self.p_value <= SIGNIFICANT and self.auc > 0.5
-        return faint * " There is a faint cue, too weak for a flag; a stronger model may make more of it."
+        return " There is a faint cue, too weak for a flag; a stronger model may make more of it." if faint else ""
 
     @property
     def too_little_data_text(self) -> str:

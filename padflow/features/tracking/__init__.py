@@ -11,7 +11,7 @@ from padflow.features.tracking.track import Track, TrackedHead
 from padflow.media.faces import Detector, Face
 from padflow.media.frames import Frame
 
-__all__ = ["CROP_PX", "HEAD_SCALE", "Head", "Tracker"]
+__all__ = ["CROP_PX", "HEAD_SCALE", "TrackedHead", "Tracker"]
 
 EAGER_FRAMES = 15
 """While there is no main person, this many frames are all searched. After that, only some are."""
@@ -21,7 +21,7 @@ EFFORT_WHEN_MISSED = {3: 2, 13: 3}
 CLOSE_UP = 0.1
 """The finest search level is skipped when the main face is at least this share of the frame's longer side."""
 SMALLEST_OTHER = 0.5
-"""Other faces bear on a verdict from this share of the main person's size."""
+"""Another face affects the verdict if it is at least this share of the main person's size."""
 FORGET_AFTER = 60
 """A track ends after this many frames without its face. An established main track never ends."""
 

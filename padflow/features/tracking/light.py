@@ -1,4 +1,4 @@
-"""Tells the frames that fall between the pulses of an infrared lamp. The tracker ignores exposure, so it follows a
+"""Detects frames that fall between the pulses of an infrared lamp. The tracker ignores exposure, so it follows a
 face through them, but their crops would be black.
 """
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from padflow.models.networks.loop import Batch
     from padflow.settings import Settings
 
-# Neighbouring frames say much the same, so a long video earns no longer a training, and a still earns more than a step.
+# The fewest and most crops that a video adds to an epoch: neighbouring frames are redundant, and a still has only one.
 CROPS_COUNTED = (50, 150)
 CHECKS = 20
 STEPS_BETWEEN_CHECKS = (10, 2000)

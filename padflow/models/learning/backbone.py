@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from padflow.models.networks.frozen import Frozen
 
 CONFIG = "config.json"
-FILES = (CONFIG, "model.safetensors")
+BACKBONE_WEIGHTS = "model.safetensors"
+FILES = (CONFIG, BACKBONE_WEIGHTS)
 
 _loading = threading.Lock()
 
@@ -38,11 +39,20 @@ class Backbone:
     owner: str = field(default="summary-gru", compare=False)
     """the model whose settings name it"""
 
-    @cached_property
+    @property
     def identity(self) -> list[str]:
-        """For a key. A folder counts by its content, and a model on the hub by its revision, which names its folder."""
+        """What stands for it in cache keys."""
+        return self._files_identity
+
+    @cached_property
+    def _files_identity(self) -> list[str]:
+        """A local folder's digests, or a hub model's name and revision. The hub names its folder after the revision."""
         folder = self.folder()
-        return [digest_of(folder / name) for name in FILES] if self.is_local else [self.source, folder.name]
+        return [digest_of(folder / CONFIG), self.weights_digest] if self.is_local else [self.source, folder.name]
+
+    @cached_property
+    def weights_digest(self) -> str:
+        return digest_of(self.folder() / BACKBONE_WEIGHTS)
 
     def augment(self, picture: Image, seed: int) -> Image:
         return turn_and_shift(picture, seed)

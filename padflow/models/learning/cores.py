@@ -1,4 +1,4 @@
-"""Using the machine's cores in ways that `--workers` has no part in, so that it cannot change a result."""
+"""Thread counts and a thread pool that ignore `--workers`, so that this option cannot change a result."""
 
 import os
 import threading
@@ -32,7 +32,7 @@ def stay_on_one_thread() -> None:
 
 
 def side_by_side(call: Callable[[T], R], items: Sequence[T], progress: tuple[float, float] = (0, 1)) -> list[R]:
-    """`call` on each item, a thread a core, while the job's progress moves between these two fractions."""
+    """Map `call` over the items with one thread per core. The job's progress moves across the range `progress`."""
     results: list[R] = []
     with ThreadPoolExecutor(threads()) as pool:
         try:

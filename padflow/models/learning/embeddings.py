@@ -30,7 +30,7 @@ SHARDS = 64
 SCHEMA = pa.schema({"view": pa.string(), "pictures": pa.int32(), "float32": pa.large_binary()})
 
 
-class Wanted(NamedTuple):
+class VideoPictures(NamedTuple):
     """One video's pictures, and how many augmented views of them are needed."""
 
     video_digest: str
@@ -47,7 +47,7 @@ class View(NamedTuple):
 @dataclass(frozen=True)
 class EmbeddingShard:
     stem: str
-    """its path in the project, short of the key"""
+    """its path in the project, without the key and the suffix"""
     views: Mapping[str, View]
 
     @cached_property
@@ -60,9 +60,11 @@ class EmbeddingShard:
 
 
 class Embeddings:
-    """Those of one feature that one stage keeps under its `folder`."""
+    """The embeddings of one feature, which a stage keeps under its `folder`."""
 
-    def __init__(self, backbone: Backbone, feature: str, seed: int, folder: str, wanted: Iterable[Wanted]) -> None:
+    def __init__(
+        self, backbone: Backbone, feature: str, seed: int, folder: str, wanted: Iterable[VideoPictures]
+    ) -> None:
         self.backbone, self._seed = backbone, seed
         group = key_of(feature, backbone.identity, ALGORITHMS["models"])[:12]
         views: dict[int, dict[str, View]] = defaultdict(dict)
@@ -71,7 +73,7 @@ class Embeddings:
                 views[_shard_of(video)][name] = View(video.file, view_seed)
         self.shards = {n: EmbeddingShard(f"{folder}/embeddings/{group}/{n:02}", views[n]) for n in sorted(views)}
 
-    def read(self, project: Project, videos: Iterable[Wanted]) -> Iterator[NDArray[Any]]:
+    def read(self, project: Project, videos: Iterable[VideoPictures]) -> Iterator[NDArray[Any]]:
         """(pictures, views, size) for each video. In the order of their digests, each shard is read once."""
         number, held = -1, {}
         for video in videos:
@@ -80,7 +82,7 @@ class Embeddings:
                 held = _gather(project, self.backbone, [self.shards[number]])
             yield np.stack([held[name] for name in self._views(video)], axis=1)
 
-    def _views(self, video: Wanted) -> dict[str, int | None]:
+    def _views(self, video: VideoPictures) -> dict[str, int | None]:
         seeds = [seed_of(self._seed, video.file.digest, view) for view in range(video.augmented_views)]
         return {video.file.digest: None} | {f"{video.file.digest}-{seed}": seed for seed in seeds}
 
@@ -109,7 +111,7 @@ def _gather(project: Project, backbone: Backbone, shards: Sequence[EmbeddingShar
     return held
 
 
-def _shard_of(video: Wanted) -> int:
+def _shard_of(video: VideoPictures) -> int:
     return int(video.video_digest[:2], 16) * SHARDS // 256
 
 

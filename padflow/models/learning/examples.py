@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from padflow.core.records import RAW
 from padflow.models.learning.checks import DEV_WINDOWS_PER_VIDEO
 from padflow.models.learning.records import Example
 from padflow.models.serving.decisions import Sliding
@@ -36,13 +37,17 @@ class Examples:
     def __iter__(self) -> Iterator[NDArray[Any]]:
         return iter(self._arrays)
 
+    @property
+    def has_real_attacks(self) -> bool:
+        return any(video.variant == RAW and not video.bona_fide for video in self.videos)
+
     def draw(self, rng: np.random.Generator, count: int) -> NDArray[Any]:
-        """Indices of videos: the classes take turns, and within one every video is as likely, whatever its length."""
+        """Indices of videos: the classes alternate, and within a class each video is equally likely."""
         labels = (np.arange(count) + rng.integers(2)) % 2
         return np.array([self._classes[label][rng.integers(len(self._classes[label]))] for label in labels])
 
     def draw_by_dataset(self, rng: np.random.Generator, count: int) -> NDArray[Any]:
-        """Like `draw`, but within a class every dataset is as likely, whatever its size."""
+        """Like `draw`, but within a class each dataset is equally likely, whatever its size."""
         labels = (np.arange(count) + rng.integers(2)) % 2
         parts = [list(self._by_dataset[label].values()) for label in (0, 1)]
         return np.array([rng.choice(parts[label][rng.integers(len(parts[label]))]) for label in labels])

@@ -38,15 +38,15 @@ class Training:
     """`feature_files[video].table(columns)` has the columns besides its pictures"""
     cached: Callable[[str, Example, str, Callable[[], pa.Table]], pa.Table]
     """`cached(name, video, key, make)` is the table that `make` gives. It is kept for as long as a run uses it, so
-    that folds, other settings and a run after a kill share it. `key` is a `key_of` all that decides it."""
+    that folds, other settings and a run after a kill share it. `key` must cover all of its inputs."""
     data_seed: int
-    """for such tables; unlike `seed`, it decides nothing of the training itself"""
+    """the seed for making `cached` tables; `seed` is for the training itself"""
     labels_only: bool = False
     """whether the audit asks it to learn from the labels of `train` alone, and from no data that it makes itself"""
 
 
 class ValidationResult(NamedTuple):
-    """One look at dev."""
+    """The result of one validation pass over dev."""
 
     step: int
     train_loss: float

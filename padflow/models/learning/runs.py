@@ -16,7 +16,7 @@ from padflow.core.project import MODELS, Project
 from padflow.core.records import ATTACK, BONA_FIDE, LABELS, RAW, USABLE
 from padflow.core.versions import ALGORITHMS
 from padflow.models import Model, load_model
-from padflow.models.learning.embeddings import Embeddings, Wanted
+from padflow.models.learning.embeddings import Embeddings, VideoPictures
 from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example, Fitted, Training
 from padflow.settings.datasets import TEST_ONLY
@@ -53,7 +53,7 @@ class TrainingRun:
 
     @cached_property
     def key(self) -> str:
-        """Of content alone: no name of a fold, subject or file is in it, and nothing of test."""
+        """The cache key. It depends only on content: not on the name of a fold, subject or file, nor on test."""
         examples = [[example for example, _ in inputs] for inputs in (self.train, self.dev)]
         backbone = self.model.backbone and [self.model.backbone.identity, self.model.backbone.augmented_views]
         recipe = [self.name, self.code, self.model.recipe(), backbone, ALGORITHMS["models"]]
@@ -63,10 +63,10 @@ class TrainingRun:
     def folder(self) -> str:
         return f"{MODELS}/{plugins.split_option(self.name)[0]}/{self.key}"
 
-    def wanted(self, *, train: bool) -> list[Wanted]:
+    def wanted(self, *, train: bool) -> list[VideoPictures]:
         """The embeddings that it needs of train, or else of dev."""
         views = self.model.backbone.augmented_views if self.model.backbone and train else 0
-        return [Wanted(e.digest, file, views) for e, file in (self.train if train else self.dev)]
+        return [VideoPictures(e.digest, file, views) for e, file in (self.train if train else self.dev)]
 
 
 def plan_runs(

@@ -10,12 +10,14 @@ from padflow.core.errors import PadflowError
 from padflow.core.project import SCORES, Project
 from padflow.models import Model
 from padflow.models.learning.cores import side_by_side
-from padflow.models.learning.embeddings import Embeddings, Wanted
+from padflow.models.learning.embeddings import Embeddings, VideoPictures
 from padflow.models.serving.decisions import Decision, decide, frames_seen_by
 from padflow.store.feature_files import FeatureFile
 
 
-def decide_on_videos(model: Model, folder: Path, project: Project, videos: Sequence[Wanted]) -> list[list[Decision]]:
+def decide_on_videos(
+    model: Model, folder: Path, project: Project, videos: Sequence[VideoPictures]
+) -> list[list[Decision]]:
     """Each video is taken alone, one window at a time, so no score depends on another video or on a batch."""
     predict = model.predictor(model.load(folder))
     rows: list[Iterable[NDArray[Any]]]

@@ -20,7 +20,7 @@ from padflow.models.learning.checks import check
 from padflow.models.learning.records import Fitted, Training
 from padflow.models.networks.checkpoint import State
 from padflow.models.networks.hardware import has_bfloat16, laid_out_as, pick_device, place
-from padflow.models.networks.passes import Passes, added
+from padflow.models.networks.passes import Passes, summed
 from padflow.models.networks.weights import snapshot, write_weights
 
 SECONDS_BETWEEN_SAVES = 10.0
@@ -90,10 +90,10 @@ def _learn(state: State, passes: Passes, steps: range, config: TrainConfig, trai
     batch = draw()
     for step in steps:
         arguments, videos = batch
-        upcoming = None if passes.on_cpu else passes.aside(draw)
+        upcoming = None if passes.on_cpu else passes.in_background(draw)
         parts = passes.backward(arguments, training.train.labels[videos])
-        upcoming = upcoming or passes.aside(draw)  # on the CPU, only adding up and AdamW leave a core free
-        loss, *gradients = added(parts)
+        upcoming = upcoming or passes.in_background(draw)  # on the CPU, only adding up and AdamW leave a core free
+        loss, *gradients = summed(parts)
         for parameter, gradient in zip(passes.learned, gradients, strict=True):
             parameter.grad = laid_out_as(parameter, gradient)
         for group in state.optimizer.param_groups:

@@ -42,12 +42,12 @@ class Passes:
     def close(self) -> None:
         self._pool.shutdown()
 
-    def aside(self, call: Callable[[], T]) -> Future[T]:
-        """Run it on a thread that waits between passes, and so already has a core of its own."""
+    def in_background(self, call: Callable[[], T]) -> Future[T]:
+        """Run `call` on one of the pool's threads, which are idle between passes."""
         return self._pool.submit(call)
 
     def backward(self, arguments: Arguments, labels: NDArray[Any]) -> list[Sequence[Tensor]]:
-        """Each part's share of the mean cross-entropy, followed by its gradient for each of `learned`. See `added`."""
+        """Each part's share of the mean cross-entropy, followed by its gradient for each of `learned`. See `summed`."""
 
         def of_part(part: slice) -> Sequence[Tensor]:
             logits = self._forward(arguments, part).reshape(len(labels[part]), -1, 2)
@@ -91,6 +91,6 @@ class Passes:
         return unchanged and torch.equal(generator, torch.get_rng_state())
 
 
-def added(parts: Sequence[Sequence[Tensor]]) -> list[Tensor]:
-    """In a fixed order, so that the sums depend on the number of parts and never on their timing."""
+def summed(parts: Sequence[Sequence[Tensor]]) -> list[Tensor]:
+    """Add the parts in a fixed order, so that the sums never depend on the threads' timing."""
     return [sum(others, first) for first, *others in zip(*parts, strict=True)]

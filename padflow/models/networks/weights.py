@@ -17,7 +17,7 @@ from padflow.models.networks.hardware import infer, pick_device, place
 
 
 def probability(logits: Tensor) -> Tensor:
-    """Of bona fide, from logits (batch, 2) or (batch, members, 2).
+    """The probability of bona fide, from logits (batch, 2) or (batch, members, 2).
 
     The median of the members' probabilities is also their majority vote, at any threshold.
     """

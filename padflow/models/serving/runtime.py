@@ -8,7 +8,7 @@ from padflow.models import ONNX_INPUT, ONNX_OUTPUT, Network
 
 
 def onnx_network(content: bytes, output: str = ONNX_OUTPUT) -> Network:
-    """Of a file that padflow exported."""
+    """Load an ONNX file that padflow exported."""
     session = onnx_session(content)
     return lambda inputs: session.run([output], {ONNX_INPUT: inputs})[0]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from padflow.core.environment import cache_folder
 from padflow.core.errors import PadflowError
 from padflow.core.files import write_if_changed
-from padflow.core.keys import digest_of, key_of
+from padflow.core.keys import key_of
 from padflow.core.versions import ALGORITHMS
 from padflow.models import WEIGHTS, Network
 from padflow.models.learning.backbone import Backbone
@@ -34,11 +34,7 @@ class Transformer(Backbone):
         fits = self.weights_digest == facts.backbone_sha256 if self.is_local else self.source == facts.backbone
         return self.offered if fits else None
 
-    @cached_property
-    def weights_digest(self) -> str:
-        return digest_of(self.folder() / "model.safetensors")
-
-    @cached_property
+    @property
     def identity(self) -> list[str]:
         return [*super().identity, f"robust {ALGORITHMS['robust']}", self.adapter.digest if self.adapter else ""]
 

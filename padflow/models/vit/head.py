@@ -16,7 +16,7 @@ from padflow.models.vit.still_pairs import Stills
 
 PICTURES_PER_VIDEO = 8
 CLIP_WEIGHT = 0.25
-"""of the simulator's clips beside the stills, which are many more and more varied"""
+"""The weight of the simulator's clips relative to the stills, which are more numerous and more varied."""
 MOST_STEPS = 200
 
 
@@ -24,7 +24,7 @@ class WeightedSamples(NamedTuple):
     embeddings: NDArray[Any]
     targets: NDArray[Any]
     weights: NDArray[Any]
-    """each class's sum to the same"""
+    """both classes have the same total"""
 
 
 def fit_head(start: Head, videos: Examples, stills: Stills | None, penalty: float) -> Head:
@@ -54,8 +54,7 @@ def fit_head(start: Head, videos: Examples, stills: Stills | None, penalty: floa
 
 def _sample_groups(videos: Examples, stills: Stills | None) -> Iterator[WeightedSamples]:
     """Real videos weigh as much as the stills, if there are real attacks. Otherwise they count among the clips."""
-    raw = np.array([video.variant == RAW for video in videos.videos])
-    real = raw & (videos.labels[raw] == 0).any()
+    real = np.array([video.variant == RAW for video in videos.videos]) & videos.has_real_attacks
     for chosen, weight in ((real, 1.0), (~real, CLIP_WEIGHT)):
         counts = np.bincount(videos.labels[chosen], minlength=2)
         for index in np.flatnonzero(chosen).tolist():

@@ -40,7 +40,7 @@ def simulated_stills(
 ) -> Stills | None:
     """The raw bona fide videos of train take turns until there are enough, so the cost does not grow with the data.
 
-    `recipe` is all that decides the embeddings besides their videos and seeds.
+    `recipe` covers every input of the embeddings except their videos and seeds.
     """
     videos = [video for video in training.train.videos if video.variant == RAW and video.bona_fide]
 
@@ -62,7 +62,7 @@ def simulated_stills(
 
 
 def _make_block(generator: PairGenerator, backbone: Backbone, file: FeatureFile, number: int, seed: int) -> pa.Table:
-    """In half precision. Everyone in a still comes from this one scene, so that `forget` finds it."""
+    """Embeddings are float16. Every person shown comes from this one scene, so that `forget` can find the block."""
     rows = file.table(["scene", *FACE_COLUMNS]).drop_null().to_pylist()
     row = rows[number % len(rows)]
     portrait = Portrait(picture_of(row["scene"]), Box(*(row[name] for name in FACE_COLUMNS)))

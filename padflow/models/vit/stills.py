@@ -13,7 +13,7 @@ from padflow.variants.simulator.sampler import Sampler
 from padflow.variants.synthetic_stills import MASK, REPLAY, Pair
 
 BOX_ERROR = 0.03
-"""the deviation of a detector's box in place, as a share of the face's size; in size it is twice that"""
+"""The standard deviation of a detected box's position, in face sizes. That of its size is twice as large."""
 EDGE_SHARE = 0.04
 """an edge counts as in view when this much of the view lies beyond it"""
 

@@ -30,7 +30,7 @@ from padflow.variants.synthetic_stills.scenes import scene
 REPLACED_EFFECTS = ("pose", "distance", "shake", "edges", "backlight", "low_resolution", "noise", "interface", "bend")
 """The simulator's effects that are switched off because this package applies its own."""
 FINE_EFFECTS = ("moire", "glass", "banding", "halftone", "texture")
-"""Those that a webcam seldom resolves."""
+"""The simulator's effects that are too fine for most webcams to show."""
 
 REPLAY, PRINT, MASK = "replay", "print", "mask"
 ATTACK_TYPES = {REPLAY: 0.55, PRINT: 0.28, MASK: 0.17}
@@ -42,8 +42,10 @@ FILL_SHARES = {REPLAY: 0.25, PRINT: 0.55, MASK: 0.0}
 FLAWLESS_SHARE = 0.25
 """among attacks with a visible edge, the share whose picture has no screen or print artefacts"""
 FINE_SHARE = 0.4
+"""the share of pairs that keep `FINE_EFFECTS`"""
 FILMED_SHARE = 0.6
 VEIL_SHARE = 0.2
+"""the share of attacks with veiling glare"""
 
 
 class Photo(NamedTuple):
@@ -55,8 +57,6 @@ class Pair(NamedTuple):
     live: Photo
     attack: Photo
     attack_type: str
-    framed: bool
-    """whether an edge of the screen or the paper is in view"""
     marked: bool
     """whether the picture has screen or print artefacts; if not, the edge is the only cue"""
     cover: Array
@@ -69,6 +69,7 @@ class Attack(NamedTuple):
     type: str
     cropped: bool
     framed: bool
+    """whether an edge of the screen or the paper is in view"""
     marked: bool
     backlit: bool
     fine: bool
@@ -106,12 +107,12 @@ class PairGenerator:
         person = with_veiling_glare(person, Sampler(seed, "veil")) if haze < 1.25 * VEIL_SHARE else person
         presented = with_veiling_glare(presented, Sampler(seed, "veil")) if haze < VEIL_SHARE else presented
         photos = [Photo(photographed(light, face, Sampler(seed, "conditions")), face) for light in (person, presented)]
-        return Pair(photos[0], photos[1], attack.type, framed=attack.framed, marked=attack.marked, cover=cover)
+        return Pair(photos[0], photos[1], attack.type, marked=attack.marked, cover=cover)
 
     def _presented(
         self, shown: Array, attack: Attack, portrait: Portrait, material: Material, place: FacePlacement, seed: int
     ) -> tuple[Array, Array]:
-        """The light that reaches the camera from an attack that shows `shown`, and where in the view it shows it."""
+        """The camera's view of an attack that reproduces `shown`, and the mask of that reproduction."""
         rand, medium, instrument = Sampler(seed, "instrument"), draw(self._flat(attack), seed).medium, None
         assert isinstance(medium, Screen | Paper)
         if attack.framed and attack.type != MASK:

@@ -99,7 +99,7 @@ def _with_picture(wall: Array, material: Material, rand: Sampler) -> Array:
 def with_opening(wall: Array, material: Material, place: FacePlacement, rand: Sampler, *, glow: float) -> Array:
     """A window, a door or a screen right behind the head. It frames the face as an attack does, but the body hides it.
 
-    With a `glow`, it is a window that is so much brighter than a white wall.
+    With a `glow` above 0, it is a window that is `glow` times as bright as a white wall.
     """
     left, right = -rand.log_uniform(0.6, 3.5), rand.log_uniform(0.6, 3.5)
     top, bottom, aside = -rand.log_uniform(0.7, 3), rand.log_uniform(0.4, 3), rand.sometimes(0.35, -1.6, 1.6)

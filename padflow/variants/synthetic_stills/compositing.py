@@ -1,4 +1,4 @@
-"""Arithmetic on pictures of light: float32, the square of the level, with white at 1 and nothing clipped."""
+"""Compositing in linear light: float32, the square of the pixel value, with white at 1 and nothing clipped."""
 
 import cv2
 import numpy as np

@@ -14,7 +14,7 @@ from padflow.variants.synthetic_stills.compositing import image_of, shaded, tint
 
 GOOD_CAMERA_SHARE = 0.35
 STREAMED_SHARE = 0.25
-"""of the other cameras"""
+"""among the other cameras, the share whose picture looks like streamed video"""
 
 
 def with_veiling_glare(light: Array, rand: Sampler) -> Array:

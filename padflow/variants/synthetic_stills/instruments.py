@@ -25,7 +25,7 @@ from padflow.variants.synthetic_stills.scenes import scene
 
 
 class Instrument:
-    """Three layers: its body, what it shows besides the picture, and where it shows anything."""
+    """Three layers: its body, the page or interface around the picture, and the mask of the screen or print."""
 
     def __init__(self, medium: Screen | Paper, place: FacePlacement, skin: Array, rand: Sampler) -> None:
         self.body = Canvas(place.size, place.to_view @ random_perspective(rand, 4, 0.13))

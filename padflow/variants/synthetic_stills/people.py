@@ -15,7 +15,7 @@ from padflow.variants.synthetic_stills.compositing import drawn_light, over, pat
 from padflow.variants.synthetic_stills.portraits import FacePlacement, Material, Portrait
 
 
-class Person(NamedTuple):
+class PlacedPerson(NamedTuple):
     light: Array
     matte: Array
     background: Array
@@ -23,7 +23,7 @@ class Person(NamedTuple):
     stretch: float
 
 
-def person_in(portrait: Portrait, material: Material, place: FacePlacement, rand: Sampler) -> Person:
+def person_in(portrait: Portrait, material: Material, place: FacePlacement, rand: Sampler) -> PlacedPerson:
     image, matte, stretch = portrait.placed(place)
     background = light = light_of(image)
     if stretch > 2:  # or the shoulders would be as wide as the room
@@ -34,7 +34,7 @@ def person_in(portrait: Portrait, material: Material, place: FacePlacement, rand
     if place.bounds[1, 1] > 1.3 * portrait.below + 0.1 and portrait.below < 2:
         cloth, cover = _shirt(material, place, rand)
         light, matte = over(cloth, light, cover), cv2.max(matte, cover)
-    return Person(_relit(light, place, rand), matte, background, stretch)
+    return PlacedPerson(_relit(light, place, rand), matte, background, stretch)
 
 
 def raised_hand(portrait: Portrait, place: FacePlacement, rand: Sampler) -> Canvas:

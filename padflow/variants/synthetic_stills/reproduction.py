@@ -1,4 +1,4 @@
-"""How a screen's or a sheet's tones differ from those of the room around it, as a camera that meters the room sees."""
+"""The tones of a screen or a print, as seen by a camera that sets its exposure for the room."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""A live person in a place, a light and a company that the source did not have."""
+"""A live person with a new background, new lighting and perhaps other people."""
 
 from dataclasses import replace
 
