@@ -9,7 +9,7 @@ from padflow.project import estimate
 from padflow.project.checks import check_backbones
 from padflow.project.earlier_results import restore_results
 from padflow.project.progress_bar import progress_bar
-from padflow.project.session import RunResult, Session
+from padflow.project.session import FlowResult, Session
 from padflow.stages.planning import plan_step
 from padflow.stages.table import STAGES, Stage
 from padflow.tasks.submit import run_alone, run_side_by_side
@@ -24,7 +24,7 @@ def pipeline(
     workers: int | None = None,
     accept_removals: bool = False,
     wait_for_copies: bool = False,
-) -> RunResult:
+) -> FlowResult:
     """Bring a padflow project up to date, as far as the stage `until`."""
     with flow_session(project, accept_removals=accept_removals, wait_for_copies=wait_for_copies) as session:
         stages = session.stages(until)
@@ -35,7 +35,7 @@ def pipeline(
 
 
 def stage_flow(stage: Stage) -> ProjectFlow:
-    def flow(project: str | Path = ".", workers: int | None = None, accept_removals: bool = False) -> RunResult:
+    def flow(project: str | Path = ".", workers: int | None = None, accept_removals: bool = False) -> FlowResult:
         with flow_session(project, accept_removals=accept_removals) as session:
             run_stage(session, session.stages(stage.name, only_last=True)[0], workers or core_count())
             return session.result()

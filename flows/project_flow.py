@@ -1,4 +1,4 @@
-"""What every flow of padflow does around its own work."""
+"""The setup that all of padflow's flows share: a Prefect server, the project's session, logs and artifacts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ SESSION_OPTIONS = ("wait_for_copies", "accept_removals")
 
 
 class ProjectFlow(Flow[..., Any]):
-    """A flow that brings its own server when it is called outside of any flow and none is configured.
+    """A flow that starts its own server when it is called outside of any flow and none is configured.
 
     Prefect would start one with no password, on the user's own database, even when there is nothing to do.
     """
@@ -44,7 +44,7 @@ class ProjectFlow(Flow[..., Any]):
 
 @contextmanager
 def flow_session(project: str | Path, **options: bool) -> Iterator[Session]:
-    """The project's session, with its log lines in Prefect's log, and with artifacts however the flow ends."""
+    """Open the project's session, log to Prefect, and create the run's artifacts even if the flow fails."""
     with sending_logs(log_to_prefect), open_session(project, **options) as session:
         session.nested_flows += 1
         try:

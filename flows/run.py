@@ -1,10 +1,10 @@
-"""What the commands call: a flow, with padflow's own lines on standard error and none of Prefect's."""
+"""The commands' entry point. It runs a flow, and prints padflow's log to standard error but not Prefect's."""
 
 import os
 from os import PathLike
 
 from padflow.core.logs import print_log, root_logger_restored, sending_logs
-from padflow.project.session import RunResult, open_session
+from padflow.project.session import FlowResult, open_session
 
 
 def run(
@@ -14,10 +14,10 @@ def run(
     workers: int | None = None,
     accept_removals: bool = False,
     only_last: bool = False,
-) -> RunResult:
+) -> FlowResult:
     """Run every stage up to `until`, or with `only_last` that stage alone.
 
-    With nothing to do, Prefect is not even imported, unless the user has a server in whose history the run belongs.
+    With nothing to do, Prefect is not even imported, unless the user has a Prefect server that should record the run.
     """
     with sending_logs(print_log), open_session(project, accept_removals=accept_removals) as session:
         stages = session.stages(until, only_last=only_last)

@@ -9,7 +9,7 @@ from prefect.artifacts import create_table_artifact
 from prefect.exceptions import MissingContextError
 
 from padflow.core.project import METRICS, Project
-from padflow.project.session import RunResult
+from padflow.project.session import FlowResult
 
 DESCRIPTIONS = {
     "work": "How many jobs each stage ran.",
@@ -23,7 +23,7 @@ def log_to_prefect(level: int, line: str) -> None:
         get_run_logger().log(level, line)
 
 
-def create_artifacts(project: Project, result: RunResult) -> None:
+def create_artifacts(project: Project, result: FlowResult) -> None:
     """Tables rather than Markdown, so that a file's name stays text. Metrics are left out unless they are current."""
     tables: dict[str, list[dict[str, Any]]] = {
         "work": [{"stage": stage, "jobs": count} for stage, count in result.jobs.items()],

@@ -17,7 +17,7 @@ from padflow.core.workers import JobError, WorkerDiedError, Workers
 from padflow.stages.context import Job
 from padflow.store.result_cache import Result
 
-SLOWEST_MACHINE = 30  # how many times its estimate a job may take
+TIMEOUT_FACTOR = 30  # how many times its estimate a job may take
 
 current_workers = ContextVar("workers", default=Workers())  # noqa: B039  a Dask worker uses this one for all its tasks
 
@@ -33,11 +33,11 @@ class Batch:
 def _process_videos(batch: Batch) -> list[Sequence[Result] | None]:
     """Hand each video to a worker process. A task run of one video fails if that video does.
 
-    Among several, one that fails gives None, and is then tried in a task run of its own.
+    In a batch of several, a video that fails gives None, and is retried in a task run of its own.
     """
     results: list[Sequence[Result] | None] = [None] * len(batch.jobs)
     for number, job in enumerate(batch.jobs):
-        limit = batch.timeout_seconds + SLOWEST_MACHINE * job.seconds
+        limit = batch.timeout_seconds + TIMEOUT_FACTOR * job.seconds
         try:
             results[number] = current_workers.get().run(partial(_call_with, batch.code, job.call), limit)
         except JobError:
@@ -52,7 +52,7 @@ def _compute(batch: Batch) -> list[Sequence[Result]]:
 
 
 def _call_with(code: Sequence[plugins.Code], call: Callable[[], Sequence[Result]]) -> Sequence[Result]:
-    """Make sure that the results come from the plug-ins' `code` that their keys stand for."""
+    """Run `call`, making sure that the plug-ins are still the `code` from which the cache keys were computed."""
     if any(own not in code for own in plugins.loaded_code()):  # a worker on a cluster outlives a run
         plugins.reload_changed()
     results = call()

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def run_alone(context: StageContext, task_name: str, jobs: Sequence[Job]) -> None:
-    """One after another in this process. A job that fails stops the flow."""
+    """Run the jobs one after another in this process. A job that fails stops the flow."""
     task, total, done = compute.with_options(name=task_name), sum(job.seconds for job in jobs), 0.0
     for job in jobs:
         with part_of_progress(done / total, job.seconds / total), titled_details(job.name):
@@ -34,7 +34,7 @@ def run_alone(context: StageContext, task_name: str, jobs: Sequence[Job]) -> Non
 
 
 def run_side_by_side(context: StageContext, task_name: str, jobs: Sequence[Job], pool: Workers, workers: int) -> None:
-    """In worker processes. A video that fails is a failed task run and a `failed` row, and the others go on."""
+    """Run the jobs in worker processes. A video that fails gets a failed task run and a `failed` row."""
     execution, task = context.settings.execution, process_videos.with_options(name=task_name)
     total, done = sum(job.seconds for job in jobs), 0.0
     most = CLUSTER_BATCH_SECONDS if execution.cluster else BATCH_SECONDS

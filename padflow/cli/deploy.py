@@ -10,12 +10,13 @@ import typer
 from padflow.cli.model_choice import ModelChoice, bundle_folder, choose, find_servable
 from padflow.cli.options import (
     BackboneOption,
-    Detector,
-    Fold,
+    DetectorOption,
+    FoldOption,
     ModelArgument,
     NamedProject,
-    Protocol,
-    Seed,
+    PretrainedDetectorOption,
+    ProtocolOption,
+    SeedOption,
     WorkersOption,
     say,
 )
@@ -28,7 +29,7 @@ def _rate(text: str) -> float:
     with suppress(ValueError):
         if 0 < (rate := float(text[:-1]) / 100 if text.endswith("%") else float(text)) < 1:
             return rate
-    raise typer.BadParameter(f'"{text}" is no rate between 0 and 1. For five per cent, write 0.05 or 5%.')
+    raise typer.BadParameter(f'"{text}" is not a rate between 0 and 1. For five per cent, write 0.05 or 5%.')
 
 
 @app.command()
@@ -48,12 +49,10 @@ def calibrate(
     ] = None,
     workers: WorkersOption = None,
     project: NamedProject = None,
-    protocol: Protocol = None,
-    fold: Fold = None,
-    seed: Seed = None,
-    detector: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For pretrained: yuface, hub or YuNet's ONNX file.")
-    ] = None,
+    protocol: ProtocolOption = None,
+    fold: FoldOption = None,
+    seed: SeedOption = None,
+    detector: PretrainedDetectorOption = None,
     backbone: BackboneOption = None,
 ) -> None:
     """Write a bundle whose threshold is set on your own files. Without a target, both error rates are made equal."""
@@ -87,22 +86,22 @@ def calibrate(
 @app.command()
 def serve(
     model: ModelArgument,
-    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free one.")] = 8000,
-    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 picks a free port.")] = 8000,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="A non-loopback address needs a token.")] = "127.0.0.1",
     token: Annotated[
         str | None, typer.Option(envvar="PADFLOW_TOKEN", metavar="SECRET", help="Clients send it as a bearer token.")
     ] = None,
-    max_mb: Annotated[float, typer.Option(min=0.001, metavar="MB", help="The largest body.")] = 50,
+    max_mb: Annotated[float, typer.Option(min=0.001, metavar="MB", help="The largest upload.")] = 50,
     queue: Annotated[int, typer.Option(min=0, metavar="N", help="Requests that may wait for a worker.")] = 32,
     timeout: Annotated[float, typer.Option(min=1, metavar="S", help="The longest time for scoring one file.")] = 60,
     ssl_certfile: Annotated[Path | None, typer.Option(metavar="PEM", help="Serve HTTPS with this certificate.")] = None,
     ssl_keyfile: Annotated[Path | None, typer.Option(metavar="PEM", help="The certificate's key.")] = None,
     workers: WorkersOption = None,
     project: NamedProject = None,
-    protocol: Protocol = None,
-    fold: Fold = None,
-    seed: Seed = None,
-    detector: Detector = None,
+    protocol: ProtocolOption = None,
+    fold: FoldOption = None,
+    seed: SeedOption = None,
+    detector: DetectorOption = None,
     backbone: BackboneOption = None,
 ) -> None:
     """Score over HTTP: POST /score takes a file as its body, and GET / is a page for trying it with a camera."""

@@ -13,12 +13,13 @@ import typer
 from padflow.cli.model_choice import ModelChoice, choose, find_servable
 from padflow.cli.options import (
     BackboneOption,
-    Detector,
-    Fold,
+    DetectorOption,
+    FoldOption,
     ModelArgument,
     NamedProject,
-    Protocol,
-    Seed,
+    PretrainedDetectorOption,
+    ProtocolOption,
+    SeedOption,
     WorkersOption,
     say,
 )
@@ -36,10 +37,10 @@ def score(
     whole: Annotated[bool, typer.Option(help="--no-whole reads only the model's ingest.max_seconds.")] = True,
     workers: WorkersOption = None,
     project: NamedProject = None,
-    protocol: Protocol = None,
-    fold: Fold = None,
-    seed: Seed = None,
-    detector: Detector = None,
+    protocol: ProtocolOption = None,
+    fold: FoldOption = None,
+    seed: SeedOption = None,
+    detector: DetectorOption = None,
     backbone: BackboneOption = None,
 ) -> None:
     """Score videos and stills into a table: path, score, verdict, and why and when a file is an attack."""
@@ -66,7 +67,7 @@ def score(
     say(", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
 
 
-@app.command(context_settings={"allow_extra_args": True})  # Typer's own complaint would quote them, secrets and all
+@app.command(context_settings={"allow_extra_args": True})  # Typer's error would quote them, and any password
 def watch(
     context: typer.Context,
     model: ModelArgument,
@@ -76,16 +77,16 @@ def watch(
     ],
     annotate: Annotated[Path | None, typer.Option(metavar="OUT.mp4", help="Also write an annotated video.")] = None,
     clip_seconds: Annotated[
-        float | None, typer.Option(min=0.1, metavar="S", help="Video in each decision of a summary model.")
+        float | None, typer.Option(min=0.1, metavar="S", help="Seconds of video per decision of a summary model.")
     ] = None,
     give_up_after: Annotated[
         float | None, typer.Option(min=0, metavar="S", help="Stop when a stream is gone this long. Default: never.")
     ] = None,
     project: NamedProject = None,
-    protocol: Protocol = None,
-    fold: Fold = None,
-    seed: Seed = None,
-    detector: Detector = None,
+    protocol: ProtocolOption = None,
+    fold: FoldOption = None,
+    seed: SeedOption = None,
+    detector: DetectorOption = None,
     backbone: BackboneOption = None,
 ) -> None:
     """Judge everyone in a file, a camera or a stream: a JSON line per decision."""
@@ -93,7 +94,7 @@ def watch(
         raise PadflowError("watch takes one MODEL and one SOURCE. Put quotes around a URL or a name with spaces.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # before NumPy is imported, whose idle threads would spin
-    lines, sys.stdout = sys.stdout, sys.stderr  # whatever a library or a plug-in prints is no decision
+    lines, sys.stdout = sys.stdout, sys.stderr  # keeps what libraries and plug-ins print out of the JSON lines
     try:
         import cv2
 
@@ -124,12 +125,10 @@ def export(
     destination: Annotated[Path, typer.Argument(metavar="DEST", help="The bundle's folder.")],
     format: Annotated[Literal["onnx", "coreml"], typer.Option(help="coreml adds a Core ML package.")] = "onnx",
     project: NamedProject = None,
-    protocol: Protocol = None,
-    fold: Fold = None,
-    seed: Seed = None,
-    detector: Annotated[
-        str | None, typer.Option(metavar="NAME", help="For pretrained: yuface, hub or YuNet's ONNX file.")
-    ] = None,
+    protocol: ProtocolOption = None,
+    fold: FoldOption = None,
+    seed: SeedOption = None,
+    detector: PretrainedDetectorOption = None,
     backbone: BackboneOption = None,
 ) -> None:
     """Write a self-contained bundle: the network, its preprocessing, its threshold and a model card."""

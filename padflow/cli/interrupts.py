@@ -9,30 +9,30 @@ import threading
 from typing import Any
 
 INTERRUPTED = 130
-PATIENCE_SECONDS = 30
+SHUTDOWN_TIMEOUT_SECONDS = 30
 
 pressed = threading.Event()
 
 
 def handle_ctrl_c() -> None:
-    """Unless it is ignored, as it is for a job that a script starts in the background."""
+    """Install the handler, unless SIGINT is ignored, as it is for a script's background job."""
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _stop)
 
 
 def _stop(*_: object) -> None:
-    """Unwind as usual, but say nothing of the errors that follow. A second Ctrl-C, or a long wait, ends at once."""
+    """Raise KeyboardInterrupt and silence the errors that follow. A second Ctrl-C, or a timeout, exits at once."""
     pressed.set()
     signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
     logging.disable()
     sys.excepthook = threading.excepthook = lambda *_: None  # type: ignore[assignment]
     sys.unraisablehook = _raise_again
-    _after(PATIENCE_SECONDS, lambda: os._exit(INTERRUPTED))
+    _after(SHUTDOWN_TIMEOUT_SECONDS, lambda: os._exit(INTERRUPTED))
     raise KeyboardInterrupt
 
 
 def _raise_again(unraisable: Any) -> None:
-    """Python discards an exception in a finaliser or an exit handler, and the command would go on."""
+    """Interrupt again, since Python discards a KeyboardInterrupt raised in a finaliser or an exit handler."""
     if issubclass(unraisable.exc_type, KeyboardInterrupt):
         signal.signal(signal.SIGINT, _stop)
         _after(0.05, _thread.interrupt_main)

@@ -50,7 +50,8 @@ def metrics(
     if as_json:
         measured = {name: _without_nan(asdict(measure(file.scores, threshold))) for name, file in files.items()}
         for name, file in files.items():
-            measured[name] |= {"by_own_verdicts": _without_nan(rates)} if (rates := _by_own_verdicts(file)) else {}
+            if rates := _by_own_verdicts(file):
+                measured[name]["by_own_verdicts"] = _without_nan(rates)
         print(json.dumps({"threshold": threshold, "dev": None, "test": None} | measured, indent=2, allow_nan=False))
     else:
         print("\n".join(_table(files, threshold)))
@@ -80,7 +81,8 @@ def _table(files: Mapping[str, ScoreFile], threshold: float) -> Iterator[str]:
 
     types = sorted({name for file in files.values() for name in file.scores.by_type})
     columns = []
-    for name, scores in ((name, file.scores) for name, file in files.items()):
+    for name, file in files.items():
+        scores = file.scores
         measured = measure(scores, threshold)
         column = {"": name, "APCER, worst type": shown(measured.apcer)}
         column |= {f"  {kind}": shown(measured.apcer_by_type.get(kind, math.nan)) for kind in types if len(types) > 1}
@@ -91,7 +93,7 @@ def _table(files: Mapping[str, ScoreFile], threshold: float) -> Iterator[str]:
             column[f"BPCER at APCER {percent}%"] = mark + shown(bpcer_at_apcer(scores, percent))
         column["Bona fide / attacks"] = f"{len(scores.bona_fide)} / {len(scores.attacks)}"
         column["  with no score, left out"] = " / ".join(map(str, scores.unscored.values()))
-        for metric, rate in _by_own_verdicts(files[name]).items():
+        for metric, rate in _by_own_verdicts(file).items():
             column[f"{metric.upper()} by the file's own verdicts"] = shown(rate)
         columns.append(column)
     yield f"Threshold {threshold:.7g}, set at the equal error rate of dev. A score at or above it is accepted.\n"

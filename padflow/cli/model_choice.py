@@ -50,7 +50,7 @@ class Chosen:
     load: Callable[[], "Scorer"]
     max_seconds: float | None
     files: list[str]
-    """that no output may replace"""
+    """the model's files, which no output may replace"""
     caveat: str
 
 
@@ -67,11 +67,14 @@ def choose(choice: ModelChoice) -> Chosen:
         files = [str(choice.root / "params.yaml")]
         return Chosen(found.scorer, found.settings.ingest.max_seconds, files, found.caveat)
     manifest = bundle.read_manifest(folder)
+    caveat = manifest.caveat
+    if caveat is None:  # a bundle from padflow 0.1
+        caveat = unmeasured(manifest.model) if manifest.simulated_attacks else ""
     return Chosen(
         partial(bundle.open_bundle, folder, detector=choice.detector, plugin_project=choice.plugin_project),
         bundle.settings_of(folder, manifest).ingest.max_seconds,
         [str(folder / name) for name in bundle.CONTENTS],
-        unmeasured(manifest.model) * manifest.simulated_attacks if manifest.caveat is None else manifest.caveat,
+        caveat,
     )
 
 
@@ -84,9 +87,10 @@ def bundle_folder(choice: ModelChoice) -> Path | None:
     model, folder = choice.model, Path(choice.model)
     if shown(model) != model:
         raise PadflowError(f"MODEL is {shown(model)}. Give a model's name or a bundle's folder first, then the source.")
-    if is_pretrained(model) or (
-        folder.name == model and (not is_bundle(folder) or _settings_listing(choice.root, model))
-    ):
+    if is_pretrained(model):
+        return None
+    is_bare_name = folder.name == model
+    if is_bare_name and (not is_bundle(folder) or _settings_with_model(choice.root, model)):
         return None
     choice.refuse(RUN_OPTIONS, "chooses among a project's runs. A bundle holds only one.")
     choice.refuse(("backbone",), "is for pretrained. A bundle holds its own.")
@@ -104,7 +108,7 @@ def find_servable(choice: ModelChoice, *, current: bool = False) -> "Servable":
         settings = None
         # It needs no project, so a params.yaml of some other tool in this folder must not stop it.
         with nullcontext() if choice.project else suppress(PadflowError):
-            settings = None if weights else _settings_listing(root, model)
+            settings = None if weights else _settings_with_model(root, model)
         project = (root.resolve(), settings) if settings else None
         return find_pretrained(weights=weights, backbone=choice.backbone, detector=choice.detector, project=project)
     choice.refuse(("detector",), "is for a bundle or pretrained. A project's model uses features.detector.")
@@ -122,7 +126,7 @@ def find_servable(choice: ModelChoice, *, current: bool = False) -> "Servable":
     return trained
 
 
-def _settings_listing(root: Path, name: str) -> "Settings | None":
+def _settings_with_model(root: Path, name: str) -> "Settings | None":
     """The settings of the project in `root`, if there is one and it has this model."""
     if not (root / "params.yaml").is_file():
         return None

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from padflow.cli.options import BackboneOption
+from padflow.cli.options import AutoDetectorOption, BackboneOption
 from padflow.core.errors import PadflowError
 
 app = typer.Typer()
@@ -18,11 +18,11 @@ PAIRS = 6400
 def pretrain(
     portraits: Annotated[Path, typer.Argument(metavar="PORTRAITS", help="A folder of photos, each of a live person.")],
     destination: Annotated[Path, typer.Argument(metavar="DEST", help="A new or empty folder for the weights.")],
-    scenes: Annotated[Path | None, typer.Option(metavar="DIR", help="Photos with nobody in them, as places.")] = None,
+    scenes: Annotated[Path | None, typer.Option(metavar="DIR", help="Photos without people, as backgrounds.")] = None,
     pairs: Annotated[int, typer.Option(min=8, metavar="N", help="Simulated pairs to learn from.")] = PAIRS,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides every random choice.")] = 0,
     backbone: BackboneOption = None,
-    detector: Annotated[str, typer.Option(metavar="NAME", help="auto, yuface, hub or YuNet's ONNX file.")] = "auto",
+    detector: AutoDetectorOption = "auto",
 ) -> None:
     """Train a detector like `pretrained`, from portraits and the simulator alone."""
     if destination.is_file() or any(destination.glob("*")):
@@ -34,14 +34,13 @@ def pretrain(
     from padflow.settings.training import DINOV2
 
     def files_in(folder: Path) -> list[Path]:
-        if not folder.is_dir() or (names := listed([str(folder)], frames=False, skipped=lambda _: None)) == [
-            str(folder)
-        ]:
+        names = listed([str(folder)], frames=False, skipped=lambda _: None)
+        if names == [str(folder)]:  # `listed` returns the argument itself for a file, or a folder with no media
             raise PadflowError(f"{folder} is not a folder with pictures.")
         return [Path(name) for name in names]
 
     transformer = Transformer(backbone or DINOV2, owner="pretrained")
-    transformer.folder()  # a backbone that cannot be had stops it before the work
+    transformer.folder()  # fail now if the backbone is unavailable
     material = pretraining.read_material(files_in(portraits), files_in(scenes) if scenes else [], detector)
     destination.mkdir(parents=True, exist_ok=True)
     with progress_bar("pretrain"):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from padflow.cli.options import AutoDetectorOption
 from padflow.core.errors import PadflowError, VideoError, suggest
 
 app = typer.Typer()
@@ -27,7 +28,7 @@ def replay(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Decides every random choice.")] = 0,
     sham: Annotated[bool, typer.Option("--sham", help="The same camera with no screen.")] = False,
-    detector: Annotated[str, typer.Option(metavar="NAME", help="auto, yuface, hub or YuNet's ONNX file.")] = "auto",
+    detector: AutoDetectorOption = "auto",
 ) -> None:
     """Simulate a replay attack on one video, and print the values drawn as JSON."""
     import json

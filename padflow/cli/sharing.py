@@ -41,8 +41,12 @@ def extract(
         list[str] | None,
         typer.Option("--with", metavar="PART", help="Add your own columns, or names in place of pseudonyms."),
     ] = None,
-    protocol: Annotated[str | None, typer.Option(metavar="NAME", help="Whose splits. Default: the first.")] = None,
-    fold: Annotated[str | None, typer.Option(metavar="NAME", help="Of that protocol. Default: the first.")] = None,
+    protocol: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The protocol to split by. Default: the first.")
+    ] = None,
+    fold: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A fold of that protocol. Default: the first.")
+    ] = None,
     project: ProjectOption = HERE,
 ) -> None:
     """Write a feature as PNG files with labels and splits, for other training code."""
@@ -70,7 +74,9 @@ def forget(
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Remove. Without it, only list.")] = False,
     remote: Annotated[bool, typer.Option("--remote", help="Also from the project's own DVC remotes.")] = False,
-    dataset: Annotated[str | None, typer.Option(metavar="NAME", help="If several have such a subject.")] = None,
+    dataset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Needed if several datasets have this subject.")
+    ] = None,
     project: ProjectOption = HERE,
 ) -> None:
     """Remove all that derives from one person."""

@@ -17,7 +17,7 @@ def summarize(
     video: Annotated[Path, typer.Argument(metavar="IN", exists=True, help="A video, a still or a folder of frames.")],
     out: Annotated[Path, typer.Argument(metavar="OUT.png", dir_okay=False, help="The picture to write.")],
     noise_sigma: Annotated[
-        float, typer.Option(metavar="S", help="Of the noise before the Wiener filter; 0 is off.")
+        float, typer.Option(metavar="S", help="The standard deviation of the noise before the Wiener filter; 0 is off.")
     ] = NOISE_SIGMA,
 ) -> None:
     """Write one video's fused summary at full size. Needs no project."""

@@ -31,7 +31,7 @@ def is_writable(folder: Path) -> bool:
 
 
 def cache_folder(name: str) -> Path:
-    """For what padflow builds once for all projects, and can build again."""
+    """A cache that all projects share, for files that padflow can build again."""
     folder = Path(os.environ.get("PADFLOW_CACHE_DIR") or _user_folder("cache") / "padflow", name)
     return folder if is_writable(folder) else spare_folder(name)
 
@@ -74,7 +74,7 @@ def _replace_read_only_folders() -> None:
     for name, folders in usual.items():
         if name not in os.environ and not all(map(is_writable, folders)):
             os.environ[name] = str(spare_folder(name.lower()))
-    # One that exists may hold the user's profiles, and padflow's own server writes nothing there.
+    # An existing Prefect home may hold the user's profiles, and padflow's own server writes nothing there.
     prefect_home = Path(os.environ.get("PREFECT_HOME") or _home() / ".prefect").expanduser()
     if not os.path.exists(prefect_home) and not is_writable(prefect_home):  # noqa: PTH110  it never raises
         os.environ["PREFECT_HOME"] = str(spare_folder("prefect"))

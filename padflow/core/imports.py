@@ -12,7 +12,7 @@ from pathlib import Path
 def imported_files(name: str, file: Path, folders: Sequence[Path]) -> dict[str, Path]:
     """The module `name` in `file`, and all that it imports, directly or not, from the user's own code.
 
-    That is whatever lies in the module's package, in `folders`, or on a part of the path where pip installs nothing.
+    The user's code is the module's package, `folders`, and any entry of `sys.path` where pip installs nothing.
     """
     top = name.partition(".")[0]
     package_folder = file.parents[name.count(".") + (file.stem == "__init__")]
@@ -31,16 +31,16 @@ def imported_files(name: str, file: Path, folders: Sequence[Path]) -> dict[str, 
 
 
 def is_installed(path: Path) -> bool:
-    """Whether it belongs to Python itself or lies where pip installs."""
+    """Whether the path belongs to Python itself or lies where pip installs."""
     places = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     return any(path.absolute().is_relative_to(place) for place in places)
 
 
 def _imports_of(name: str, file: Path) -> Iterator[str]:
-    """Every name that may be a module that it runs, the packages above each included."""
+    """Every dotted name that importing this module may load, with each one's parent packages."""
     names = [name]
     package = name.split(".")[: None if file.stem == "__init__" else -1]
-    with suppress(SyntaxError, ValueError):  # importing it will say so
+    with suppress(SyntaxError, ValueError):  # the real import will report it
         for node in ast.walk(ast.parse(file.read_bytes())):
             if isinstance(node, ast.Import):
                 names += [alias.name for alias in node.names]

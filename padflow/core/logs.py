@@ -8,7 +8,7 @@ from contextlib import contextmanager
 LOGGER = logging.getLogger("padflow")
 
 
-class _Calling(logging.Handler):
+class _CallbackHandler(logging.Handler):
     def __init__(self, call: Callable[[int, str], None]) -> None:
         super().__init__()
         self.call = call
@@ -19,11 +19,11 @@ class _Calling(logging.Handler):
 
 @contextmanager
 def sending_logs(call: Callable[[int, str], None], level: int = logging.INFO) -> Iterator[None]:
-    """Pass each line, with its level, to `call`, unless an outer block already does. Afterwards all is as before."""
-    if any(isinstance(handler, _Calling) and handler.call is call for handler in LOGGER.handlers):
+    """Within this block, pass each log line and its level to `call`, unless an outer block already does."""
+    if any(isinstance(handler, _CallbackHandler) and handler.call is call for handler in LOGGER.handlers):
         yield
         return
-    handler, before = _Calling(call), (LOGGER.level, LOGGER.propagate)
+    handler, before = _CallbackHandler(call), (LOGGER.level, LOGGER.propagate)
     LOGGER.addHandler(handler)
     LOGGER.setLevel(min(level, LOGGER.level or level))
     LOGGER.propagate = False
@@ -41,7 +41,7 @@ def print_log(_level: int, line: str) -> None:
 
 @contextmanager
 def logs_silenced(level: int) -> Iterator[None]:
-    """For a library that logs its advice to the root logger, which also gives that logger a handler."""
+    """Drop records up to `level`, and remove the handler that a library adds by logging to the root logger."""
     before = logging.root.manager.disable
     logging.disable(max(before, level))
     try:

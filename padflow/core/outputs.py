@@ -29,7 +29,7 @@ def is_signed(command: str) -> Callable[[Path], bool]:
 def require_replaceable(
     out: Path, inputs: Iterable[str | PathLike[str]], is_earlier_output: Callable[[Path], bool]
 ) -> None:
-    """An input may be a folder of frames, which a new picture in it would change."""
+    """Raise unless `out` may be written. An input may be a folder of frames, so no output may go into it."""
     for source in inputs:
         if _is_same(out, source):
             raise PadflowError(f"{out} is an input, which would be lost. Choose another name.")

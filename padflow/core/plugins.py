@@ -1,4 +1,4 @@
-"""Finding datasets, variants, features and models by name, and knowing which code an outside one is.
+"""Finding datasets, variants, features and models by name, and tracking the source of outside plug-ins.
 
 A plug-in is one module with a `create` function: `padflow/<kind>/<name>.py`, a project's `plugins/<kind>/<name>.py`,
 or what an installed package lists under the entry point group `padflow.<kind>`. Hyphens in a name are underscores in
@@ -104,8 +104,8 @@ def culprit(error: BaseException) -> str | None:
 
 
 def describe_error(error: BaseException) -> str:
-    plugin = culprit(error)
-    return f"the plug-in {plugin} raised " * bool(plugin) + f"{type(error).__name__}: {error}"
+    plugin, text = culprit(error), f"{type(error).__name__}: {error}"
+    return f"the plug-in {plugin} raised {text}" if plugin else text
 
 
 def _names_in(folder: Path) -> list[str]:
@@ -114,7 +114,7 @@ def _names_in(folder: Path) -> list[str]:
 
 
 def _load(plugin: str, name: str, file: Path, folders: list[Path]) -> ModuleType:
-    """`folders` are those of its project, if it is not an installed one."""
+    """`folders` are the project's `plugins/<kind>`, `plugins` and root. An installed plug-in has none."""
     if name in _loaded and name in sys.modules:
         return sys.modules[name]
     below = [path for path in folders[1].rglob("*") if path.is_dir()] if folders else []

@@ -85,6 +85,6 @@ class Project:
         return TemporaryDirectory(prefix=TEMPORARY_PREFIX, dir=self.tmp_dir)
 
     def remove_temporary_folders(self) -> None:
-        """Those that a killed run left. Only the holder of the project's lock may call this."""
+        """Remove the folders that a killed run left. Only the holder of the project's lock may call this."""
         for folder in self.tmp_dir.glob(f"{TEMPORARY_PREFIX}*"):
             shutil.rmtree(folder, ignore_errors=True)

@@ -14,12 +14,12 @@ def name_key(name: str) -> str:
 
 @lru_cache(1 << 15)
 def person(subject: str) -> str:
-    """Who stays in one split: subjects that may be one person, such as `Zoë` and `Zoe`, or `007` and `7`."""
+    """Equal for subjects that may be one person, such as `Zoë` and `Zoe`, or `007` and `7`. They share a split."""
     return name_key(re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", unpadded(subject))))
 
 
 def unpadded(subject: str) -> str:
-    """Spreadsheets turn `007` into `7`, and pandas into `7.0`."""
+    """Drop leading zeros and a final `.0`, since spreadsheets turn `007` into `7`, and pandas into `7.0`."""
     return re.sub(r"(?<!\d)0+(?=\d)|(?<=\d)\.0$", "", subject)
 
 

@@ -55,7 +55,7 @@ def column_name(heading: str) -> str:
 
 
 def decode_text(content: bytes, origin: str, encoding: str | None = None, remedy: str = SAVE_AS_UTF_8) -> str:
-    """As its byte order mark says, else in `encoding`, else as UTF-8. Nothing is guessed: that would garble names."""
+    """Decode by the byte order mark, else in `encoding`, else as UTF-8. A guessed encoding could garble names."""
     marked = next((name for mark, name in _BYTE_ORDER_MARKS.items() if content.startswith(mark)), None)
     try:
         return content.decode(used := marked or encoding or "utf-8")
@@ -74,10 +74,8 @@ def texts_of_workbook(content: bytes, origin: str) -> dict[str, str]:
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for name in (sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible):
-            rows, text = (
-                workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False),
-                io.StringIO(),
-            )
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            text = io.StringIO()
             whole = ([int(c) if isinstance(c, float) and c.is_integer() else c for c in row] for row in rows)
             csv.writer(text, quoting=csv.QUOTE_ALL).writerows(whole)
             texts[name] = text.getvalue()
@@ -129,7 +127,7 @@ def parse_sheet(
             cells = (cells + [""] * width)[:width]
         lines.append(line)
         all_cells += cells
-    # A column with no name goes, such as the index that pandas writes.
+    # A column with no name is dropped, such as the index that pandas writes.
     return Sheet({name: all_cells[place::width] for place, name in enumerate(columns) if name}, lines)
 
 
@@ -139,7 +137,7 @@ def as_text(cell: str) -> str:
 
 
 def _only_table(sheets: Mapping[str, str], required: Sequence[str], aliases: Mapping[str, str], origin: str) -> str:
-    """The sheet that has the header. If none has, the first, whose error says what it lacks."""
+    """The sheet that has the header. If none has it, the first sheet, so that the error says what it lacks."""
     fitting = []
     for name, text in sheets.items():
         with suppress(PadflowError):
@@ -176,7 +174,7 @@ def _find_header(
         raise PadflowError(f"{origin} is empty. Its header must name: {wanted}.")
 
     def fit(found: tuple[str, int, list[str]]) -> tuple[int, ...]:
-        """A title can be a column's name, such as "Video". The header then names more of the known columns."""
+        """A title row such as "Video" can look like a header, so prefer the row with more of the known columns."""
         _, line, columns = found
         return len({*required} & {*columns}), len({*aliases.values()} & {*columns}), -line, len(columns)
 

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class JobError(Exception):
-    """One video's work failed, for a reason that may pass unless it is an `UnusableVideoError`."""
+    """One video's job failed. A retry may succeed, unless this is an `UnusableVideoError`."""
 
 
 class UnusableVideoError(JobError):
@@ -54,7 +54,7 @@ class Workers:
         self._interrupted: Future[None] = Future()
 
     def run(self, call: Callable[[], T], timeout_seconds: float | None = None) -> T:
-        """Raises JobError for what is wrong with this call alone, and PadflowError for what is wrong with all."""
+        """Raises JobError if only this call failed, and PadflowError for a problem that would stop every call."""
         if self._interrupted.done():
             raise CancelledError
         try:
@@ -91,7 +91,7 @@ class Workers:
             pool.join()
 
     def _start(self) -> ProcessPool:
-        # A Dask worker is a daemon, which may have no children lest they be orphaned. These exit with their parent.
+        # Python forbids a daemon, such as a Dask worker, to have children. These are safe: they exit with their parent.
         multiprocessing.current_process().daemon = False
         pool = ProcessPool(1, initializer=_prepare, context=_Context())
         self._all.add(pool)
@@ -102,8 +102,8 @@ class _Process(SpawnProcess):
     _one_at_a_time = threading.Lock()
 
     def start(self) -> None:
-        """Without the user's script, which a spawned process would run again unless it has a `__main__` guard."""
-        with self._one_at_a_time, _deaf_to_ctrl_c():
+        """Hide the user's script, which a spawned process would run again unless it has a `__main__` guard."""
+        with self._one_at_a_time, _sigint_blocked():
             script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
             try:
                 super().start()
@@ -131,7 +131,7 @@ def _attempt(call: Callable[[], T]) -> T:
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
+def _sigint_blocked() -> Iterator[None]:
     """A process that starts in this block never gets SIGINT, not even while Python is still starting."""
     if not hasattr(signal, "pthread_sigmask"):
         yield

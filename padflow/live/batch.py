@@ -17,7 +17,7 @@ from padflow.live.verdict import judge
 
 
 def score_files(opener: Opener, names: Sequence[str], workers: int | None, *, whole: bool) -> Generator[Scored]:
-    """In the order of `names`. What is wrong with a file becomes its row. What is wrong with the model is raised."""
+    """Yield results in the order of `names`. A bad file gives an `error` row, and a faulty model raises."""
     with closing(ScoringPool(opener, workers)) as pool:
         waiting = deque(pool.submit(partial(_score, name, whole)) for name in names)
         while waiting:

@@ -38,7 +38,7 @@ COREML_FILES = tuple(
 )
 CONTENTS = (NETWORK, DETECTOR, COREML, CARD, MANIFEST)
 EARLIER_FEATURES = {("views", 1): "views@3.5"}
-"""what gives the pictures of an earlier version of a feature"""
+"""for (feature, earlier version), the feature that gives the same pictures today"""
 
 
 class Windows(Section):
@@ -54,9 +54,9 @@ class Manifest(Section):
     feature: str
     threshold: float
     simulated_attacks: bool
-    """whether those of train or dev were"""
+    """whether the attacks of train or dev were simulated"""
     caveat: str | None = None
-    """what is known of it on real attacks, if it has learned from none; padflow 0.1 wrote no such field"""
+    """how the model does on real attacks, if it was trained on none; None in a bundle from padflow 0.1"""
     schedule: Windows | Literal["whole video", "the model's own"]
     """the last means that the model's plug-in makes the inputs and the decisions"""
     detector: Literal["yuface", "detector.onnx"]
@@ -82,14 +82,14 @@ def open_bundle(folder: Path, *, detector: str | None = None, plugin_project: Pa
     manifest = read_manifest(folder)
     versions = {name: manifest.algorithms.get(name, 1) for name in OLDEST_SERVED}
     if not all(OLDEST_SERVED[name] <= version <= ALGORITHMS[name] for name, version in versions.items()):
-        raise _made_otherwise(folder, manifest)
+        raise _incompatible(folder, manifest)
     chosen = anchor_detector(detector, None) if detector else _own_detector(folder, manifest)
     settings = with_detector(settings_of(folder, manifest), chosen)
     _check_plugins(folder, manifest, plugin_project)
     name = EARLIER_FEATURES.get((manifest.feature, versions.get(manifest.feature, 0)), manifest.feature)
     feature = load_feature(name, settings, plugin_project)
     if not detector and versions.items() <= ALGORITHMS.items() and recipe_key(feature) != manifest.feature_key:
-        raise _made_otherwise(folder, manifest)
+        raise _incompatible(folder, manifest)
     network = onnx_network(_content(folder, manifest, NETWORK))
     scheme, predict = _serving(manifest, settings, network, plugin_project)
     return Scorer(
@@ -119,7 +119,7 @@ def settings_of(folder: Path, manifest: Manifest) -> Settings:
     try:
         return Settings.model_validate(manifest.settings)
     except ValidationError:
-        raise _made_otherwise(folder, manifest) from None
+        raise _incompatible(folder, manifest) from None
 
 
 def _serving(manifest: Manifest, settings: Settings, network: Network, root: Path | None) -> tuple[Scheme, Predict]:
@@ -165,7 +165,7 @@ def _content(folder: Path, manifest: Manifest, name: str) -> bytes:
     return content
 
 
-def _made_otherwise(folder: Path, manifest: Manifest) -> PadflowError:
+def _incompatible(folder: Path, manifest: Manifest) -> PadflowError:
     return PadflowError(
         f"{folder} was made by padflow {manifest.padflow}, with preprocessing that this one ({PACKAGE}) does not "
         "repeat, so its threshold would not hold. Install that version, or run the project and export again."

@@ -16,7 +16,7 @@ from padflow.live import bundle
 def replacing_bundle(destination: Path) -> Iterator[Path]:
     """Yield an empty folder, whose files then move to `destination`: a new or empty folder, or an earlier bundle.
 
-    That is left as it was unless all goes well.
+    `destination` is left unchanged if the block raises.
     """
     earlier, destination = _earlier_bundle(destination), destination.resolve()
     destination.parent.mkdir(parents=True, exist_ok=True)
@@ -51,6 +51,6 @@ def _earlier_bundle(destination: Path) -> set[str]:
 
 
 def _files_in(folder: Path) -> set[str]:
-    """And links, by relative path. Hidden ones are left out."""
+    """The relative paths of the files and links below `folder`, except hidden ones."""
     paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
     return {path.as_posix() for path in paths if not any(map(is_hidden, path.parts))}

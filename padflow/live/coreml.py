@@ -64,7 +64,7 @@ def write_coreml(model: Model, folder: Path, path: Path, manifest: Manifest) -> 
 
 
 def copy_coreml(source: Path, path: Path, manifest: Manifest) -> None:
-    """With this manifest's threshold in its metadata."""
+    """Copy a Core ML package, and put this manifest's threshold in its metadata."""
     _require_coremltools()
     with _quietly():
         from coremltools.models import MLModel

@@ -30,7 +30,7 @@ class Detector:
 
     def __init__(self, model: str | PathLike[str] = PRETRAINED, *, detector: str | None = None) -> None:
         self._scorer = open_model(model, detector=detector)
-        load_detector(self._scorer.detector)  # so that one that is missing is an error now
+        load_detector(self._scorer.detector)  # fail now if the face detector is missing
 
     @property
     def threshold(self) -> float:

@@ -36,7 +36,7 @@ def export(trained: Servable, destination: Path, *, coreml: bool = False) -> bun
 
 
 def write_bundle(trained: Servable, draft: Path, *, coreml: bool = False) -> bundle.Manifest:
-    """Into an empty folder."""
+    """Write the bundle's files into the empty folder `draft`."""
     model = trained.model()
     if coreml:
         check_convertible(trained.name, model)
@@ -63,7 +63,8 @@ def _manifest(trained: Servable, model: Model, draft: Path) -> bundle.Manifest:
     codes = {kind: plugins.code_of(plugins.find(kind, name, trained.root)) for kind, name in needed.items()}
     settings = without_paths({key: trained.settings.recipe()[key] for key in carried})
     own = {key: value for name in needed.values() for key, value in trained.settings.for_plugin(name).plugins.items()}
-    settings |= {"plugins": own} if own else {}
+    if own:
+        settings["plugins"] = own
     for key in ("detector", "extra"):
         settings["features"].pop(key, None)
     return bundle.Manifest(
@@ -83,7 +84,7 @@ def _manifest(trained: Servable, model: Model, draft: Path) -> bundle.Manifest:
 
 
 def _schedule(model: Model) -> Any:
-    """Where the network takes windows as they are, the bundle does without the model's plug-in."""
+    """The manifest's `schedule`. If the network takes windows unchanged, the bundle needs no model plug-in."""
     if type(model).prepare is Model.prepare and type(model).predictor is Model.predictor:
         if type(model.scheme) is Sliding:
             return asdict(model.scheme)

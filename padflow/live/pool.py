@@ -31,7 +31,7 @@ class ScoringPool:
         self._opener, self._workers, self._threads = opener, Workers(), ThreadPoolExecutor(self.size)
 
     def submit(self, job: Callable[[Scorer], T], timeout_seconds: float | None = None) -> Future[T]:
-        """The future raises JobError for what is wrong with this job, and PadflowError for a fault of the model."""
+        """The future raises JobError if only this job failed, and PadflowError if the model is faulty."""
         return self._threads.submit(self._run, partial(_in_worker, self._opener, job, HANG_SECONDS), timeout_seconds)
 
     def warm_up(self) -> float:
@@ -43,7 +43,7 @@ class ScoringPool:
         self._threads.shutdown(cancel_futures=True)
 
     def _run(self, call: Callable[[], T], timeout_seconds: float | None) -> T:
-        with suppress(WorkerDiedError):  # the file may be blameless: the worker was killed, or suspended for long
+        with suppress(WorkerDiedError):  # retry once, since the system may have killed or suspended the worker
             return self._workers.run(call, timeout_seconds)
         try:
             return self._workers.run(call, timeout_seconds)
@@ -52,7 +52,7 @@ class ScoringPool:
 
 
 _loaded: list[Scorer] = []
-"""In a worker, its model. The first job loads it, since through a job an error can reach the user."""
+"""In a worker, its model. The first job loads it, since an initializer's error would not reach the user."""
 
 
 def _in_worker(opener: Opener, job: Callable[[Scorer], T], hang_seconds: float) -> T:

@@ -52,7 +52,7 @@ def is_pretrained(model: str | PathLike[str]) -> bool:
 
 
 def own_weights(model: str | PathLike[str]) -> Path | None:
-    """Of a MODEL that `is_pretrained`. None stands for those that come with padflow."""
+    """The folder of weights of a MODEL that `is_pretrained`, or None for the weights that come with padflow."""
     return None if _is_the_name(model) else Path(model)
 
 

@@ -27,7 +27,7 @@ class Scored:
     """the main person's mean, from 0 to 1; None if there is nobody"""
     verdict: str
     faces: tuple[ScoredFace, ...] = ()
-    """the main person's first"""
+    """everyone in it, the main person first"""
     reason: str = ""
     """why the verdict is `attack`"""
     from_seconds: float | None = None

@@ -21,7 +21,7 @@ COLUMNS = ("path", "score", "verdict", "reason", "from_seconds", "to_seconds", "
 
 @contextmanager
 def score_table(out: Path, inputs: Sequence[str]) -> Iterator[Callable[[str, Scored], None]]:
-    """A function that adds a row. The file appears once it is complete; `-` is standard output."""
+    """Yield a function that adds a row. The file appears once it is complete; `-` is standard output."""
     with _opened(out, inputs) as stream:
         table = csv.writer(stream, lineterminator="\n")
         table.writerow(COLUMNS)

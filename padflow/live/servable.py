@@ -36,7 +36,7 @@ class Servable(ABC):
     @property
     @abstractmethod
     def caveat(self) -> str:
-        """What is known of it on real attacks, if it has learned from none."""
+        """How the model does on real attacks, if it was trained on none. Otherwise empty."""
 
     @abstractmethod
     def pictures(self, most: int) -> list[Image]:
@@ -50,12 +50,12 @@ class Servable(ABC):
         return anchor_detector(self.settings.features.detector, self.root)
 
     def model(self) -> Model:
-        """On the CPU: a window at a time gains nothing from a GPU, and each worker would take its memory."""
+        """Load it on the CPU: one window at a time gains nothing from a GPU, and each worker would take GPU memory."""
         training = self.settings.training.model_copy(update={"device": "cpu"})
         return load_model(self.name, self.settings.model_copy(update={"training": training}), self.root)
 
     def build(self) -> None:  # noqa: B027  Most have nothing to build.
-        """Make, once, whatever each worker would otherwise make for itself as it loads the model."""
+        """Build the model's cached files once, so that each worker does not build them for itself."""
 
     def scorer(self) -> Scorer:
         model = self.model()

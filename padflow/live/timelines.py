@@ -10,7 +10,7 @@ from padflow.media.frames import Frame
 from padflow.models.serving.decisions import video_score
 
 
-class Span(NamedTuple):
+class ScoredSpan(NamedTuple):
     """The part of the video since a person's previous decision, with the score that it got."""
 
     score: float
@@ -24,11 +24,13 @@ class Timeline:
     first_face: Box
     first_seconds: float
     """where and when the person was first seen"""
-    spans: list[Span] = field(default_factory=list)
+    spans: list[ScoredSpan] = field(default_factory=list)
     sizes: list[float] = field(default_factory=list)
+    """the face's size, sampled once per span"""
     start: float | None = None
     end: float = 0.0
     seconds_in_view: float = 0.0
+    """these three describe the span that has no decision yet"""
 
     @property
     def score(self) -> float:
@@ -51,7 +53,8 @@ class Timelines:
             own = self.people[key]
             own.start = frame.time_seconds if own.start is None else own.start
             own.end, own.seconds_in_view = frame.time_seconds + frame_seconds, own.seconds_in_view + frame_seconds
-            own.sizes += [max(face.width, face.height)] * (len(own.sizes) <= len(own.spans))
+            if len(own.sizes) <= len(own.spans):
+                own.sizes.append(max(face.width, face.height))
         self._record(decision for decision in decided if decision.frame > frame.index)
 
     def finish(self) -> None:
@@ -64,5 +67,5 @@ class Timelines:
         for decision in decided:
             own = self.people[MAIN if decision.main else decision.track]
             start = own.end if own.start is None else own.start
-            own.spans.append(Span(decision.score, start, own.end, own.seconds_in_view))
+            own.spans.append(ScoredSpan(decision.score, start, own.end, own.seconds_in_view))
             own.start, own.seconds_in_view = None, 0.0

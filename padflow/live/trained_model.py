@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from padflow.core.records import Image
+from padflow.core.templates import render_template
 from padflow.live.bundle import Manifest
 from padflow.live.servable import Servable
 from padflow.models.serving.decisions import Sliding
@@ -19,7 +19,7 @@ from padflow.store.feature_files import FeatureFile
 
 @dataclass(frozen=True)
 class SplitCounts:
-    """Of the rows that count in one split."""
+    """The subjects and usable videos of one split."""
 
     subjects: int
     bona_fide: int
@@ -50,22 +50,22 @@ class Trained(Servable):
     def caveat(self) -> str:
         if self.name in self.settings.external:
             return trained_elsewhere(self.name)
-        untaught = learns_from_simulation(self.name, self.splits["train"].simulated)
-        return on_real_attacks(self.name, self.settings) if untaught else ""
+        simulated_only = learns_from_simulation(self.name, self.splits["train"].simulated)
+        return on_real_attacks(self.name, self.settings) if simulated_only else ""
 
     def pictures(self, most: int) -> list[Image]:
         return [np.array(picture) for picture in islice(self.example.stream_images(), most)]
 
     def card(self, manifest: Manifest, *, coreml: bool) -> str:
-        environment = Environment(
-            loader=PackageLoader("padflow.live", ""),
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            keep_trailing_newline=True,
-        )
         model, (picture,) = self.model(), self.pictures(1)
         sliding = model.scheme if isinstance(model.scheme, Sliding) else None
         inputs = model.prepare((sliding.window([picture], 0) if sliding else picture[None])[None])
-        return environment.get_template("card.md.jinja").render(
-            trained=self, manifest=manifest, sliding=sliding, picture=picture.shape, inputs=inputs, coreml=coreml
-        )
+        values = {
+            "trained": self,
+            "manifest": manifest,
+            "sliding": sliding,
+            "picture": picture.shape,
+            "inputs": inputs,
+            "coreml": coreml,
+        }
+        return render_template("padflow.live", "card.md.jinja", values)

@@ -11,7 +11,7 @@ from padflow.core.records import ATTACK, BONA_FIDE, NO_FACE, Box, File, Source
 from padflow.features.tracking import SMALLEST_OTHER
 from padflow.live.result import Scored, ScoredFace
 from padflow.live.scorer import Scorer
-from padflow.live.timelines import Span, Timeline, Timelines
+from padflow.live.timelines import ScoredSpan, Timeline, Timelines
 from padflow.live.watcher import MAIN, Watcher
 from padflow.media.decode import Decoding
 from padflow.media.faces import load_detector
@@ -20,7 +20,7 @@ from padflow.media.preview import upright
 from padflow.models.serving.decisions import WholeVideo
 
 ATTACK_SECONDS = 2.0
-"""So long a run of attack decisions makes a person an attack, whatever their mean."""
+"""A run of attack decisions that lasts this long makes a person an attack, whatever their mean score."""
 
 LOW_SCORE, PART_OF_VIDEO, OTHER_FACE = "low_score", "part_of_video", "other_face"
 
@@ -57,11 +57,12 @@ class Evidence:
             return None
         timelines = [*self._people.values(), self._main_in_parts]
         scores = sorted({score for own in timelines for score in (own.score, *(span.score for span in own.spans))})
+        # Raising the threshold never turns an attack into bona fide, so a binary search finds where the verdict turns.
         first_attack = bisect_left(scores, True, key=lambda at: any(self._attacks(replace(self._scorer, threshold=at))))
         return scores[first_attack - 1]
 
     def _watched(self, decoding: Decoding, clip_seconds: float | None = None) -> dict[int, Timeline]:
-        """Those on whom there is a decision."""
+        """Run a watcher over the file, and return the timeline of each person who got a decision."""
         timelines = Timelines(Watcher(self._scorer, file=decoding.source.file, clip_seconds=clip_seconds))
         for frame in decoding:
             self._size = frame.width, frame.height
@@ -71,20 +72,20 @@ class Evidence:
 
     @cached_property
     def _main_in_parts(self) -> Timeline:
-        """A summary model's one decision cannot say when, so it judges the file again in short clips."""
+        """The main person's timeline. A summary model decides only once, so it judges the file again in short clips."""
         main = self._people[MAIN]
         if isinstance(self._scorer.scheme, WholeVideo) and not self._scorer.max_seconds and main.end > ATTACK_SECONDS:
             return self._watched(Decoding(self._decoding.source), ATTACK_SECONDS).get(MAIN, main)
         return main
 
-    def _attacks(self, scorer: Scorer) -> Iterator[tuple[str, Sequence[Span]]]:
+    def _attacks(self, scorer: Scorer) -> Iterator[tuple[str, Sequence[ScoredSpan]]]:
         """Each reason for the verdict `attack`, with the spans that show it."""
         least_size = SMALLEST_OTHER * median(self._people[MAIN].sizes)
         for key, own in sorted(self._people.items()):
             if median(own.sizes) >= least_size and (found := self._attack_by(key, scorer)):
                 yield found
 
-    def _attack_by(self, key: int, scorer: Scorer) -> tuple[str, Sequence[Span]] | None:
+    def _attack_by(self, key: int, scorer: Scorer) -> tuple[str, Sequence[ScoredSpan]] | None:
         own, is_main = self._people[key], key == MAIN
         if scorer.verdict(own.score) == ATTACK:
             return LOW_SCORE if is_main else OTHER_FACE, own.spans
@@ -99,7 +100,7 @@ class Evidence:
         return ScoredFace(box, own.score, verdict, key == MAIN, round(own.first_seconds, 2))
 
 
-def _long_attack(spans: Sequence[Span], scorer: Scorer) -> Sequence[Span]:
+def _long_attack(spans: Sequence[ScoredSpan], scorer: Scorer) -> Sequence[ScoredSpan]:
     """The first run of attack decisions that lasts `ATTACK_SECONDS`."""
     runs = (list(run) for verdict, run in groupby(spans, lambda span: scorer.verdict(span.score)) if verdict == ATTACK)
     return next((run for run in runs if round(sum(span.seconds_in_view for span in run), 3) >= ATTACK_SECONDS), [])

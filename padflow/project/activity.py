@@ -16,7 +16,7 @@ from padflow.core.project import Project
 FILE = "run.json"
 
 tell: ContextVar[Callable[[str], None]] = ContextVar("tell", default=lambda _: None)
-"""takes a line on the present work"""
+"""records a line that describes the current work"""
 
 
 class Activity(BaseModel):
@@ -36,7 +36,7 @@ class Activity(BaseModel):
 
 @contextmanager
 def announced(project: Project) -> Iterator[None]:
-    """Only the holder of the project's lock may call this."""
+    """Keep `run.json` up to date during this block. Only the holder of the project's lock may call this."""
     own, path = Activity(process=os.getpid(), host=socket.gethostname(), since=datetime.now()), project.state_dir / FILE
 
     def write(doing: str) -> None:
@@ -52,12 +52,12 @@ def announced(project: Project) -> Iterator[None]:
 
 
 def current_activity(project: Project) -> Activity | None:
-    """It does not try the lock, which could turn away a run that is just starting."""
+    """The run in progress, if any. Trying the lock instead could turn away a run that is just starting."""
     with suppress(OSError, ValidationError, psutil.Error):
         found = Activity.model_validate_json((project.state_dir / FILE).read_bytes())
         if not found.is_here:
             return found
-        process = psutil.Process(found.process)  # a killed run leaves its file, and its number may be used again
+        process = psutil.Process(found.process)  # a killed run leaves its file, and its process id may be reused
         if process.status() != psutil.STATUS_ZOMBIE and process.create_time() <= found.since.timestamp() + 2:
             return found
     return None

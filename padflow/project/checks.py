@@ -28,17 +28,21 @@ def plugins_in_use(
 def check_plugins(project: Project, settings: Settings) -> None:
     plugins.reload_changed()
     for kind, name in plugins_in_use(project, settings, get_args(plugins.Kind)):
-        load_feature(name, settings, project.root) if kind == "features" else plugins.find(kind, name, project.root)
+        if kind == "features":
+            load_feature(name, settings, project.root)
+        else:
+            plugins.find(kind, name, project.root)
     if all(protocol.kind == TEST_ONLY for protocol in settings.protocols.values()):
-        for name in (name for name in settings.models if load_model(name, settings, project.root).needs_training):
-            raise PadflowError(
-                f"{name} needs training, but every protocol is {TEST_ONLY}. Add one that has a train split, or keep "
-                "only pretrained and the names under external in `models`."
-            )
+        for name in settings.models:
+            if load_model(name, settings, project.root).needs_training:
+                raise PadflowError(
+                    f"{name} needs training, but every protocol is {TEST_ONLY}. Add one that has a train split, or "
+                    "keep only pretrained and the names under external in `models`."
+                )
 
 
 def check_backbones(project: Project, settings: Settings) -> None:
-    """Find or download them."""
+    """Find or download every model's backbone."""
     for name in settings.models:
         for backbone in load_model(name, settings, project.root).backbones():
             backbone.folder()

@@ -45,7 +45,7 @@ def deps_of(project: Project, settings: Settings, stage: Stage) -> list[str]:
 
 
 def links_of(project: Project, settings: Settings, stage: Stage) -> list[str]:
-    """The first stage has the link to padflow's own version numbers, and the later ones depend on it."""
+    """The links that the stage declares as outputs. The first stage owns `VERSIONS_LINK`; later ones depend on it."""
     folders = dataset_folders(project, settings) if "datasets" in stage.plugins else []
     links = {
         DATA_LINK: any(_is_behind_data_link(project, folder) for folder in folders),
@@ -77,7 +77,7 @@ def make_links(project: Project, settings: Settings) -> None:
 
 
 def dataset_folders(project: Project, settings: Settings) -> list[Path]:
-    """Relative to the project where they lie in it."""
+    """Each dataset's folder, relative to the project if it is inside it."""
     folders = (Path(dataset.path) for dataset in settings.datasets.values())
     return list(dict.fromkeys(p.relative_to(project.root) if p.is_relative_to(project.root) else p for p in folders))
 

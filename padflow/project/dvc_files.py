@@ -80,7 +80,7 @@ def pipeline(project: Project, settings: Settings) -> dict[str, Any]:
         outs = [*(out for out in stage.outs if out.kept_by != "nobody"), *(Out(link, kept_by="git") for link in links)]
         entry = {
             "cmd": f"padflow {stage.name}",
-            "deps": [*stage.deps, *[VERSIONS_LINK] * (VERSIONS_LINK not in links), *deps],
+            "deps": [*stage.deps, *([] if VERSIONS_LINK in links else [VERSIONS_LINK]), *deps],
             "params": list(stage.params),
             "outs": [_out(out) for out in outs if out.path != MAIN_METRICS],
             "metrics": [_out(out) for out in outs if out.path == MAIN_METRICS],
@@ -102,10 +102,13 @@ def dvc_ignored() -> Iterator[str]:
 
 
 def mark_for_retry(project: Project, name: str, needs_retry: bool) -> None:
-    """DVC counts a stage as done once its command ends. One that left something to try again must run all the same."""
+    """Set `always_changed` on a stage with jobs to retry, which DVC would otherwise count as done."""
     document = read_document(path := project / "dvc.yaml")
     if (stage := document.get("stages", {}).get(name)) and stage.get(ALWAYS, False) != needs_retry:
-        stage.update({ALWAYS: True}) if needs_retry else stage.pop(ALWAYS)
+        if needs_retry:
+            stage[ALWAYS] = True
+        else:
+            del stage[ALWAYS]
         write_document(path, document)
 
 
@@ -115,7 +118,7 @@ def _out(out: Out) -> dict[str, dict[str, bool]]:
 
 
 def _merge_stage(stage: dict[str, Any], wanted: dict[str, Any]) -> None:
-    """Add what the stage lacks, and drop what padflow added and no longer needs. `meta` lists its `deps`."""
+    """Add what the stage lacks, and drop what padflow added and no longer needs. `meta` lists those `deps`."""
     meta = stage.get("meta", {})
     added = {*(meta.get(MANAGED_DEPS, ()) if isinstance(meta, dict) else ()), DATA_LINK, VERSIONS_LINK}
     for key in ("deps", "params", "outs", "metrics"):
@@ -123,7 +126,10 @@ def _merge_stage(stage: dict[str, Any], wanted: dict[str, Any]) -> None:
         for item in [item for item in present if path_of(item) in added - needed.keys()]:
             present.remove(item)
         present.extend(item for name, item in needed.items() if name not in map(path_of, present))
-        stage.update({key: present}) if present else stage.pop(key, None)
+        if present:
+            stage[key] = present
+        else:
+            stage.pop(key, None)
     if isinstance(meta, dict) and (MANAGED_DEPS in meta or "meta" in wanted):
         stage.setdefault("meta", meta)[MANAGED_DEPS] = wanted.get("meta", {}).get(MANAGED_DEPS, [])
 

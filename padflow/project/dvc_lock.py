@@ -78,5 +78,5 @@ def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]
 
 
 def path_of(entry: str | Mapping[str, Any]) -> str:
-    """Of an entry of a stage's `deps`, `params` or `outs`, which may carry options."""
+    """The path in an entry of a stage's `deps`, `params` or `outs`, which may carry options."""
     return entry if isinstance(entry, str) else next(iter(entry))

@@ -1,6 +1,6 @@
 """Taking results from DVC's cache, so that going back to an earlier setting or model computes nothing again.
 
-padflow keeps no copy of its own for this. `dvc gc` bounds what there is, and `forget` reaches it.
+padflow keeps no copy of its own for this. So `dvc gc` limits the disk use, and `forget` has nothing more to clear.
 """
 
 import json
@@ -45,7 +45,7 @@ def _is_whole(entry: CacheEntry, files: Mapping[str, str]) -> bool:
 
 
 def _recent_versions(context: StageContext, dvc_cache: Path) -> Iterator[dict[str, str]]:
-    """For each, where in DVC's cache its files are, by path in the project."""
+    """For each recent version of the stage, a map from its files' paths in the project to those in DVC's cache."""
 
     def place(md5: str) -> str:
         return f"{dvc_cache}/{md5[:2]}/{md5[2:]}"

@@ -19,7 +19,7 @@ from padflow.store.written import WrittenFiles
 
 
 class Erasure:
-    """What goes, by path relative to the project. Only files that padflow has recorded writing are among them."""
+    """The files to delete, relative to the project. It includes only files that padflow has recorded writing."""
 
     def __init__(self, project: Project, person: Person) -> None:
         self._project, self._person, digests = project, person, Digests(project)
@@ -48,7 +48,7 @@ class Erasure:
         for name, cache in self._caches.items():
             remove_file(cache.journal)
             if STAGES[name].per_video and (receipts := project / cache.receipts).exists():
-                # A failure's entry has no file to tell whose it is, so all of those go, and are tried again.
+                # A failure's entry has no file to tell whose it is, so all failures are dropped and retried.
                 others = {k: e for k, e in read_entries(receipts) if e.files and not any(map(person.owns, e.files))}
                 write_if_changed(receipts, entries_bytes(others))
         if (sent := project / paths.RECEIVED / "videos.parquet").exists():
@@ -68,7 +68,7 @@ class Erasure:
 
 
 def splits_without(project: Project, person: Person) -> dict[Path, bytes]:
-    """The new content of each table of splits that has the person. A slip in the user's table is an error."""
+    """The new content of each table of splits that has the person. Raises if the user's table is invalid."""
     content = {}
     for path in (project / paths.SPLITS, project / paths.SPLITS_COPY):
         rows = split_table.read_rows(path.read_bytes()) if path.exists() else []

@@ -19,7 +19,7 @@ MOST_PROBED = 40  # the estimate for more new videos is scaled up from this many
 
 
 def of_the_rest(project: Project, settings: Settings, workers: int) -> str:
-    """For a project whose manifest is up to date."""
+    """The estimate, in words, for the stages after ingest. The manifest must be up to date."""
     videos, decoded = tables.read_videos(project / tables.RAW_VIDEOS), set[str]()
     with suppress(DamagedFileError):
         decoded = set(read_table(project / tables.FEATURE_FILES, ["video_digest"])[0].to_pylist())
@@ -28,7 +28,7 @@ def of_the_rest(project: Project, settings: Settings, workers: int) -> str:
 
 
 def from_stage(context: StageContext, jobs: Sequence[Job]) -> costs.WorkEstimate:
-    """Of the first stale stage, whose first jobs these are, and of all that follows from them."""
+    """The cost of the first stale stage and of all later ones. `jobs` are that stage's first pending jobs."""
     project, settings, stage = context.project, context.settings, context.stage.name
     videos = list({video.video_id: video for job in jobs for video in job.videos}.values())
     if stage == "ingest":
@@ -46,15 +46,15 @@ def from_stage(context: StageContext, jobs: Sequence[Job]) -> costs.WorkEstimate
 
 def describe(project: Project, cost: costs.WorkEstimate, workers: int) -> str:
     free = shutil.disk_usage(project.root).free
-    return cost.describe(workers) + f", but only {costs.size_in_words(free)} is free" * (free < cost.disk_bytes)
+    warning = f", but only {costs.size_in_words(free)} is free" if free < cost.disk_bytes else ""
+    return cost.describe(workers) + warning
 
 
 def _training(project: Project, settings: Settings, videos: Sequence[Video]) -> costs.WorkEstimate:
     folds = len(settings.protocols)
     with suppress(DamagedFileError):
-        folds = len(
-            read_table(project / tables.FOLDS, ["protocol", "fold"]).group_by(["protocol", "fold"]).aggregate([])
-        )
+        table = read_table(project / tables.FOLDS, ["protocol", "fold"])
+        folds = len(table.group_by(["protocol", "fold"]).aggregate([]))
     return costs.of_training(videos, project, settings, folds)
 
 

@@ -12,7 +12,7 @@ from padflow.settings import Settings
 
 
 def complete_from_original(project: Project, settings: Settings) -> None:
-    """In such a copy, link the videos and model files that it lacks. The list of forgotten people is always current."""
+    """In such a copy, link the original's videos and model files, and copy its current `forgotten.txt`."""
     top, original = dvc_root(project.root), os.environ.get("DVC_ROOT")
     if not (top and original and top.is_relative_to(experiments := Path(original, ".dvc/tmp/exps").resolve())):
         return

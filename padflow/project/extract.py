@@ -30,8 +30,9 @@ def extract(
     fold: str | None = None,
 ) -> Path:
     destination, settings = destination.expanduser().resolve(), load_settings(project.params)
-    for part in set(parts) - set(PARTS):
-        raise PadflowError(f'--with "{part}" is not something that can be added. {suggest(part, PARTS)}')
+    for part in parts:
+        if part not in PARTS:
+            raise PadflowError(f'--with "{part}" is not something that can be added. {suggest(part, PARTS)}')
     check_destination(project, settings, destination)
     with explain_disk_full(), exclusive(project):
         require_current_features(project, settings)

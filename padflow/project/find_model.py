@@ -33,7 +33,7 @@ CARD_METRICS = ("apcer", "bpcer", "acer", "hter", "auc")
 def find_trained(
     project: Project, name: str, protocol: str | None = None, fold: str | None = None, seed: int | None = None
 ) -> Trained:
-    """The first protocol, fold and seed unless others are named. Nothing in the store is changed."""
+    """Use the first protocol, fold and seed unless others are named. Nothing in the store is changed."""
     settings, name = load_settings(project.params), name.lower()
     plugins.reload_changed()
     if name not in settings.models:
@@ -103,7 +103,7 @@ def _rows(project: Project, table: str, name: str, lack: str) -> pd.DataFrame:
 
 
 def _present_run(store: Store, settings: Settings, row: dict[str, Any]) -> tuple[Split, Run]:
-    """Plan the stages for this model alone. If any has work to do for it, what is stored is of other settings."""
+    """Plan the stages for this model alone. If any has work to do, the stored results are stale."""
     project, name, digests = store.project, row["model"], Digests(store.project)
 
     usable = set(store.videos.loc[store.videos["status"].isin(USABLE), "video_id"])
@@ -132,8 +132,8 @@ def _present_run(store: Store, settings: Settings, row: dict[str, Any]) -> tuple
 def _counts(split: Split, part: str) -> SplitCounts:
     rows = split.counted(part)
     rows = rows[rows["status"].isin(USABLE)]
-    counts = (int((rows["label"] == label).sum()) for label in (BONA_FIDE, ATTACK))
-    return SplitCounts(people(rows).nunique(), next(counts), next(counts), split.is_simulated(part))
+    bona_fide, attack = (int((rows["label"] == label).sum()) for label in (BONA_FIDE, ATTACK))
+    return SplitCounts(people(rows).nunique(), bona_fide, attack, split.is_simulated(part))
 
 
 def _stale(name: str, why: str) -> PadflowError:

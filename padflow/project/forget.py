@@ -35,7 +35,7 @@ CACHE = "DVC's cache"
 def forget(
     project: Project, subject: str, *, dataset: str | None, remotes: bool | Sequence[str], remove: bool
 ) -> Iterator[str]:
-    """Yield the listing, then act on it if `remove`. One that was interrupted is finished by calling it again.
+    """Yield the listing, then act on it if `remove`. Calling it again finishes an interrupted removal.
 
     `remotes` names the DVC remotes to clear. True is all of the project's own.
     """
@@ -52,8 +52,9 @@ def forget(
             owners = Owners(project, current, history.raw_videos)
             person = owners.find(subject, dataset, settings.datasets)
             theirs = [video for video in (*current, *history.raw_videos) if person.is_in(video)]
-            objects, splits = history.objects_of(person), {} if settings.received else splits_without(project, person)
-            # After an earlier call, what the workspace has of everyone together was made without the person.
+            objects = history.objects_of(person)
+            splits = {} if settings.received else splits_without(project, person)
+            # If an earlier call removed the person, the present models and reports were made without them.
             in_workspace = not forgotten.has(person) or any(map(person.is_in, current))
             erasure = Erasure(project, person) if in_workspace else None
             cached = [Path(out.fs_path) for out in repo.index.outs if out.use_cache]
@@ -68,7 +69,7 @@ def forget(
                 for path, content in splits.items():
                     write_if_changed(path, content)
                 if erasure:
-                    # Or `dvc pull` would fetch their outputs, or fail for want of them.
+                    # Otherwise `dvc pull` would fetch these stages' outputs, or fail because they are gone.
                     dvc_lock.unlock(project, [name for name, stage in STAGES.items() if not stage.per_video])
                     erasure.carry_out()
                 history.delete(objects)
@@ -81,7 +82,7 @@ def forget(
                 _clear_working_records(project, person)
 
     for name in _namesakes(person, current):
-        yield f'Kept: "{name}" counts as another subject. If it is they, forget that name too.'
+        yield f'Kept: "{name}" counts as another subject. If that is the same person, forget that name too.'
     yield "Out of padflow's reach:"
     yield from (f"  {line}" for line in _out_of_reach(project, settings, person, theirs, cached))
     if left := [name for name in configured if name not in cleared]:
@@ -101,8 +102,9 @@ def _chosen_remotes(remotes: bool | Sequence[str], configured: Sequence[str]) ->
         raise PadflowError("This project has no DVC remote of its own. Leave out --remote.")
     if isinstance(remotes, bool):
         return list(configured) if remotes else []
-    for name in set(remotes) - set(configured):
-        raise PadflowError(f'"{name}" is not a DVC remote of this project. {suggest(name, configured)}')
+    for name in remotes:
+        if name not in configured:
+            raise PadflowError(f'"{name}" is not a DVC remote of this project. {suggest(name, configured)}')
     return list(remotes)
 
 
@@ -128,7 +130,8 @@ def _listing(
     yield f"Past commits that lose files, so that `dvc checkout` cannot restore them whole: {len(commits)}"
     yield from (f"  {commit}" for commit in commits)
     for video in person.refiled:
-        yield f'Kept: {video.path} was theirs, and is now "{video.subject}". If it is they, forget that name too.'
+        advice = "If that is the same person, forget that name too."
+        yield f'Kept: {video.path} was theirs, and is now "{video.subject}". {advice}'
 
 
 def _rotations_of(
@@ -161,7 +164,7 @@ def _drop_rotations(project: Project, rotations: Sequence[tuple[str, str]]) -> S
 
 
 def _clear_working_records(project: Project, person: Person) -> None:
-    """What padflow, Prefect and DVC remember of past runs, which has the names of files. All of it can be rebuilt."""
+    """Clear padflow's, Prefect's and DVC's records of past runs, which name files. All of them can be rebuilt."""
     Digests(project).clear()
     remove_file(project / paths.LAST_RUN)
     prefect_database.clear_history(project)

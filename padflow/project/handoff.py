@@ -51,7 +51,7 @@ def require_current_features(project: Project, settings: Settings) -> None:
 
 @contextmanager
 def logged_handoff(project: Project) -> Iterator[None]:
-    """For a block that uses the key of the pseudonyms, and adds to the log of who was handed what."""
+    """Restore the pseudonym key and the handoff log before the block, and back them up after it."""
     restore_handoff_records(project)
     if not (project.state_dir / KEY_FILE).exists():
         log.info("This folder has no handoff key, so one is made. Its pseudonyms will match no earlier handoff's.")

@@ -59,7 +59,7 @@ class History:
 
     @cached_property
     def raw_videos(self) -> list[Video]:
-        """Of every version whose tables can still be read."""
+        """The raw videos of every version whose tables can still be read."""
         return [video for videos in self._tables.values() for video in videos]
 
     def objects_of(self, person: Person) -> set[str]:
@@ -87,10 +87,11 @@ class History:
         return (theirs | self._stray_galleries(person)) - others  # equal bytes are one object, such as an empty table
 
     def delete(self, objects: set[str]) -> None:
-        """DVC assumes that a remote with a folder's listing has its files too, and would neither push nor miss them.
+        """Delete the objects from the cache and the remotes.
 
-        So on a remote, each of this project's listings that has lost a file goes first. One of the remaining files
-        takes its place, since only a listing tells whose those are when someone else is forgotten.
+        DVC assumes that a remote with a folder's `.dir` listing has all its files, and would not push them again. So on
+        a remote, each of this project's listings that loses a file is deleted first. A listing of the remaining files
+        replaces it, since a later `forget` can tell whose files those are only from their names.
         """
         ours = self._known | {oid for oid in self._strays if objects & set(self._files(oid).values())}
         for number, (place, store) in enumerate(self._object_stores.items()):
@@ -104,7 +105,7 @@ class History:
                     store.fs.remove([store.oid_to_path(oid) for oid in oids])
 
     def unaccounted(self, purged: set[str]) -> dict[str, int]:
-        """How many files each store has of which nothing says whom they show."""
+        """For each store, how many files cannot be attributed to any subject."""
         attributed = {oid for folder in self._strays for name, oid in self._files(folder).items() if owner_of(name)}
         counts = {
             place: len(held - self._known - self._strays - attributed - purged) for place, held in self.held.items()
@@ -164,12 +165,12 @@ def _add_listing(store: Any, files: Mapping[str, str]) -> None:
 def _object_ids(store: Any, place: str) -> set[str]:
     try:
         return set(store.all())
-    except Exception as error:  # each kind of remote has errors of its own, such as botocore's for want of credentials
+    except Exception as error:  # each kind of remote has errors of its own, such as botocore's for missing credentials
         raise PadflowError(f"Nothing was removed, since {place} cannot be listed: {error}") from error
 
 
 def _versions(project: Project) -> Iterator[Version]:
-    """Of all branches, experiments and stashes, then of the runs on this machine."""
+    """The `dvc.lock` of every branch, experiment and stash, then those archived by runs on this machine."""
     commits = git(root, "log", "--all", "--format=%h %s").split("\n")[:-1] if git_root(root := project.root) else []
     asked = "".join(f"{commit.split()[0]}:./dvc.lock\n" for commit in commits)
     blobs = git(root, "cat-file", "--batch-check=%(objectname)", text_in=asked).splitlines() if commits else []

@@ -59,7 +59,8 @@ def init_project(
         settings, notices = received.settings_from(package := package.expanduser().resolve(), data)
     else:
         settings, notices = with_overrides(Settings(), _starting_point(project, data, experiment)), []
-    start, settings = settings, with_overrides(settings, assignments)
+    start = settings
+    settings = with_overrides(start, assignments)
     received.require_as_sent(settings, start)
     settings = with_overrides(
         settings, [f"features.detector={json.dumps(resolve_detector(settings.features.detector))}"]

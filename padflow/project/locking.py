@@ -31,7 +31,7 @@ def exclusive(project: Project) -> Iterator[None]:
         lock.acquire(timeout=0.2 if is_soft else 0)  # the first try only removes a dead holder's file
     except Timeout:
         who = found.holder if (found := current_activity(project)) else "just started"
-        advice = "Wait for it, or stop it." + is_soft * f" If it has ended, delete {path}."
+        advice = "Wait for it, or stop it." + (f" If it has ended, delete {path}." if is_soft else "")
         raise BusyError(f"Another padflow run is working on this project ({who}). {advice}") from None
     try:
         with announced(project):

@@ -15,13 +15,13 @@ from padflow.project.locking import supports_locks
 
 DATABASE = "prefect.db"
 CREATED = "created"
-"""A file that marks the database as complete. One whose creation was killed cannot be opened again."""
+"""A file that marks the database as complete. Prefect cannot open a database whose creation was interrupted."""
 HISTORY_TABLES = ("flow_run", "task_run", "log", "artifact", "event")
 
 
 @contextmanager
 def prefect_home(project: Project) -> Iterator[Path]:
-    """A folder for each version of Prefect, since one refuses a database that a later one has migrated.
+    """A folder for each version of Prefect, since Prefect refuses a database that a later version has migrated.
 
     SQLite needs locks. Where the project's file system has none, the history lasts only as long as the server.
     """
@@ -35,7 +35,7 @@ def prefect_home(project: Project) -> Iterator[Path]:
 
 
 def mark_created(home: Path) -> None:
-    """Once the server has started, and before any flow has run. A new database is then still empty."""
+    """Call this after the server has started and before any flow runs: a new database is saved as the empty one."""
     if not (home / CREATED).exists():
         with (
             suppress(OSError, sqlite3.Error),

@@ -29,7 +29,7 @@ from padflow.project.prefect_database import DATABASE, mark_created, prefect_hom
 
 @contextmanager
 def prefect_server(project: Project) -> Iterator[None]:
-    """Prefect's account of each task goes to the server alone, since the terminal has padflow's."""
+    """Provide a server for this block, and keep Prefect's log off the terminal, which shows padflow's."""
 
     def is_about_the_server(record: logging.LogRecord) -> bool:
         return record.name.startswith("uvicorn") and record.levelno >= logging.ERROR
@@ -51,7 +51,7 @@ def prefect_server(project: Project) -> Iterator[None]:
 
 @contextmanager
 def local_server(project: Project, *, temporary: bool, port: int = 0) -> Iterator[tuple[str, str]]:
-    """Serve on loopback, and yield the address and a new `user:password`. Only a lasting server schedules."""
+    """Serve on loopback, and yield the address and a new `user:password`. A temporary server runs no schedules."""
     with root_logger_restored():
         from prefect.server.api.server import create_app
         from prefect.server.database.dependencies import temporary_database_interface

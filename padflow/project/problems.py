@@ -11,7 +11,7 @@ from padflow.store.tables import current_videos
 
 
 def problems_of(project: Project) -> dict[str, list[str]]:
-    """`path: reason` by status. A variant is named only if its parent is sound."""
+    """`path: reason` by status. A variant is named only if its parent does not have the same status."""
     try:
         videos = current_videos(project).select(
             ["video_id", "parent_id", "dataset", "path", "variant", "status", "reason"]
@@ -26,7 +26,7 @@ def problems_of(project: Project) -> dict[str, list[str]]:
     problems: dict[str, list[str]] = {}
     for row in troubled:
         if row["variant"] == RAW or statuses.get(row["parent_id"]) != row["status"]:
-            path = f"{row['dataset']}/" * several + paths[row["video_id"].partition("-")[0]]
+            path = (f"{row['dataset']}/" if several else "") + paths[row["video_id"].partition("-")[0]]
             problems.setdefault(row["status"], []).append(f"{display_name(path, row['video_id'])}: {row['reason']}")
     return problems
 

@@ -36,10 +36,8 @@ def progress_bar(title: str) -> Iterator[None]:
         progress.update(bar, completed=fraction)
         now = time.monotonic()
         if 0 < fraction < 1 and now - told > TELL_EVERY_SECONDS:
-            told, line = (
-                now,
-                f"{description}: {fraction:.0%}, about {(now - start) * (1 - fraction) / fraction:.0f} s left",
-            )
+            told = now
+            line = f"{description}: {fraction:.0%}, about {(now - start) * (1 - fraction) / fraction:.0f} s left"
             activity.tell.get()(line)
             if progress.disable and now - logged > LOG_EVERY_SECONDS:
                 logged = now

@@ -1,4 +1,4 @@
-"""One run's hold on a project: its lock, its settings, its worker processes and, at the end, DVC's record."""
+"""The state of one run: the project's lock, its settings and the worker processes. At the end it updates DVC."""
 
 import gc
 import logging
@@ -41,7 +41,7 @@ _open: ContextVar["Session | None"] = ContextVar("session", default=None)
 
 
 @dataclass(frozen=True)
-class RunResult:
+class FlowResult:
     jobs: dict[str, int]
     """how many jobs each stage ran"""
     problems: dict[str, list[str]]
@@ -52,7 +52,7 @@ class RunResult:
 def open_session(
     project: str | PathLike[str], *, wait_for_copies: bool = False, accept_removals: bool = False
 ) -> Iterator["Session"]:
-    """Inside a session of the same project, this is that session. So the stage flows share the pipeline's."""
+    """Lock the project and open a session, or reuse the enclosing one, so that stage flows share the pipeline's."""
     place, outer = Project.at(project), _open.get()
     if outer and outer.project == place:
         yield outer
@@ -109,7 +109,7 @@ class Session:
         self._inputs_before = state_of(self._inputs)
 
     def stages(self, until: str, *, only_last: bool = False) -> list[Stage]:
-        """A stage by itself is refused while an earlier one has results of other settings, which it would misreport."""
+        """The stages to run. `only_last` is refused while an earlier stage's results are from other settings."""
         stages = stages_of(self.settings, until)
         if not only_last:
             return stages
@@ -120,14 +120,14 @@ class Session:
         return stages[-1:]
 
     def is_up_to_date(self, stages: Sequence[Stage]) -> bool:
-        """If so, they count as done, and no flow needs to run."""
+        """Whether none of the stages has work to do. If so, they are marked as done, and no flow needs to run."""
         try:
             for stage in stages:
                 with progress_bar(f"{stage.name}: checking"):
                     self._planned[stage.name] = context = self.context(stage)
                     if pending_jobs(context) is not None:
                         return False
-        except PadflowError:  # the flow meets it again, and so has it in its history
+        except PadflowError:  # the flow will raise it again, so that Prefect records it
             return False
         finally:
             self._digests.checkpoint()
@@ -137,7 +137,7 @@ class Session:
         return True
 
     def context(self, stage: Stage) -> StageContext:
-        """The one that `is_up_to_date` has already planned with, if there is one."""
+        """The stage's context. If `is_up_to_date` has already planned with one, that one is reused."""
         planned = self._planned.pop(stage.name, None)
         return planned or StageContext(self.project, self.settings, stage, self._digests, **self._options)
 
@@ -149,7 +149,7 @@ class Session:
         dvc_files.mark_for_retry(self.project, context.stage.name, output.needs_retry or context.cache.needs_retry)
         self._digests.checkpoint()
         self.jobs[context.stage.name] = jobs
-        context.memo.clear()  # it holds every row, in cycles
+        context.memo.clear()  # it holds every row, and reference cycles would keep it alive
         return output.notices
 
     @cached_property
@@ -158,8 +158,8 @@ class Session:
 
         return versioning.cache_folder(self.project) if dvc_root(self.project.root) else None
 
-    def result(self) -> RunResult:
-        return RunResult(dict(self.jobs), problems_of(self.project))
+    def result(self) -> FlowResult:
+        return FlowResult(dict(self.jobs), problems_of(self.project))
 
     def finish(self) -> None:
         self._digests.save()
@@ -172,7 +172,7 @@ class Session:
             log.warning(line)
 
     def log_headline(self) -> None:
-        """Of a run that has brought the results up to date."""
+        """Log the main result, if this run has brought the results up to date."""
         if self.jobs.keys() & {"evaluate", "report"}:
             from padflow.evaluation.results import RESULTS, read_results
             from padflow.report.headline import headline_text
@@ -181,7 +181,8 @@ class Session:
 
     def _record_in_dvc(self, root: Path) -> None:
         """Record the finished stages as `dvc repro` would have. Under `dvc repro`, only `data.dvc` is left to do."""
-        inputs, stages = state_of(self._inputs), [] if self._under_dvc else list(self.jobs)
+        inputs = state_of(self._inputs)
+        stages = [] if self._under_dvc else list(self.jobs)
         with_data = not self._under_dvc or ("ingest" in self.jobs and self._has_data_link)
 
         def stamp() -> bytes:
@@ -193,6 +194,7 @@ class Session:
             from padflow.project import versioning
 
             inputs_changed_during_run = inputs != self._inputs_before  # DVC would record them as they are now
-            versioning.commit(self.project, stages, with_data=with_data, stale=stages * inputs_changed_during_run)
+            stale = stages if inputs_changed_during_run else []
+            versioning.commit(self.project, stages, with_data=with_data, stale=stale)
             if not inputs_changed_during_run:
                 write_if_changed(self.project / LAST_RUN, stamp())

@@ -34,7 +34,7 @@ def status(project: Project, workers: int) -> Iterator[str]:
     for stage in stages_of(settings):
         name, context = stage.name, StageContext(project, settings, stage, digests)
         if first_stale:
-            yield "; ".join([f"{name:<9} waits for {first_stale}", *_not_yet_told(changes, name)])
+            yield "; ".join([f"{name:<9} waits for {first_stale}", *_pop_changes(changes, name)])
             continue
         try:
             jobs = pending_jobs(context)
@@ -46,17 +46,18 @@ def status(project: Project, workers: int) -> Iterator[str]:
             yield f"{name:<9} up to date"
             continue
         first_stale, cost = name, estimate.from_stage(context, jobs)
-        reasons = _not_yet_told(changes, name)
+        reasons = _pop_changes(changes, name)
         reasons += _changed_videos(context) if name == "ingest" else _counted("to compute", jobs)
         yield f"{name:<9} stale: {'; '.join(reasons) or 'its tables need writing again'}"
-    digests.save()
+    with suppress(OSError):  # as above
+        digests.save()
     if cost and cost.core_seconds:
         yield f"A run would take {estimate.describe(project, cost, workers)}."
     yield from describe_problems(problems_of(project))
 
 
-def _not_yet_told(changes: dict[str, set[str]], stage: str) -> list[str]:
-    """Take this stage's changes out, so that each is told at the first stage that it makes stale."""
+def _pop_changes(changes: dict[str, set[str]], stage: str) -> list[str]:
+    """Remove and return this stage's changes, so that each is reported only at the first stage that it affects."""
     own = [change for change, stages in changes.items() if stage in stages]
     for change in own:
         del changes[change]

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def upgrade(project: Project, stages: Mapping[str, Any], header: str, managed_deps: str) -> None:
-    """That version kept the splits, and so the subjects' names, in git, where `forget` cannot reach them.
+    """Version 0.1 kept the splits, and so the subjects' names, in git, where `forget` cannot reach them.
 
     `stages` are those of a new `dvc.yaml`, and `managed_deps` is the key under which it lists padflow's dependencies.
     """
@@ -38,14 +38,14 @@ def upgrade(project: Project, stages: Mapping[str, Any], header: str, managed_de
     edit(ignore, b"".join(line + b"\n" for line in lines if line != SPLITS_IN_GIT))
     log.info(f"{SPLITS} names people, so DVC now versions it in place of git. Commit that change.")
     if "DVC_STAGE" in os.environ:
-        log.info("DVC has read dvc.yaml as it was before this upgrade, so give its command once more afterwards.")
+        log.info("DVC has read dvc.yaml as it was before this upgrade, so run the same DVC command again afterwards.")
 
 
 def _upgrade_stage(project: Project, stage: dict[str, Any], new: Mapping[str, Any], managed_deps: str) -> None:
     """Take out what has changed. The caller then adds what the stage lacks."""
     linked = {"data"} if DATA_LINK in map(path_of, new["outs"]) else set()
     for dep in set(stage.get("deps", ())) - set(new.get("deps", ())):
-        # One that is absent would stop DVC, whoever added it.
+        # A missing dependency would stop DVC, so it is dropped even if the user added it.
         if dep.partition("/")[0] in linked or not ("$" in dep or (project / dep).exists()):
             stage.setdefault("meta", {}).setdefault(managed_deps, []).append(dep)
     for kind in stage.keys() & {"outs", "metrics"}:

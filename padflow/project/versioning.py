@@ -92,7 +92,7 @@ def commit(project: Project, stages: Sequence[str], *, with_data: bool = True, s
                     unreadable.append(entry)
                     if not is_stale:
                         name = getattr(error, "filename", entry)
-                        log.warning(f"DVC cannot read {name}, so it counts {target} as stale until that is mended.")
+                        log.warning(f"DVC cannot read {name}, so it counts {target} as stale until that is fixed.")
             for out in (out for out in stage.outs if out not in unreadable):
                 out.commit(relink=False)
             if unreadable and target in sources:
@@ -109,8 +109,8 @@ def push(project: Project, **config: Any) -> None:
     with repository(project, **config) as repo:
         try:
             repo.push(targets=None if Path(repo.root_dir) == project.root else [str(project.root)], recursive=True)
-        except Exception as error:  # each kind of remote has its own errors, such as botocore's for want of credentials
-            raise PadflowError(f"DVC's push failed: {error}\nMend that, and give the command again.") from error
+        except Exception as error:  # each kind of remote has its own errors, such as botocore's for missing credentials
+            raise PadflowError(f"DVC's push failed: {error}\nFix that, and run the command again.") from error
 
 
 def require_remote(project: Project) -> None:
@@ -120,14 +120,14 @@ def require_remote(project: Project) -> None:
 
 
 def own_remotes(repo: Repo) -> list[str]:
-    """Those that the repository defines or makes its default. DVC also knows the ones of the user's other work."""
+    """The remotes that this repository defines or uses by default, without the rest of DVC's global ones."""
     own = [repo.config.read(level) for level in Config.REPO_LEVELS]
     names = {name for config in own for name in (*config["remote"], config["core"].get("remote"))}
     return [name for name in repo.config["remote"] if name in names]
 
 
 def clear_records(project: Project, has_the_name: Callable[[Path], bool]) -> None:
-    """Remove what DVC keeps beside its objects, as far as it can name a person's files."""
+    """Remove DVC's logs, old listings and site cache, where they can name a person's files."""
     with repository(project) as repo:
         site_cache, legacy = repo.site_cache_dir, repo.cache.legacy
         for output in filter(has_the_name, Path(repo.tmp_dir).glob("exps/run/*/*.out")):  # of a queued experiment
@@ -173,7 +173,7 @@ def _dvc_errors() -> Iterator[None]:
 
 
 def _adapt_to_machine(dvc_dir: Path) -> None:
-    """Settings for this checkout alone, in `config.local`, so that DVC's own commands work here too."""
+    """Work around missing locks or a read-only site cache, in `config.local` so that DVC's own commands work too."""
     config, needed = Config(str(dvc_dir)), dict[str, Any]()
     if not config["core"].get("hardlink_lock") and not supports_locks(dvc_dir):
         needed["hardlink_lock"] = True

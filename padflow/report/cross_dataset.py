@@ -46,24 +46,24 @@ def _table(measured: pd.DataFrame, attacks: str) -> Table:
     each = by_run[figures].mean().join(by_run["too_few_attacks"].any()).reset_index()
     targets = list(each[where].drop_duplicates().itertuples(index=False))
     by_model = each.groupby("model", sort=False)[figures]
-    means = by_model.mean().where(by_model.count() == len(targets)).reset_index()  # none over only some targets
+    means = by_model.mean().where(by_model.count() == len(targets)).reset_index()  # NaN if a target is missing
     data = pd.concat([each, means.assign(protocol="", target=MEAN, too_few_attacks=False)], ignore_index=True)
     found = data.set_index(["model", *where]).to_dict("index")
-    columns = [*targets, *[("", MEAN)] * (len(targets) > 1)]
+    columns = [*targets, ("", MEAN)] if len(targets) > 1 else targets
     rows = [
         [Cell(model), *(_cell(found.get((model, *column), {}), metric) for column in columns for metric in SHOWN)]
         for model in means["model"]
     ]
     several = each["protocol"].nunique() > 1
-    titles = [f"{f'{protocol}: ' * several}→ {target}" if protocol else MEAN for protocol, target in columns]
+    title_form = "{protocol}: → {target}" if several else "→ {target}"
+    titles = [title_form.format(protocol=protocol, target=target) if protocol else MEAN for protocol, target in columns]
+    footnote = f" {TOO_FEW_ATTACKS}" if each["too_few_attacks"].any() else ""
     return Table(
         name=f"cross-dataset-{attacks}-targets",
         title="Across datasets",
         caption=f"On {attacks} attacks, in percent, as means over the seeds. HTER is at a threshold that the target "
         "had no part in. Many papers set it on the target instead; for that figure, see test_eer in the CSV. "
-        "TPR@1% is the share of bona fide videos accepted where 1% of attacks are."
-        + bool(each["too_few_attacks"].any())
-        * f" {TOO_FEW_ATTACKS}",
+        f"TPR@1% is the share of bona fide videos accepted where 1% of attacks are.{footnote}",
         groups=[("", 1), *((title, len(SHOWN)) for title in titles)],
         head=["Method", *(heading for _ in columns for heading in SHOWN.values())],
         rows=rows,

@@ -44,9 +44,9 @@ def _attacks(experiment: Experiment) -> str:
         "A good score here does not show that a detector stops real attacks."
     )
     trained_on = experiment.splits["train"].attacks
-    return text + f" Training used {trained_on} attacks." * (
-        trained_on != experiment.attacks and not experiment.is_test_only
-    )
+    if trained_on != experiment.attacks and not experiment.is_test_only:
+        text += f" Training used {trained_on} attacks."
+    return text
 
 
 def _thresholds(experiment: Experiment, models: Sequence[str], settings: Settings) -> str:
@@ -61,10 +61,19 @@ def _thresholds(experiment: Experiment, models: Sequence[str], settings: Setting
         where = f"the dev split: {_sized(dev)}" if len(experiment.folds) == 1 else "each fold's own dev split"
         start = "The others are set" if own else "Set"
         sentences.append(f"{start} at the equal error rate of {where}, with {dev.attacks} attacks.")
-        sentences += ["The table “Folds” describes each one."] * (len(experiment.folds) > 1)
+        if len(experiment.folds) > 1:
+            sentences.append("The table “Folds” describes each one.")
+    if not sentences:
+        return ""
     whose = "A fold's test videos" if len(experiment.folds) > 1 else "Test videos"
-    unknown = " padflow cannot tell how a threshold in the settings was chosen." * bool({*own} & {*settings.external})
-    return " ".join([*sentences, f"{whose} played no part{' here' * bool(unknown)}."]) + unknown if sentences else ""
+    if any(name in settings.external for name in own):
+        sentences += [
+            f"{whose} played no part here.",
+            "padflow cannot tell how a threshold in the settings was chosen.",
+        ]
+    else:
+        sentences.append(f"{whose} played no part.")
+    return " ".join(sentences)
 
 
 def _choice(experiment: Experiment, models: int) -> str:
@@ -112,7 +121,9 @@ def _left_out_of_compression(experiment: Experiment, settings: Settings) -> str:
     wanted = (test.bona_fide + test.attack) * len(ladder.kbps)
     points = max((result.bitrate for result in experiment.models.values()), key=len)
     left_out = wanted - sum(point.videos + point.unscored for point in points)
-    return bool(left_out) * (
+    if not left_out:
+        return ""
+    return (
         f"{left_out:,} of {wanted:,} bitrate copies of test videos were left out. No copy is made at or above its "
         "source's own bitrate, of a still, or of a video that failed."
     )

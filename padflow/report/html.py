@@ -3,8 +3,7 @@
 import base64
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from padflow.core.templates import render_template
 from padflow.report import words
 
 
@@ -13,12 +12,5 @@ def data_url(content: bytes, kind: str) -> str:
 
 
 def render(template: str, **values: Any) -> bytes:
-    environment = Environment(
-        loader=PackageLoader("padflow.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["data_url"] = data_url
-    return environment.get_template(template).render(words=words, **values).encode()
+    values["words"] = words
+    return render_template("padflow.report", f"templates/{template}", values, filters={"data_url": data_url}).encode()

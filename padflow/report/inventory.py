@@ -19,7 +19,7 @@ class StoredPreview(NamedTuple):
     """a sheet of thumbnails, relative to the project"""
     has_face: bool
     place: int = 0
-    """which of them it is"""
+    """the index of this video's thumbnail on the sheet"""
 
     @property
     def corner(self) -> tuple[int, int]:
@@ -65,12 +65,13 @@ class Inventory:
 
     def page(self, *, cost: str) -> str:
         """A page for `reports/`. It links to the thumbnails, so it holds no face itself."""
+        one_in = len(self.videos) // MOST_SHOWN + 1
         return render(
             "inventory.html",
             inventory=self,
             cost=cost,
-            subjects=_by_subject(self.videos[:: len(self.videos) // MOST_SHOWN + 1]),
-            one_in=len(self.videos) // MOST_SHOWN + 1,
+            subjects=_by_subject(self.videos[::one_in]),
+            one_in=one_in,
             counts=self._counts(),
             splits=SPLIT_NAMES,
             labels=LABELS,

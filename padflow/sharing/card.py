@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet as pq
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from padflow.core.keys import digest_of
 from padflow.core.records import ATTACK, RAW, SAMPLE_SUBJECT_PREFIX, SPLIT_NAMES
+from padflow.core.templates import render_template
 from padflow.core.versions import PACKAGE, STORE_FORMAT
 from padflow.sharing import layout
 from padflow.store import tables
@@ -43,23 +43,22 @@ def write_descriptions(package: Path, digests: Mapping[str, str], parts: Collect
     videos = tables.read_videos(package / tables.DECODED_VIDEOS)
     raw = [video for video in videos if video.variant == RAW]
     datasets = sorted({video.dataset for video in videos})
-    pages = Environment(loader=PackageLoader(__package__, ""), undefined=StrictUndefined, trim_blocks=True)
-    card = pages.get_template("card.md.jinja").render(
-        datasets=datasets,
-        raw=len(raw),
-        subjects=len({(video.dataset, video.subject) for video in raw}),
-        real_attacks=sum(video.label == ATTACK for video in raw),
-        samples=any(video.subject.startswith(SAMPLE_SUBJECT_PREFIX) for video in raw),
-        kinds=sorted({(video.variant, video.label) for video in videos}, key=lambda kind: (kind[0] != RAW, kind)),
-        counts=Counter((video.variant, video.label, video.split) for video in videos if video.usable),
-        unusable=Counter(video.status for video in videos if not video.usable),
-        splits=SPLIT_NAMES,
-        parts=parts,
-        scores=layout.METRICS in digests,
-        version=PACKAGE,
-        store_format=STORE_FORMAT,
-    )
-    (package / layout.CARD).write_text(card + "\n")
+    values = {
+        "datasets": datasets,
+        "raw": len(raw),
+        "subjects": len({(video.dataset, video.subject) for video in raw}),
+        "real_attacks": sum(video.label == ATTACK for video in raw),
+        "samples": any(video.subject.startswith(SAMPLE_SUBJECT_PREFIX) for video in raw),
+        "kinds": sorted({(video.variant, video.label) for video in videos}, key=lambda kind: (kind[0] != RAW, kind)),
+        "counts": Counter((video.variant, video.label, video.split) for video in videos if video.usable),
+        "unusable": Counter(video.status for video in videos if not video.usable),
+        "splits": SPLIT_NAMES,
+        "parts": parts,
+        "scores": layout.METRICS in digests,
+        "version": PACKAGE,
+        "store_format": STORE_FORMAT,
+    }
+    (package / layout.CARD).write_text(render_template("padflow.sharing", "card.md.jinja", values), encoding="utf-8")
     (package / layout.CROISSANT).write_text(json.dumps(_croissant(package, digests, datasets), indent=2) + "\n")
     return {name: digest_of(package / name) for name in (layout.CARD, layout.CROISSANT)}
 

@@ -23,7 +23,7 @@ from padflow.store.split import Split
 COLUMNS_PART, NAMES_PART = PARTS = ("columns", "names")
 SAMPLES_PER_SHARD = 2000
 NOTHING = "none"
-"""for an empty cell, from which a loader would infer another type for the column in each split"""
+"""replaces an empty cell, which could make a loader infer a different type for the column in each split"""
 
 
 class Sample(NamedTuple):
@@ -89,7 +89,9 @@ def write_folders(folder: Path, split: str, samples: Iterable[Sample]) -> None:
         for number, (key, png, facts) in enumerate(samples):
             (folder / split / (name := f"{facts['class_name']}/{key}.png")).write_bytes(png)
             row = facts | {"file_name": name}
-            table.writerows([as_text(str(cell)) for cell in cells] for cells in [row] * (not number) + [row.values()])
+            if number == 0:
+                table.writerow(map(as_text, row))
+            table.writerow(as_text(str(cell)) for cell in row.values())
 
 
 def write_shards(folder: Path, split: str, samples: Iterable[Sample]) -> None:

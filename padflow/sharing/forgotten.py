@@ -30,7 +30,7 @@ class Forgotten:
         self._former_names: dict[str, set[str]] = {}
 
     def __contains__(self, video: Video) -> bool:
-        """By name, or under any other name by content once the video is hashed."""
+        """Match by the subject's name, or by the video's content once it has been hashed."""
         by_name = self.has_subject(video.dataset, video.subject)
         return by_name or (bool(self._hashes) and key_of(video.digest) in self._hashes)
 
@@ -43,7 +43,7 @@ class Forgotten:
         return any(self.has_subject(name, part) for part in PurePosixPath(path).parts for name in names)
 
     def without_their_paths(self, notice: str, datasets: Collection[str]) -> str:
-        """A notice ends in a list of names or paths, and goes into the inventory and Prefect's log."""
+        """Redact forgotten subjects from a notice's list of paths, since it goes to the inventory and Prefect's log."""
         pieces = re.split(r"(: |, | and \d+ more|\.$|\. )", notice)
         return "".join("(a forgotten subject's)" if self.is_named_in(piece, datasets) else piece for piece in pieces)
 
@@ -64,7 +64,7 @@ class Forgotten:
             self._append([" ".join(_hashes_of(person)), _dataset_line(person.dataset, others)])
 
     def upgrade(self) -> None:
-        """padflow 0.1 wrote no line for the dataset. The manifest has it under the name that it had until now."""
+        """Add the `dataset` lines that padflow 0.1 did not write, with the names that the manifest has."""
         if self._hashes and not self._datasets:
             from padflow.store import tables
             from padflow.store.parquet import DamagedFileError

@@ -27,8 +27,10 @@ from padflow.store.parquet import read_table, table_bytes
 def check_request(
     project: Project, settings: Settings, destination: Path, parts: Collection[str], remote: str | None
 ) -> None:
-    for part in set(parts) - set(layout.PARTS):
-        raise PadflowError(f'--with "{part}" is not something that a package can hold. {suggest(part, layout.PARTS)}')
+    for part in parts:
+        if part not in layout.PARTS:
+            hint = suggest(part, layout.PARTS)
+            raise PadflowError(f'--with "{part}" is not something that a package can hold. {hint}')
     check_destination(project, settings, destination, remote)
 
 
@@ -84,14 +86,14 @@ def write_package(
     copies = list(_feature_files(project)) if layout.FEATURES_PART in parts else []
     if layout.VIDEOS_PART in parts:
         copies += [pair for video in videos for pair in _video_files(project, settings, video, renamed(video))]
+    if copies:  # keep faces out of a git repository around the package, even if the copying is killed
+        (package / ".gitignore").write_text("*\n")
     for done, (source, name) in enumerate(copies):
         (package / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, package / name)
         report_progress(done / len(copies))
     digests = digests_in(package)
     write_checksums(package, digests | write_descriptions(package, digests, parts))
-    if copies:  # faces must not slip into a git repository that the package lies in
-        (package / ".gitignore").write_text("*\n")
     subjects = {names.subject(video.dataset, video.subject) for video in videos}
     places = " and the remote ".join(map(str, filter(None, sent_to)))
     log_handoff(project, places, subjects, sorted(set(parts) - {layout.COLUMNS_PART}))

@@ -28,7 +28,7 @@ class Person:
     former_datasets: frozenset[str] = frozenset()
     """the names that their dataset has had before"""
     group_digests: frozenset[str] = frozenset()
-    """of the raw videos of every subject that has ever had one of theirs, and so may have shared a file with it"""
+    """of all videos of any subject under whom one of theirs was ever filed, since a subject's stills share files"""
 
     @property
     def datasets(self) -> list[str]:
@@ -42,11 +42,16 @@ class Person:
 
     def owns(self, name: str) -> bool:
         """Whether the per-video file `name` was made from one of their videos, or for a group may have been."""
-        return owner_of(name) in self._owners[PurePosixPath(name).stem.endswith(GROUP_MARK)]
+        is_group = PurePosixPath(name).stem.endswith(GROUP_MARK)
+        return owner_of(name) in (self._group_owners if is_group else self._owners)
 
     @cached_property
-    def _owners(self) -> list[set[str]]:
-        return [{digest[:OWNER_LENGTH] for digest in own} for own in (self.digests, self.digests | self.group_digests)]
+    def _owners(self) -> set[str]:
+        return {digest[:OWNER_LENGTH] for digest in self.digests}
+
+    @cached_property
+    def _group_owners(self) -> set[str]:
+        return self._owners | {digest[:OWNER_LENGTH] for digest in self.group_digests}
 
 
 class Owners:
@@ -60,7 +65,7 @@ class Owners:
             self._digests.setdefault(subject_hash(dataset, subject), set()).update({digest} - NO_CONTENT)
 
     def find(self, subject: str, dataset: str | None, configured: Collection[str]) -> Person:
-        """`dataset` may be any name that theirs has had. `configured` are the datasets in the settings."""
+        """`dataset` may be a present or a former name. `configured` are the datasets in the settings."""
         names = self._dataset_names(configured)
         candidates = [name for name, own in names.items() if dataset in (None, name, *own)]
         digests = {

@@ -8,6 +8,7 @@ from padflow.core.progress import report_detail, report_progress, titled_details
 from padflow.project import activity, progress_bar
 from padflow.project.locking import exclusive
 from padflow.project.status import status
+from padflow.store.digests import Digests
 from tests.projects import padflow
 from tests.stages import make_project, run_stages
 from tests.stores import make_store
@@ -42,3 +43,13 @@ def test_status_tells_of_a_run_in_progress_but_not_of_one_that_was_killed(tmp_pa
 
 def test_help_has_examples_and_the_models():
     assert {"Examples:", "finetune", "pretrained", "summary-gru"} <= set(padflow("--help").split())
+
+
+def test_status_finishes_where_the_digests_cannot_be_saved(tmp_path, monkeypatch):
+    def read_only(_):
+        raise PermissionError
+
+    project = make_project(tmp_path)
+    lines = list(status(project, 1))
+    monkeypatch.setattr(Digests, "save", read_only)
+    assert list(status(project, 1)) == lines

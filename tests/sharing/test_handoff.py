@@ -203,3 +203,13 @@ def test_a_package_cannot_write_outside_the_new_project(package, tmp_path):
     with pytest.raises(PadflowError, match="path inside the package"):
         init_project(tmp_path / "mine", package=package)
     assert not (tmp_path / "mine").exists()
+
+
+def test_git_ignores_a_package_before_its_first_face_is_copied(copy_of_finished, tmp_path, monkeypatch):
+    ignored = []
+    monkeypatch.setattr(
+        "padflow.sharing.handoff.report_progress",
+        lambda _: ignored.append(any(tmp_path.glob(".draft-*/package/.gitignore"))),
+    )
+    hand_off(Project.at(copy_of_finished), tmp_path / "package", ["features"])
+    assert set(ignored) == {True}

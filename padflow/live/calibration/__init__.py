@@ -42,7 +42,7 @@ def calibrate(
     workers: int | None = None,
     plugin_project: Path | None = None,
 ) -> Calibration:
-    """`model` may be a bundle's folder. Files of the dataset's test split are measured, but set nothing."""
+    """`model` may be a bundle's folder. Files of the test split are measured, but do not set the threshold."""
     listing = list_folder(data, dataset)
     for notice in listing.notices:
         log.warning(notice)
@@ -61,7 +61,7 @@ def calibrate(
 
 
 def _distinct(data: Path, videos: Sequence[Video]) -> list[Video]:
-    """A copy of a file is no further evidence. If either is in test, it stays there."""
+    """Drop duplicate files, which add no evidence. If one of the copies is in test, that one is kept."""
     kept: dict[str, Video] = {}
     for video in sorted(videos, key=lambda video: video.split != "test"):
         try:
@@ -87,7 +87,7 @@ def _for_threshold(rows: pd.DataFrame) -> Scores:
 
 
 def critical_thresholds(pool: ScoringPool, data: Path, videos: Sequence[Video]) -> list[float]:
-    """NaN for a file that has none."""
+    """For each file, the highest threshold that accepts it. NaN if it has no face or cannot be read."""
     sources = (Source(data / video.path, rotation=video.rotation) for video in videos)
     jobs, found = [pool.submit(partial(_critical_threshold, source)) for source in sources], list[float]()
     for video, job in zip(videos, jobs, strict=True):

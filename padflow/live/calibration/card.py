@@ -49,7 +49,7 @@ class Calibration:
         return "\n".join(lines) + "\n"
 
     def added_to(self, card: str) -> str:
-        """It takes the place of an earlier calibration."""
+        """The card with this calibration as its first section, in place of any earlier one."""
         title, _, rest = card.partition("\n")
         return f"{title}\n\n## Calibration\n\n{self.text()}\n{BEFORE}{rest.rpartition(BEFORE)[2]}"
 

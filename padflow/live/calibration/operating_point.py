@@ -42,9 +42,9 @@ class Target:
                 )
 
     def threshold(self, scores: Scores) -> float:
-        """A new file of the same kind is then an error with a probability of at most `rate`.
+        """The threshold at which a new file of the same kind is misjudged with a probability of at most `rate`.
 
-        It falls beyond the kth worst of n files with a probability of k / (n + 1), as in conformal prediction.
+        A new file is worse than the kth worst of n files with a probability of k / (n + 1), as in conformal prediction.
         """
         self.require_enough(scores)
         if self.metric == "EER":

@@ -10,7 +10,6 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
@@ -19,6 +18,7 @@ from padflow.core.errors import PadflowError, VideoError
 from padflow.core.files import write_if_changed
 from padflow.core.keys import digest_of, seed_of
 from padflow.core.records import Box, Image, Source
+from padflow.core.templates import render_template
 from padflow.media.decode import sample_frames
 from padflow.media.faces import load_detector
 from padflow.models.networks.hardware import pick_device, use_threads
@@ -131,10 +131,7 @@ def held_out_scores(
 
 
 def _card(facts: AdapterFacts) -> str:
-    environment = Environment(
-        loader=PackageLoader("padflow.models.vit", ""), undefined=StrictUndefined, keep_trailing_newline=True
-    )
-    return environment.get_template("card.md.jinja").render(facts=facts)
+    return render_template("padflow.models.vit", "card.md.jinja", {"facts": facts}, trim_blocks=False)
 
 
 def _distinct(paths: Sequence[Path]) -> list[Path]:
