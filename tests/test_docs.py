@@ -1,7 +1,8 @@
 """Follows the manual, so that it stays true.
 
-A page's shell and Python blocks run in order in one shell, beside a copy of the project that running.md makes. Its YAML
-blocks are read as settings, and its plug-ins go through the pipeline. Any other block must be named below.
+A page's shell and Python blocks run in order in one shell. A tutorial starts in an empty folder, and a reference page
+beside the project that the third tutorial makes. YAML blocks are read as settings, and plug-ins go through the
+pipeline. Any other block must be named below.
 """
 
 import json
@@ -11,31 +12,29 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 import pytest
-from huggingface_hub.constants import HF_HOME
 
 import padflow as library
-from padflow.media.pictures import save_picture
-from padflow.media.samples import sample_photos
 from padflow.settings import Settings
 from padflow.settings.file import parse_yaml, validate, with_overrides
-from tests.projects import SMALL, add_video, call, once, padflow, sample, wait_for
+from tests.projects import SMALL, call, once, padflow, sample, wait_for
 from tests.stages import make_project, run_stages
 
 ROOT = Path(__file__).parents[1]
-PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
+PAGES = {name: ROOT / f"{name}.md" for name in ("README", "CHANGELOG")}
+PAGES |= {path.relative_to(ROOT / "docs").as_posix()[:-3]: path for path in sorted((ROOT / "docs").rglob("*.md"))}
 FENCED = re.compile(r"^ *(```+|~~~+)([^\n]*)\n(.*?)^ *\1$", re.DOTALL | re.MULTILINE)
 
 # Blocks are named by how they begin. These take too long to run, so their commands are only checked.
 NOT_RUN = (
     "make demo",
     "make benchmarks",
-    "padflow init faces",
     "python -m benchmarks.real_attacks",
     "padflow pretrain",
     "python -m benchmarks.realism",
@@ -49,11 +48,12 @@ SHOWN = {
     "scores": "claimed_id,",
     "decision": '{"frame"',
 }
-# A diagram and equations, with nothing to run.
-FIGURES = ["raw videos →", "L(x) ="]
+# Equations, with nothing to run.
+FIGURES = ["L(x) ="]
 # tests/flows/test_prefect.py deploys a flow in this way, on a real server, and
 # tests/live/test_small_install.py makes this install.
 TESTED_ELSEWHERE = ("# deploy.py", "pip install -r requirements-serve.txt")
+ASK_THE_SCHEDULE = "env $(cat"
 
 
 class Block(NamedTuple):
@@ -72,7 +72,7 @@ EXAMPLES = [
     and block not in PLUGINS
     and not block.code.startswith(NOT_RUN + TESTED_ELSEWHERE)
 ]
-PAGES_WITH_OWN_TEST = {"README", "running", "live", "schedule"}
+PAGES_WITH_OWN_TEST = {"README", "live", *(page for page in PAGES if page.startswith("tutorials/"))}
 
 
 def block_of(start):
@@ -85,7 +85,7 @@ def prose(page):
 
 
 def steps(page):
-    blocks = [block for block in EXAMPLES if block.page == page]
+    blocks = [block for block in EXAMPLES if block.page == page and not block.code.startswith(ASK_THE_SCHEDULE)]
     return [f"python <<'END'\n{code}END\n" if language == "python" else code for _, language, code in blocks]
 
 
@@ -100,11 +100,11 @@ def follow(page, folder, **options):
 
 @pytest.fixture(scope="session")
 def example(common_folder):
-    """A folder with `clips` and the finished project `study`, as running.md leaves them. Do not change it."""
+    """A folder with `clips` and the finished project `study`, as the third tutorial makes them. Do not change it."""
 
     def make(folder):
         folder.mkdir()
-        follow("running", folder)
+        call(*shell(steps("tutorials/schedule")[0]), cwd=folder)
 
     return once(common_folder / "example", make)
 
@@ -131,9 +131,7 @@ def test_every_block_is_checked():
 
 
 @pytest.mark.parametrize("page", sorted({block.page for block in EXAMPLES} - PAGES_WITH_OWN_TEST))
-def test_the_examples_of_a_page_work(page, beside_example, program):
-    if any("curl " in step for step in steps(page)):
-        program("curl")
+def test_the_examples_of_a_page_work(page, beside_example):
     follow(page, beside_example)
 
 
@@ -157,31 +155,48 @@ def test_the_demos_model_scores_and_watches_as_shown(demo, tmp_path):
     assert list(decisions[0]) == list(json.loads(block_of(SHOWN["decision"]).code))
 
 
-def test_the_readme_leads_from_own_videos_to_a_report(samples, tmp_path):
-    for number, person in enumerate(["ada", "ben", "cyd"], 1):
-        add_video(tmp_path, person, sample(samples, number))
-    (tmp_path / "demo").mkdir()
-    for name, photo in zip(("photo", "replay"), sample_photos(), strict=True):  # in place of the demo's
-        save_picture(photo, tmp_path / f"demo/{name}.jpg")
-    (tmp_path / "data").rename(tmp_path / "videos")
-    (tmp_path / ".venv/bin").mkdir(parents=True)
-    (tmp_path / ".venv/bin/activate").touch()  # the tests' own environment is active already
-    follow("README", tmp_path, env=os.environ | {"HOME": str(tmp_path), "HF_HOME": HF_HOME})
-    assert (tmp_path / "study/reports/index.html").exists()
+def test_the_readme_scores_a_photo(demo, tmp_path):
+    (tmp_path / "demo").symlink_to(demo / "demo")
+    (tmp_path / ".venv").symlink_to(sys.prefix)
+    assert re.search(r"^demo/photo.jpg,0\.\d+,bona_fide,", follow("README", tmp_path), re.MULTILINE)
 
 
-def test_a_schedule_starts_and_its_server_answers(beside_example):
-    start, ask = steps("schedule")
+def test_the_first_tutorial_ends_in_a_detector_that_tells_a_replay(tmp_path):
+    verdicts = re.findall(r"(\w+)\.mp4,0\.\d+,(\w+),", follow("tutorials/train", tmp_path))
+    assert verdicts == [("clip", "bona_fide"), ("replay", "attack")]
+    assert {"index.html", "inventory.html"} <= {path.name for path in (tmp_path / "detector/reports").iterdir()}
+
+
+def test_the_second_tutorial_ends_in_a_cross_dataset_table(tmp_path):
+    printed = follow("tutorials/cross-dataset", tmp_path)
+    table = printed[printed.index(r"\begin{tabular}") : printed.index(r"\end{tabular}")]
+    assert all(word in table for word in ("lab-a", "lab-b", "pretrained", "lbp", "sbp", "HTER", "TPR"))
+    assert "test_eer" in (tmp_path / "paper/reports/tables/cross-dataset-simulated-targets.csv").read_text()
+
+
+def test_the_third_tutorial_schedules_a_project_and_hands_it_on(beside_example):
+    _, start, *rest = steps("tutorials/schedule")
     secret = beside_example / "study/.padflow/prefect.env"
     # `wait` keeps the shell until the schedule, which gets the same signal, has stopped.
     with subprocess.Popen(shell("trap wait TERM\n", start), cwd=beside_example, start_new_session=True) as schedule:
         try:
             wait_for(lambda: schedule.poll() is not None or (secret.exists() and secret.read_text()))
-            call(*shell(ask), cwd=beside_example / "study")
+            call(*shell(block_of(ASK_THE_SCHEDULE).code), cwd=beside_example)
             assert schedule.poll() is None
         finally:
             if schedule.poll() is None:
                 os.killpg(schedule.pid, signal.SIGTERM)
+    assert "1 new (bona_fide/padflow-sample-10/clip.mp4)" in call(*shell(*rest), cwd=beside_example).stdout
+    assert any((beside_example / "storage").rglob("*.dir"))
+    assert (beside_example / "theirs/reports/index.html").exists()
+
+
+def test_the_fourth_tutorial_gets_one_score_from_python_and_from_the_service(tmp_path, program):
+    program("curl")
+    printed = follow("tutorials/deploy", tmp_path)
+    verdict, score = re.search(r"^(bona_fide|attack) (0\.\d+) \[", printed, re.MULTILINE).groups()
+    served = json.loads(printed[printed.index('{"score"') :])
+    assert (served["verdict"], served["score"]) == (verdict, pytest.approx(float(score), abs=1e-6))
 
 
 def test_the_plugins_go_through_the_pipeline(samples, tmp_path):
@@ -242,7 +257,7 @@ def test_commands_that_take_too_long_are_sound(start, shared):
         assert (shared / path).exists()
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", sorted(set(PAGES) - {"CHANGELOG"}))  # which names what is gone
 def test_commands_and_keys_named_in_sentences_exist(page):
     for command in set(re.findall(r"`(padflow [^`]+)`", prose(page))):
         check_command(command)

@@ -1,7 +1,7 @@
 """The packets of a video file: opening it safely, its frame rate, and whether it breaks off."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack
 from io import BytesIO
 from itertools import islice
@@ -71,6 +71,10 @@ class VideoFile(VideoInput):
         self._ahead = deque(islice(self._unread, _RATE_PACKETS))
         self.fps = self._frame_rate()
 
+    def __exit__(self, *error: object) -> None:
+        self._unread.close()  # it refers back to this file, which would keep the decoder's frames in memory
+        super().__exit__(*error)
+
     def packets(self) -> Iterator[Packet]:
         """Yield the remaining packets, in decoding order."""
         while (packet := self._ahead.popleft() if self._ahead else next(self._unread, None)) is not None:
@@ -95,7 +99,7 @@ class VideoFile(VideoInput):
         )
         return islice(packets, 1) if alone else packets
 
-    def _demux(self) -> Iterator[Packet]:
+    def _demux(self) -> Generator[Packet]:
         try:
             yield from (packet for packet in self.container.demux(self.stream) if packet.size)
         except av.FFmpegError as error:

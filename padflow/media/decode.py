@@ -56,7 +56,8 @@ class Decoding:
         begun, self._begun = self._begun, None
         if begun:
             yield begun[0]
-        yield from begun[1] if begun else self._frames()
+        frames, begun = begun[1] if begun else self._frames(), None  # lets go of the first frame
+        yield from frames
 
     def _frames(self) -> Generator[Frame]:
         self.frames, self.damage = 0, ""

@@ -59,7 +59,7 @@ class Face:
         )
 
 
-class Detector(Protocol):
+class FaceDetector(Protocol):
     def detect(self, rgb: Image) -> list[Face]:
         """The faces in a picture, most confident first. Time and memory grow with its area: shrink it first."""
 
@@ -87,7 +87,7 @@ def detector_id(choice: str, project_root: Path | None = None) -> str:
 
 
 @cache
-def load_detector(choice: str, project_root: Path | None = None) -> Detector:
+def load_detector(choice: str, project_root: Path | None = None) -> FaceDetector:
     """Load the detector once per process. Threads may share it, and their calls then run one at a time."""
     from padflow.media.yunet import Yuface, YunetFile
 

@@ -73,12 +73,17 @@ def resized(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)
 
 
+def bars(own: tuple[int, int], size: tuple[int, int]) -> tuple[int, int]:
+    """The width and the height that a picture of the size `own` leaves empty when it is scaled to fit `size`."""
+    scale = min(size[0] / own[0], size[1] / own[1])
+    across, down = size[0] - max(1, round(own[0] * scale)), size[1] - max(1, round(own[1] * scale))
+    return (0, 0) if across <= size[0] * SAME_SHAPE and down <= size[1] * SAME_SHAPE else (across, down)
+
+
 def fitted(pixels: NDArray[Any], size: tuple[int, int]) -> NDArray[Any]:
     """The whole picture at (width, height) with its aspect ratio, between black bars if that is another."""
-    height, width = pixels.shape[:2]
-    scale = min(size[0] / width, size[1] / height)
-    across, down = size[0] - max(1, round(width * scale)), size[1] - max(1, round(height * scale))
-    if across <= size[0] * SAME_SHAPE and down <= size[1] * SAME_SHAPE:
+    across, down = bars((pixels.shape[1], pixels.shape[0]), size)
+    if not (across or down):
         return resized(pixels, size)
     inner = resized(pixels, (size[0] - across, size[1] - down))
     return cv2.copyMakeBorder(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from padflow.core.records import Box, Image, Source
 from padflow.media.decode import Decoding, sample_frames
-from padflow.media.faces import Detector
+from padflow.media.faces import FaceDetector
 from padflow.media.frames import Frame
 from padflow.media.geometry import Orientation
 
@@ -29,7 +29,7 @@ class Preview(NamedTuple):
     """degrees clockwise"""
 
 
-def preview(source: Source, first: Frame, detector: Detector, *, may_turn: bool = True) -> Preview:
+def preview(source: Source, first: Frame, detector: FaceDetector, *, may_turn: bool = True) -> Preview:
     """A source with a rotation of its own, given or in a tag, is never turned."""
     may_turn, has_face = may_turn and source.rotation is None, False
     for picture in _looks(source, first):
@@ -50,7 +50,7 @@ def preview(source: Source, first: Frame, detector: Detector, *, may_turn: bool 
     return Preview(has_face)
 
 
-def upright(source: Source, detector: Detector) -> Decoding:
+def upright(source: Source, detector: FaceDetector) -> Decoding:
     """Decode with the rotation that ingest would choose. Raises VideoError if no frame decodes."""
     turn = preview(source, (decoding := Decoding(source)).peek(), detector).turn
     return Decoding(replace(source, rotation=turn)) if turn else decoding
@@ -73,5 +73,5 @@ def _looks(source: Source, first: Frame) -> Iterator[Image]:
         yield shrunk(Frame.from_rgb(picture), SECOND_LOOK_PX, SECOND_LOOK_PX)
 
 
-def _confidence(picture: Image, detector: Detector) -> float:
+def _confidence(picture: Image, detector: FaceDetector) -> float:
     return max((face.confidence for face in detector.detect(picture)), default=0.0)

@@ -7,7 +7,6 @@ import re
 import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +21,8 @@ from padflow.media.yuv import YuvFormat
 _ANCHOR_KBPS = 700
 _ANCHOR_STEP = 6
 _ENCODER_PIXELS = 6_500_000  # encoders open at once, in pixels a frame: three at 1080p, which take 85 MB each
+# x264 holds 30 MB for each 4K frame that it looks ahead at. Looking at one costs about 0.4 dB, and saves 350 MB.
+_SHORT_LOOKAHEAD = ("bframes=1", "rc-lookahead=1")
 _FULL_DISK_BYTES = 2**20
 
 
@@ -69,14 +70,12 @@ class TwoPass:
 
     def _run(self, passes: Sequence[_Pass]) -> None:
         decoding = Decoding(self._source)
-        frames = iter(decoding)
-        first = next(frames)
-        form = YuvFormat.nearest_to(first)
+        form = YuvFormat.nearest_to(decoding.peek())
         self._at_once = max(1, _ENCODER_PIXELS // (form.width * form.height))
         try:
             with ExitStack() as stack:
                 writers = [stack.enter_context(self._open(each, form, decoding.fps)) for each in passes]
-                for frame in chain([first], frames):
+                for frame in decoding:
                     shared = av_frame(form.from_frame(frame), form)
                     for writer in writers:
                         writer.write_frame(shared, frame.time_seconds)
@@ -86,8 +85,10 @@ class TwoPass:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(self._scratch.parent))
 
     def _open(self, job: _Pass, form: YuvFormat, fps: float) -> Writer:
-        # A tight tolerance makes the second pass correct its course within a short clip.
-        options = x264_options(self._preset, *["ratetol=0.1"] * (job.number == 2)) | {"b": f"{job.kbps}k"}
+        parameters = list(_SHORT_LOOKAHEAD) if form.width * form.height > _ENCODER_PIXELS else []
+        if job.number == 2:
+            parameters.append("ratetol=0.1")  # makes it correct its course within a short clip
+        options = x264_options(self._preset, *parameters) | {"b": f"{job.kbps}k"}
         passing = {"flags": f"+pass{job.number}", "stats": str(job.statistics)}
         try:
             return Writer(open_output(job.path), form, fps, "libx264", options | passing)

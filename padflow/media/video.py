@@ -1,8 +1,10 @@
 """Decodes a video's packets into progressive frames of one size, each with its time and display layout."""
 
+import math
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain, groupby
@@ -20,7 +22,7 @@ from padflow.media.bit_depth import BitDepth
 from padflow.media.colour import Colour
 from padflow.media.container import Packet, VideoInput
 from padflow.media.frames import Frame, FrameLayout
-from padflow.media.geometry import Orientation, fitted
+from padflow.media.geometry import Orientation, bars, fitted, resized
 from padflow.media.timeline import Clock, stamp_of, time_limit
 
 _PLANAR_YUV = re.compile(r"yuv[aj]?(4\d\d)p(?:(\d+)le)?")
@@ -125,6 +127,11 @@ class VideoDecoder:
             planes = [self._reformatter.reformat(raw, format="rgb24", interpolation=_CAREFUL, threads=1).to_ndarray()]
         if size == self._displayed:
             return planes, layout
+        if layout.colour and not any(bars(size, self._displayed)):  # ten times as fast as scaling it in RGB
+            layout = replace(layout, width=self._displayed[0], height=self._displayed[1])
+            (width, height), (across, down) = self._orientation.size(*self._displayed), layout.chroma_cell
+            chroma_size = math.ceil(width / across), math.ceil(height / down)
+            return [resized(planes[0], (width, height)), *(resized(plane, chroma_size) for plane in planes[1:])], layout
         return [fitted(layout.display(planes), self._displayed)], FrameLayout(*self._displayed)
 
 

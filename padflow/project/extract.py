@@ -48,7 +48,7 @@ def extract(
         with logged_handoff(project), progress_bar("extract"), draft_folder(destination) as folder:
             pictures, names = write_extract(store, videos, feature, FORMATS[layout], folder, parts), Pseudonyms(project)
             subjects = {names.subject(video.dataset, video.subject) for own in videos.values() for video in own}
-            log_handoff(project, str(destination), subjects, [f"pictures of {feature}"])
+            log_handoff(project, str(destination), subjects, [f"pictures of {feature}", *sorted(set(parts))])
     log.info(
         f"{pictures:,} pictures of {len(subjects):,} subjects. They show faces, so keep them as safe as the videos."
     )

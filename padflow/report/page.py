@@ -106,9 +106,10 @@ def _overlaps(store: Store, settings: Settings) -> Iterator[str]:
     for protocol, subjects in seen.items():
         if subjects:
             yield (
-                f"Protocol “{protocol}” is not subject-disjoint: {words.count(len(subjects), 'test subject')} also "
-                "occur in train or dev, under the same name or with the same file in another dataset. It tests on a "
-                "whole dataset, so padflow cannot keep them apart, and its results may be too good."
+                f"Protocol “{protocol}” is not subject-disjoint: train or dev also has "
+                f"{words.count(len(subjects), 'test subject')}, under the same name or with the same file in another "
+                "dataset. It tests on a whole dataset, so padflow cannot keep them apart, and its results may be too "
+                "good."
             )
 
 

@@ -15,12 +15,13 @@ from padflow.core.progress import report_progress
 from padflow.core.records import BONA_FIDE, LABELS, RAW, SPLIT_NAMES, Video
 from padflow.core.spreadsheet import as_text
 from padflow.media.pictures import png_bytes
+from padflow.sharing.layout import COLUMNS_PART, NAMES_PART
 from padflow.sharing.pseudonyms import Pseudonyms
 from padflow.store import tables
 from padflow.store.reader import Store
 from padflow.store.split import Split
 
-COLUMNS_PART, NAMES_PART = PARTS = ("columns", "names")
+PARTS = (COLUMNS_PART, NAMES_PART)
 SAMPLES_PER_SHARD = 2000
 NOTHING = "none"
 """replaces an empty cell, which could make a loader infer a different type for the column in each split"""

@@ -9,3 +9,5 @@ VIDEOS = "videos"
 SCORE_TABLES = tuple(f"{SCORES}/{name}.parquet" for name in ("scores", "decisions", "thresholds"))
 
 FEATURES_PART, VIDEOS_PART, COLUMNS_PART = PARTS = ("features", "videos", "columns")
+NAMES_PART = "names"
+"""only an extract can have it"""

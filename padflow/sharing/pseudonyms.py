@@ -13,6 +13,7 @@ from padflow.core.project import Project
 from padflow.core.records import OK, RAW, SAMPLE_SUBJECT_PREFIX, Video
 from padflow.core.spelling import name_key
 from padflow.media.suffixes import STILL_SUFFIXES, VIDEO_SUFFIXES
+from padflow.sharing.layout import NAMES_PART
 
 KEY_FILE = "handoff.key"
 LOG_FILE = "handoffs.jsonl"
@@ -70,4 +71,5 @@ def handoffs_of(project: Project, dataset: str, subject: str) -> Iterator[str]:
         for entry in map(json.loads, (project.state_dir / LOG_FILE).read_text().splitlines()):
             if pseudonym in entry["subjects"]:
                 contents = " and ".join(entry["with"]) or "no faces"
-                yield f"{entry['to']} ({entry['date']}, with {contents}): ask its receiver to forget {pseudonym}"
+                known_as = subject if NAMES_PART in entry["with"] else pseudonym
+                yield f"{entry['to']} ({entry['date']}, with {contents}): ask its receiver to forget {known_as}"

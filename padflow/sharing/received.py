@@ -50,7 +50,7 @@ def settings_from(package: Path, data: Path | None) -> tuple[Settings, list[str]
 
     # These settings name programs and addresses, which no package may choose for its receiver.
     own, notices = sent.variants.bitrate, []
-    built_in = BitrateSettings(kbps=own.kbps, splits=own.splits, preset=own.preset)
+    built_in = BitrateSettings(kbps=own.kbps, splits=own.splits, videos=own.videos, preset=own.preset)
     if own.encoder != built_in.encoder:
         notices.append(
             f"The sender's bitrate copies came from their own FFmpeg. To use yours, see {package}/params.yaml."

@@ -1,10 +1,12 @@
 """Files that are damaged, too large, or not what they are named."""
 
+import gc
 import os
 import select
 import socket
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ import pytest
 from padflow.core.errors import VideoError
 from padflow.core.records import Source
 from padflow.media import limits
+from padflow.media.container import VideoFile
 from padflow.media.decode import Decoding, sample_frames
 from padflow.media.video_info import probe
 from tests.clips import av_frames, moving, write_clip, write_latin_1_tags, write_stream
@@ -141,3 +144,15 @@ def test_a_video_past_the_time_limit_is_refused_unless_only_its_start_is_used(tm
     clip = write_clip(tmp_path / "long.mkv", frames=40, times=np.arange(40) * 3000)
     refused(clip, "longer than the limit of 24 hours")
     assert probe(Source(clip, max_seconds=5000)).frames == 2
+
+
+def test_a_decoding_that_is_left_early_frees_its_file_at_once(tmp_path):
+    """Its decoder holds 110 MB at 4K, which must not wait for the garbage collector."""
+    with VideoFile(write_clip(tmp_path / "clip.mp4", frames=40)) as file:
+        watched = weakref.ref(file)
+    gc.disable()
+    try:
+        del file
+        assert watched() is None
+    finally:
+        gc.enable()

@@ -46,6 +46,6 @@ def test_the_top_says_when_a_cross_dataset_protocol_tests_on_people_that_it_has_
         write_dataset(project / name, attacked=range(7), shift=shift)
     run_stages(project, *STAGES)
     top = (project / REPORT_PAGE).read_text().partition('<section id="results"')[0]
-    assert "is not subject-disjoint: 10 test subjects" in top
+    assert "is not subject-disjoint: train or dev also has 10 test subjects" in top
     assert "For lbp, it is the mean of its decisions" in top
     assert (project / INVENTORY_PAGE).read_text().count("<td>main, a</td>") == 2

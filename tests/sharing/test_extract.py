@@ -73,6 +73,8 @@ def test_nobody_is_named_and_forget_lists_the_extract(extracted):
 def test_names_are_given_on_request_and_what_is_stale_or_absent_is_refused(copy_of_finished, tmp_path):
     project = Project.at(copy_of_finished)
     extract(project, tmp_path / "named", "summary", "folders", parts=["names"])
+    listing = forget(project, "ada", dataset=None, remotes=False, remove=False)
+    assert any(line.endswith("ask its receiver to forget ada") for line in "\n".join(listing).splitlines())
     assert set(pd.read_csv(tmp_path / "named/train/metadata.csv").subject) < set(PEOPLE)
     with pytest.raises(PadflowError, match="is not an empty folder"):
         extract(project, tmp_path / "named", "crops", "folders")

@@ -9,6 +9,7 @@ import pytest
 from benchmarks.bitrate import ffmpeg_two_pass, luma_psnr
 from padflow.core.errors import PadflowError, VideoError
 from padflow.core.records import Source, Video
+from padflow.media import two_pass
 from padflow.media.decode import Decoding
 from padflow.media.video_info import probe
 from padflow.settings.bitrate import BitrateSettings
@@ -145,7 +146,14 @@ def test_what_ffmpeg_refuses_is_quoted(tmp_path, program):
 def test_a_copy_is_pinned(clip, tmp_path):
     """A new PyAV may also move this figure. Its version is already part of the keys."""
     psnr_db = luma_psnr(clip, render(clip, tmp_path, kbps=(300,))[300][0])
-    assert_pinned("bitrate", psnr_db, {1: 34.12}, abs=0.1)
+    assert_pinned("bitrate", psnr_db, {1: 34.12, 2: 34.12}, abs=0.1)
+
+
+def test_a_large_picture_is_encoded_with_a_short_lookahead(clip, tmp_path, monkeypatch):
+    monkeypatch.setattr(two_pass, "_ENCODER_PIXELS", 1)
+    copy = render(clip, tmp_path, kbps=(300,))[300][0]
+    assert b"bframes=1 " in copy.read_bytes()
+    assert probe(Source(copy)).bitrate_kbps == pytest.approx(300, rel=0.05)
 
 
 def test_no_copy_is_made_at_or_above_its_sources_own_rate():

@@ -8,7 +8,7 @@ from padflow.features.tracking.geometry import CROP_PX, HEAD_SCALE, same_face
 from padflow.features.tracking.search import FaceSearch, search_effort
 from padflow.features.tracking.supplied import BoxValidator
 from padflow.features.tracking.track import Track, TrackedHead
-from padflow.media.faces import Detector, Face
+from padflow.media.faces import Face, FaceDetector
 from padflow.media.frames import Frame
 
 __all__ = ["CROP_PX", "HEAD_SCALE", "TrackedHead", "Tracker"]
@@ -34,7 +34,7 @@ class Tracker:
     spread, so it is searched only as finely as `SMALLEST_OTHER` needs.
     """
 
-    def __init__(self, detector: Detector, *, everyone: bool = False, still: bool = False) -> None:
+    def __init__(self, detector: FaceDetector, *, everyone: bool = False, still: bool = False) -> None:
         self._detector, self._everyone, self._still = detector, everyone, still
         self._validator = BoxValidator()
         self._numbers = count()

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from padflow.core.records import Box
 from padflow.features.tracking.geometry import same_face, square
-from padflow.media.faces import Detector, Face
+from padflow.media.faces import Face, FaceDetector
 from padflow.media.frames import Frame
 
 FACE_PX = 48
@@ -31,7 +31,7 @@ def search_effort(frames_waited: int, every: int = 5) -> int:
 class FaceSearch:
     """Cached detections in one frame. Tracks share them, and the results do not depend on the order of the calls."""
 
-    def __init__(self, frame: Frame, detector: Detector) -> None:
+    def __init__(self, frame: Frame, detector: FaceDetector) -> None:
         self.frame, self._detector = frame, detector
         self._answers: dict[tuple[Box, int, int], list[Face]] = {}
 

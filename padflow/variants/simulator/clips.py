@@ -1,7 +1,9 @@
 """Renders simulated clips and stills of a source into files."""
 
+import math
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from padflow.media.suffixes import STILL_SUFFIXES
 from padflow.media.yuv import YuvFormat
 from padflow.variants.simulator.excerpt import excerpt_with_face
 from padflow.variants.simulator.params import SimulationParams
-from padflow.variants.simulator.planes import VIDEO, Planes
+from padflow.variants.simulator.planes import VIDEO, Planes, Size
 from padflow.variants.simulator.renderer import Renderer
 from padflow.variants.simulator.subject import Subject, find_subject
 
@@ -26,14 +28,24 @@ Output = tuple[SimulationParams, Path]
 
 
 def encoder_options(params: SimulationParams) -> dict[str, str]:
-    """Encode without lookahead or B-frames, as a camera does. That also takes less than half the memory."""
-    return {"crf": str(params.camera.crf), **x264_options("veryfast", "bframes=0", "rc-lookahead=0", "mbtree=0")}
+    """Encode as a camera does: with a quick search, and with no lookahead, B-frames or detection of cuts."""
+    return {"crf": str(params.camera.crf), **x264_options("superfast", "bframes=0", "weightp=0", "scenecut=0")}
 
 
 def simulate_clips(
-    source: Source, outputs: Sequence[Output], detector: str, comment: str = "", *, max_frames: int | None = None
+    source: Source,
+    outputs: Sequence[Output],
+    detector: str,
+    comment: str = "",
+    *,
+    max_frames: int | None = None,
+    size: Size | None = None,
 ) -> list[dict[str, Any]]:
-    """Render each output, as a still if its suffix is a picture's, and return the sampled values of each."""
+    """Render each output, as a still if its suffix is a picture's, and return the sampled values of each.
+
+    With `size`, the source is scaled down to it first.
+    """
+    source_pixels, source = math.prod(source.size or (0,)), replace(source, size=size or source.size)
     excerpt = excerpt_with_face(source, max_frames, load_detector(detector)) if max_frames else None
     subject = find_subject(source, load_detector(detector), excerpt)
     drawn = {
@@ -42,7 +54,8 @@ def simulate_clips(
         if path.suffix.lower() in STILL_SUFFIXES
     }
     clips = [(params, path) for params, path in outputs if path not in drawn]
-    step = max(1, PIXELS_AT_ONCE // (subject.size[0] * subject.size[1]))
+    # The decoder of a larger source takes memory too, and so leaves room for fewer encoders.
+    step = max(1, PIXELS_AT_ONCE // max(math.prod(subject.size), source_pixels // 2))
     for start in range(0, len(clips), step):
         drawn |= _write_clips(source, excerpt, subject, clips[start : start + step], comment)
     return [drawn[path] | ({"first_frame": excerpt.start} if excerpt else {}) for _, path in outputs]

@@ -5,7 +5,7 @@ from itertools import islice
 
 from padflow.core.records import Source, Video
 from padflow.media.decode import Decoding
-from padflow.media.faces import Detector
+from padflow.media.faces import FaceDetector
 from padflow.settings import VariantSettings
 from padflow.variants.simulator.subject import SCAN_STEP, faces_in, is_clear
 
@@ -24,7 +24,7 @@ def as_simulated(video: Video, settings: VariantSettings) -> Video:
     return replace(video, width=width, height=height)
 
 
-def excerpt_with_face(source: Source, frames: int, detector: Detector) -> range:
+def excerpt_with_face(source: Source, frames: int, detector: FaceDetector) -> range:
     """So many frames from the first clear face on, or else from the first faint one, or else from the start."""
     faint = []
     for frame in islice(Decoding(source), 0, SEARCHED_FRAMES, SCAN_STEP):

@@ -1,7 +1,6 @@
 """The plug-in behind `replay`, `print` and `mask`: each draw gives an attack and its sham."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +48,7 @@ class AttackShamPairs:
     def render(self, source: Source, outputs: Sequence[tuple[Planned, Path]]) -> Sequence[Rendered]:
         jobs = [(draw(self._settings, plan.recipe["seed"], sham=plan.recipe["sham"]), path) for plan, path in outputs]
         shared = outputs[0][0].recipe
-        source = replace(source, size=shared.get("size", source.size))
-        made = simulate_clips(source, jobs, self._detector, max_frames=shared.get("frames"))
+        made = simulate_clips(source, jobs, self._detector, max_frames=shared.get("frames"), size=shared.get("size"))
         return [Rendered(drawn) for drawn in made]
 
     def _limits(self, parent: Video) -> dict[str, Any]:

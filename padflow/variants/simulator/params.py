@@ -8,7 +8,7 @@ FILL, DESK, HAND = "fill", "desk", "hand"
 
 @dataclass(frozen=True, kw_only=True)
 class Camera:
-    """What an attack and its sham share. docs/simulator.md gives each field's meaning and range."""
+    """What an attack and its sham share. `draws.py` has each field's range. A name that ends in `_ev` is in stops."""
 
     shutter_seconds: float = 1 / 60
     readout_seconds: float = 0.02
@@ -21,9 +21,12 @@ class Camera:
     """from 0, the smallest face that the source allows, to 1, the largest; None keeps the source's"""
     offset_x: float = 0.0
     offset_y: float = 0.0
+    """these two move the face off centre, as shares of the view"""
     drift: float = 0.0
     tremor: float = 0.0
+    """slow and fast shake, as shares of the view's shorter side; both are 0 on a tripod"""
     edges: int = 0
+    """how many door frames or shelves lie behind the head"""
     screen_behind: bool = False
     side_light_ev: float = 0.0
     side_light_warmth: float = 0.0
@@ -34,11 +37,13 @@ class Camera:
     bloom: float = 0.0
     mains_hz: float = 100.0
     mains_depth: float = 0.0
+    """the share of the light that flickers with the mains"""
     exposure_ev: float = 0.0
     exposure_start_ev: float = 0.0
     adapt_seconds: float | None = None
     """None locks the exposure"""
     warmth: float = 0.0
+    """ln of red over blue"""
     tint: float = 0.0
     saturation: float = 1.0
     contrast: float = 1.0
@@ -46,6 +51,7 @@ class Camera:
     sharpening: float = 0.0
     downscale: float = 1.0
     noise_levels: float = 0.0
+    """the deviation of the noise at mid grey, in levels of 255"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,14 +66,18 @@ class Screen:
     white_kelvin: float = 6500.0
     room_kelvin: float = 6500.0
     washout: float = 0.0
+    """how far the upper tones are flattened"""
     falloff: float = 0.0
+    """how fast the panel dims off its axis"""
     black: float = 0.0
     refresh_hz: float = 60.0
     response_seconds: float | None = None
     """None for no ghosting"""
     pitch_px: float = 2.0
+    """sensor pixels per screen pixel"""
     lattice_strength: float = 0.0
     lattice_ceiling: float = 0.2
+    """the largest ripple that the camera's suppression of moiré lets through"""
     flicker_hz: float = 0.0
     flicker_depth: float = 0.0
     reflection: float = 0.0

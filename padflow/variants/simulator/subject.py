@@ -10,7 +10,7 @@ import numpy as np
 
 from padflow.core.records import Box, Image, Source
 from padflow.media.decode import Decoding, sample_frames
-from padflow.media.faces import Detector, Face, Point
+from padflow.media.faces import Face, FaceDetector, Point
 from padflow.variants.simulator.planes import Array, project, scaled
 
 DETECT_PX = 480
@@ -77,7 +77,7 @@ def silhouette(boxes: Iterable[Box], to_mask: Array, size: tuple[int, int]) -> A
     return mask
 
 
-def find_subject(source: Source, detector: Detector, excerpt: range | None = None) -> Subject:
+def find_subject(source: Source, detector: FaceDetector, excerpt: range | None = None) -> Subject:
     """The main person has the largest face in the clearest frame, and the face nearest to it in each other one."""
     if excerpt:
         step = max(1, (len(excerpt) - 1) // (SAMPLED_FRAMES - 1))
@@ -106,6 +106,6 @@ def is_clear(faces: Sequence[Face]) -> bool:
     return bool(faces) and faces[0].confidence >= 0.8
 
 
-def faces_in(frame: Image, detector: Detector) -> list[Face]:
+def faces_in(frame: Image, detector: FaceDetector) -> list[Face]:
     factor = min(1.0, DETECT_PX / max(frame.shape[:2]))
     return [face.mapped(1 / factor, 0, 0) for face in detector.detect(scaled(frame, factor))]

@@ -141,7 +141,7 @@ PINNED = {
 @pytest.mark.parametrize(("kind", "seed", "sham"), PINNED)
 def test_pinned_output(kind, seed, sham):
     image = simulate_still(portrait(), seed, KINDS[kind], sham=sham, face=FACE).image
-    assert_pinned("simulator", list(fingerprint(image)), {2: PINNED[kind, seed, sham]}, abs=0.3)
+    assert_pinned("simulator", list(fingerprint(image)), {3: PINNED[kind, seed, sham]}, abs=0.3)
 
 
 def fingerprint(image):
