@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks.timing import Comparison, Timing
 
-NAMES = ("pipeline", "added_clip", "many", "whole", "bitrate", "simulator", "models", "finetune", "evaluation", "live")
+NAMES = "pipeline added_clip many whole bitrate simulator worker_memory models finetune evaluation live".split()  # noqa: SIM905
 
 
 def row(found: Comparison) -> str:
@@ -40,7 +40,11 @@ def in_own_process(name: str) -> list[Comparison]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "names", nargs="*", default=NAMES, metavar="NAME", help=f"{', '.join(NAMES)}; also large, stills and serving"
+        "names",
+        nargs="*",
+        default=NAMES,
+        metavar="NAME",
+        help=f"{', '.join(NAMES)}; also default_run, large, stills and serving",
     )
     parser.add_argument("--out", type=Path, default=Path("build/benchmarks.json"))
     parser.add_argument("--child", help=argparse.SUPPRESS)

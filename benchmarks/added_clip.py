@@ -21,7 +21,7 @@ def run() -> list[Comparison]:
         title = f"ingest + features, each added clip, {clips.name}"
         found += [
             Comparison(title, "the plain script", padflow, script, "5x"),
-            Comparison(title, "decoding alone", padflow, decoding),
+            Comparison(title, "decoding alone", padflow, decoding, "0.83x"),
         ]
     return found
 

@@ -45,7 +45,7 @@ def compare(clip: Path, folder: Path, work: str) -> Comparison:
         against="ffmpeg, two passes per rate, same preset, one thread",
         ours=our_time,
         theirs=their_time,
-        target="2x; each rate within 5% and 0.5 dB",
+        target="2.5x; each rate within 5% and 0.5 dB",
         remark=f"worst rate {miss:.1%} from its target; worst luma PSNR {-loss:+.2f} dB against ffmpeg's",
     )
 

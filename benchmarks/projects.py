@@ -32,7 +32,6 @@ class Clips(NamedTuple):
     kbps: int
     number: int
     frames: int
-    target: str = ""
 
 
 TINY = Clips("tiny", ("grid_bbaf2n.mpg",), "scale=96:76", 100, WORKERS, 3)

@@ -1,4 +1,4 @@
-"""A replay against a plain ffmpeg transcode with the same encoder settings, on one thread each.
+"""A replay against a plain ffmpeg transcode at the same quality, on one thread each.
 
 It is timed as the whole `padflow replay` command, and at 1080p also as a project's worker runs it, already started.
 """
@@ -65,21 +65,18 @@ def compare(footage: Footage, folder: Path) -> Iterator[Comparison]:
     clip, out = folder / "camera.mp4", folder / "out.mp4"
     camera = {"frames:v": str(footage.frames), "b:v": f"{footage.mbit_per_second}M", "vf": footage.filters}
     _transcode(SHARED / "data/faces/latentsync_demo3.mp4", clip, camera | {"preset": "veryfast", "colorspace": "bt709"})
-    theirs = [timed(partial(_transcode, clip, out, encoder_options(params))) for params in DRAWS]
+    theirs = [timed(partial(_transcode, clip, out, {"crf": str(p.camera.crf), "preset": "veryfast"})) for p in DRAWS]
+    alike = _mean([timed(partial(_transcode, clip, out, encoder_options(params))) for params in DRAWS])
     for way in footage.ways:
         ours = [timed(partial(way, clip, params, out)) for params in DRAWS]
-        ratios = (
-            f"{params.scene}{'' if params.camera.drift else ' on a tripod'} {a.cpu_seconds / b.cpu_seconds:.2f}"
-            for params, a, b in zip(DRAWS, ours, theirs, strict=True)
-        )
         yield Comparison(
             f"{WAYS[way]} of {footage.frames} frames of {footage.name} at {footage.mbit_per_second} Mbit/s, "
             "mean of three scenes",
-            "an ffmpeg transcode with the same encoder settings",
+            "an ffmpeg transcode at the preset veryfast",
             _mean(ours),
             _mean(theirs),
             footage.target,
-            f"CPU ratio: {', '.join(ratios)}",
+            f"{_mean(ours).wall_seconds / alike.wall_seconds:.2f} times as long as one with the same encoder settings",
         )
 
 

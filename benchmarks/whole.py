@@ -13,8 +13,16 @@ def run() -> list[Comparison]:
         call(*PADFLOW, "samples", data := Path(scratch, "data"))
         runs = {name: bring_up_to_date(new_project(data), "report", name).timing for name in INTERFACES}
         project = data.with_name("project")
-        export = timed(partial(call, *PADFLOW, "export", "em", Path(scratch, "bundle"), cwd=project))
+        commands = (
+            ["export", "em", Path(scratch, "bundle")],
+            ["calibrate", "robust", data, Path(scratch, "calibrated"), "--bpcer", 0.1],
+            ["extract", Path(scratch, "pictures")],
+        )
+        others = {command[0]: timed(partial(call, *PADFLOW, *command, cwd=project)) for command in commands}
     return [
-        *(Comparison(f"the demo's six stages, {name}", CLI, timing, runs[CLI]) for name, timing in runs.items()),
-        Comparison("`padflow export em`", "", export, None),
+        *(
+            Comparison(f"six stages on the sample clips, {name}", CLI, timing, runs[CLI])
+            for name, timing in runs.items()
+        ),
+        *(Comparison(f"`padflow {name}` on that project", "", timing, None) for name, timing in others.items()),
     ]

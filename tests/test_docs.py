@@ -174,28 +174,29 @@ def test_the_second_tutorial_ends_in_a_cross_dataset_table(tmp_path):
     assert "test_eer" in (tmp_path / "paper/reports/tables/cross-dataset-simulated-targets.csv").read_text()
 
 
-def test_the_third_tutorial_schedules_a_project_and_hands_it_on(beside_example):
-    _, start, *rest = steps("tutorials/schedule")
-    secret = beside_example / "study/.padflow/prefect.env"
+def test_the_third_tutorial_schedules_a_project_and_hands_it_on(tmp_path):
+    make, start, *rest = steps("tutorials/schedule")
+    call(*shell(make), cwd=tmp_path)
+    secret = tmp_path / "study/.padflow/prefect.env"
     # `wait` keeps the shell until the schedule, which gets the same signal, has stopped.
-    with subprocess.Popen(shell("trap wait TERM\n", start), cwd=beside_example, start_new_session=True) as schedule:
+    with subprocess.Popen(shell("trap wait TERM\n", start), cwd=tmp_path, start_new_session=True) as schedule:
         try:
             wait_for(lambda: schedule.poll() is not None or (secret.exists() and secret.read_text()))
-            call(*shell(block_of(ASK_THE_SCHEDULE).code), cwd=beside_example)
+            call(*shell(block_of(ASK_THE_SCHEDULE).code), cwd=tmp_path)
             assert schedule.poll() is None
         finally:
             if schedule.poll() is None:
                 os.killpg(schedule.pid, signal.SIGTERM)
-    assert "1 new (bona_fide/padflow-sample-10/clip.mp4)" in call(*shell(*rest), cwd=beside_example).stdout
-    assert any((beside_example / "storage").rglob("*.dir"))
-    assert (beside_example / "theirs/reports/index.html").exists()
+    assert "1 new (bona_fide/padflow-sample-10/clip.mp4)" in call(*shell(*rest), cwd=tmp_path).stdout
+    assert any((tmp_path / "storage").rglob("*.dir"))
+    assert (tmp_path / "theirs/reports/index.html").exists()
 
 
 def test_the_fourth_tutorial_gets_one_score_from_python_and_from_the_service(tmp_path, program):
     program("curl")
     printed = follow("tutorials/deploy", tmp_path)
     verdict, score = re.search(r"^(bona_fide|attack) (0\.\d+) \[", printed, re.MULTILINE).groups()
-    served = json.loads(printed[printed.index('{"score"') :])
+    served = json.loads(re.search(r'{"score".*}', printed)[0])
     assert (served["verdict"], served["score"]) == (verdict, pytest.approx(float(score), abs=1e-6))
 
 
@@ -288,7 +289,7 @@ def test_the_store_is_as_described(example):
     def without_subjects(text):
         return {line.rsplit(",", 2)[0] for line in text.splitlines()}
 
-    store, named = example / "study/store", set(re.findall(r"`([^`/]+)/?`", prose("store")))
+    store, named = example / "study/store", set(re.findall(r"`([^`]+)`", prose("store")))
     assert without_subjects((store / "splits.csv").read_text()) == without_subjects(block_of(SHOWN["splits"]).code)
     assert {path.name for path in store.iterdir()} <= named
     assert set(library.open(store.parent).videos) <= named

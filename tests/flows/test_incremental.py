@@ -130,7 +130,7 @@ def test_a_changed_summary_setting_touches_only_summaries(project):
     change(project, "features.summary.noise_sigma=0.05")
     assert "features  stale: features.summary.noise_sigma was 0.005, is 0.05; 17 to compute" in said_by_status(project)
     ran = run_stages(project, *MEDIA_STAGES)
-    assert (ran["ingest"], ran["variants"], len(ran["features"])) == ([], [], 18)
+    assert (ran["ingest"], ran["variants"], len(ran["features"])) == ([], [], 17)
     gone = {name.rpartition("/")[0] for name in before.keys() - digests(project / "store").keys()}
     assert gone == {"features/summary"}
 
