@@ -44,7 +44,7 @@ def main() -> None:
         nargs="*",
         default=NAMES,
         metavar="NAME",
-        help=f"{', '.join(NAMES)}; also default_run, large, stills and serving",
+        help=f"{', '.join(NAMES)}; also default_run, stills and serving",
     )
     parser.add_argument("--out", type=Path, default=Path("build/benchmarks.json"))
     parser.add_argument("--child", help=argparse.SUPPRESS)
