@@ -5,20 +5,21 @@ LAYOUT := build/layout
 UV := build/uv/bin/uv
 NEWEST_PYTHON ?= python3.14
 
+# The tests start many processes. If Python may not write bytecode, each compiles every module again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-newest lint benchmarks constraints
 
 demo: $(VENV)/installed
 	$(BIN)/padflow demo demo
 
-# The tests start many processes. Where Python may not write bytecode, each would compile padflow again.
 test: $(VENV)/installed-dev
-	$(BIN)/python -m compileall -q padflow flows tasks
 	$(BIN)/pytest -n 2 --dist worksteal
 
 # A short check on the newest Python, with the newest releases that pyproject.toml allows.
 test-newest: $(UV)
 	$(UV) venv --quiet --clear --python $(NEWEST_PYTHON) build/newest
-	$(UV) pip install --quiet --compile-bytecode --python build/newest --editable . pytest pytest-xdist
+	$(UV) pip install --quiet --python build/newest --editable . pytest pytest-xdist
 	build/newest/bin/pytest -n 2 -W error::DeprecationWarning -W error::FutureWarning tests/test_quiet.py tests/media
 
 # mypy and import-linter need flows/ and tasks/ inside padflow/, as they are once installed.
@@ -49,5 +50,5 @@ $(VENV)/installed: pyproject.toml setup.py constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/installed-dev: pyproject.toml setup.py constraints.txt | $(BIN)/python $(UV)
-	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt --editable ".[dev]"
+	$(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable ".[dev]"
 	touch $@ $(VENV)/installed

@@ -95,6 +95,8 @@ def _environment(common_folder):
         del os.environ[name]
     os.environ.update(
         PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        PYTHONPATH=str(Path(__file__).parent / "startup"),
+        OMP_WAIT_POLICY="PASSIVE",  # tests run side by side, and an idle thread that spins takes another's core
         PREFECT_HOME=str(common_folder / "prefect"),
         PADFLOW_CACHE_DIR=str(common_folder / "cache"),
         DVC_SITE_CACHE_DIR=str(common_folder / "dvc"),

@@ -2,11 +2,19 @@
 
 import re
 
+import pytest
+
 from tests.projects import new_project, padflow, sample
 
 SETTINGS = ["models=[lbp, em, robust]", "training.max_steps=2", "training.robust.pairs=8", "evaluation.bootstrap=20"]
 STAGE = r"(ingest|variants|features|train|evaluate|report)\b.*"
 REMARK = r"  [A-Z0-9].*"
+
+
+@pytest.fixture(autouse=True)
+def _ordinary_exit(monkeypatch):
+    """Without `tests/startup`, which would hide what a finaliser prints."""
+    monkeypatch.delenv("PYTHONPATH")
 
 
 def noise(printed, *expected):

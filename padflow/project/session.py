@@ -102,6 +102,7 @@ class Session:
         if self.settings.received:
             received.require_as_sent(self.settings, received.sent_settings(project))
         stages = dvc_files.sync(project, self.settings)["stages"].values()
+        self.settings = load_settings(project.params)  # an upgrade may have added to them
         watched = {path_of(entry) for stage in stages for entry in (*stage.get("deps", ()), *stage["outs"])}
         self._has_data_link = DATA_LINK in watched
         inputs = [name for name in watched if not name.startswith(("store/", "reports/", CODE_LINKS))]

@@ -1,4 +1,4 @@
-"""Bringing the git and DVC files of a project that padflow 0.1 made up to date. Its store needs no change."""
+"""Bringing a project that padflow 0.1 made up to date: its settings, and its git and DVC files, but not its store."""
 
 import logging
 import os
@@ -11,7 +11,7 @@ from padflow.core.project import METRICS, SPLITS, Project
 from padflow.project.dependencies import DATA_LINK
 from padflow.project.dvc_lock import path_of
 from padflow.project.git import git, git_root
-from padflow.settings.file import read_document, yaml_text
+from padflow.settings.file import read_document, write_document, yaml_text
 
 SPLITS_IN_GIT = f"!/{SPLITS}".encode()
 _OLD_HEADER = re.compile(r"\A# padflow keeps the `deps`.*?makes the stages stale\.\n", re.DOTALL)
@@ -28,6 +28,7 @@ def upgrade(project: Project, stages: Mapping[str, Any], header: str, managed_de
     lines = ignore.read_bytes().splitlines() if ignore.exists() else []
     if SPLITS_IN_GIT not in lines:
         return
+    _keep_bitrate_copies(project)
     if pipeline.exists():
         document = read_document(pipeline)
         for name in document.get("stages", {}).keys() & stages.keys():
@@ -39,6 +40,14 @@ def upgrade(project: Project, stages: Mapping[str, Any], header: str, managed_de
     log.info(f"{SPLITS} names people, so DVC now versions it in place of git. Commit that change.")
     if "DVC_STAGE" in os.environ:
         log.info("DVC has read dvc.yaml as it was before this upgrade, so run the same DVC command again afterwards.")
+
+
+def _keep_bitrate_copies(project: Project) -> None:
+    """Version 0.1 copied every tested video, and today's default would take some of those rows out of the store."""
+    document = read_document(project.params)
+    if bitrate := (document.get("variants") or {}).get("bitrate"):
+        bitrate.setdefault("videos", "all")
+        write_document(project.params, document)
 
 
 def _upgrade_stage(project: Project, stage: dict[str, Any], new: Mapping[str, Any], managed_deps: str) -> None:

@@ -67,7 +67,7 @@ def test_bad_files_are_named_and_the_rest_completes(copy_of_finished):
         assert "2 failed:\n  bona_fide/ada/[red]corrupt{0}.mp4: " in said
         assert "\n  bona_fide/ada/empty.mp4: " in said
     videos = library.open(copy_of_finished).videos
-    assert videos.status.value_counts().to_dict() == {"ok": 18, "failed": 2}
+    assert videos.status.value_counts().to_dict() == {"ok": 17, "failed": 2}
     assert "empty" in videos.reason[videos.path.str.endswith("empty.mp4")].iloc[0]
     assert "up to date" in dvc("status", cwd=copy_of_finished)
 

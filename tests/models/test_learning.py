@@ -17,7 +17,7 @@ from padflow.models.learning.examples import Examples
 from padflow.models.learning.records import Example
 from padflow.models.networks.gru import Gru
 from padflow.models.networks.hardware import laid_out_as
-from padflow.models.networks.passes import Passes, added
+from padflow.models.networks.passes import Passes, summed
 from padflow.models.networks.weights import probability
 from padflow.settings import Settings
 from padflow.settings.file import with_overrides
@@ -113,7 +113,7 @@ def test_a_batch_in_parts_gives_the_gradients_of_the_whole():
     windows, results = np.random.default_rng(0).integers(256, size=(11, 1, 64, 64, 3), dtype=np.uint8), []
     for threads in (1, 3, 3):
         with closing(Passes(network, [windows], threads=threads, bfloat16=False)) as passes:
-            totals = added(passes.backward([windows], np.arange(11) % 2))
+            totals = summed(passes.backward([windows], np.arange(11) % 2))
         results.append(torch.cat([total.flatten() for total in totals]))
     assert torch.allclose(results[0], results[1], atol=1e-5)
     assert torch.equal(results[1], results[2])

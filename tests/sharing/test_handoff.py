@@ -112,7 +112,7 @@ def test_a_video_that_crashes_ingest_hides_no_changed_subject(copy_of_finished, 
 def test_a_push_that_fails_can_be_given_again_and_forget_knows_the_remote(copy_of_finished, tmp_path):
     (tmp_path / "disk").touch()  # a file, where the remote needs a folder
     command = "handoff", tmp_path / "sent", "--with", "features", "--remote", tmp_path / "disk/shelf"
-    assert "give the command again" in padflow(*command, cwd=copy_of_finished, ok=False)
+    assert "run the command again" in padflow(*command, cwd=copy_of_finished, ok=False)
     assert not (tmp_path / "sent").exists()
 
     (tmp_path / "disk").unlink()

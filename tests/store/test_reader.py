@@ -12,7 +12,7 @@ def test_the_store_has_the_documented_rows_and_pictures(finished):
         ("raw", "bona_fide"): 5,
         ("replay", "attack"): 5,
         ("sham", "bona_fide"): 5,
-        ("bitrate", "bona_fide"): 2,
+        ("bitrate", "bona_fide"): 1,
         ("bitrate", "attack"): 1,
     }
     assert set(zip(videos.width, videos.height, videos.frames, videos.status, strict=True)) == {(320, 240, 6, "ok")}

@@ -15,7 +15,9 @@ from tests.stages import make_project, run_stages
 STAGES = ("ingest", "variants", "features")
 EVERY_VARIANT = (
     "variants.replay.per_video=1",
-    "variants.bitrate={kbps: [300], splits: [train, dev, test]}",
+    "variants.bitrate={kbps: [300], splits: [train, dev, test], videos: all}",
+    "variants.max_simulated_frames=null",
+    "variants.max_simulated_side=null",
     "models=[]",
 )
 MOST_PIXELS = 30e6  # tests/media decodes the larger files too
