@@ -119,7 +119,8 @@ def test_of_several_streams_a_player_s_is_taken(tmp_path, suffix, streams, main)
     with av.open(tmp_path / f"several{suffix}", "w") as container:
         added = [container.add_stream("libx264" if frames > 1 else "mjpeg", 25) for _, frames, _ in streams]
         for stream, (side, frames, default) in zip(added, streams, strict=True):
-            stream.width, stream.height, stream.pix_fmt = side, side, "yuv420p" if frames > 1 else "yuvj420p"
+            codec = stream.codec_context
+            codec.width, codec.height, codec.pix_fmt = side, side, "yuv420p" if frames > 1 else "yuvj420p"
             stream.disposition = av.stream.Disposition.default.value * default
         for stream, (side, frames, _) in zip(added, streams, strict=True):
             for frame in [*av_frames([scene(side, side)] * frames), None]:
