@@ -25,6 +25,7 @@ DRAWS = [draw(ReplaySettings(), seed) for seed in (0, 2, 4)]
 
 
 def as_command(clip: Path, params: SimulationParams, out: Path) -> None:
+    out.unlink(missing_ok=True)  # the command replaces only its own output
     call(*PADFLOW, "replay", clip, out, "--seed", params.seed)
 
 
@@ -68,7 +69,7 @@ def compare(footage: Footage, folder: Path) -> Iterator[Comparison]:
     theirs = [timed(partial(_transcode, clip, out, {"crf": str(p.camera.crf), "preset": "veryfast"})) for p in DRAWS]
     alike = _mean([timed(partial(_transcode, clip, out, encoder_options(params))) for params in DRAWS])
     for way in footage.ways:
-        ours = [timed(partial(way, clip, params, out)) for params in DRAWS]
+        ours = [timed(partial(way, clip, params, folder / "replay.mp4")) for params in DRAWS]
         yield Comparison(
             f"{WAYS[way]} of {footage.frames} frames of {footage.name} at {footage.mbit_per_second} Mbit/s, "
             "mean of three scenes",
