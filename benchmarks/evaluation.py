@@ -106,7 +106,7 @@ def _made_up_scores() -> tuple[Split, pd.DataFrame]:
         {"video_id": ids, "path": ids, "digest": ids, "subject": (number // VIDEOS_PER_SUBJECT).astype(str)}
     )
     videos = videos.assign(label=np.where(kind == "", "bona_fide", "attack"), attack_type=kind, variant="raw")
-    videos = videos.assign(dataset="main", parent_id=None, target_kbps=np.nan, bitrate_kbps=2000.0)
+    videos = videos.assign(dataset="main", status="ok", parent_id=None, target_kbps=np.nan, bitrate_kbps=2000.0)
     values = np.random.default_rng(0).normal(2.0 * (kind == ""))
     scores = videos[["video_id"]].assign(model="model", protocol="main", fold="all", seed=0, score=values)
     return Split.of(videos, Fold("main", "all", dict(zip(ids, places, strict=True)))), scores

@@ -77,7 +77,16 @@ def training(folder: Path) -> list[Comparison]:
 
     def ours(precision: str) -> None:
         chosen = [f"training.precision={precision}", f"training.max_steps={STEPS}", "training.device=cpu"]
-        given = Training(train=train, dev=dev, seed=0, folder=folder, checkpoint=folder / "checkpoint")
+        given = Training(
+            train=train,
+            dev=dev,
+            seed=0,
+            folder=folder,
+            checkpoint=folder / "checkpoint",
+            feature_files={},
+            cached=None,
+            data_seed=0,
+        )
         assert load_model("sf", with_overrides(Settings(), chosen)).fit(given).history[-1].step == STEPS
         given.checkpoint.unlink(missing_ok=True)
 
