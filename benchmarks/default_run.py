@@ -3,11 +3,10 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks.projects import bring_up_to_date, ffmpeg, new_project, released_code
+from benchmarks.projects import SHARED_FACES, bring_up_to_date, ffmpeg, new_project, released_code
 from benchmarks.timing import SHARED, Comparison
 
 MODELS = "models=[robust, summary-gru, em]"
-FACES = ("datasets.main.table=index.csv", "datasets.main.default_label=bona_fide")
 PEOPLE, FRAMES = 20, 150
 HAND_HELD = "crop=1280:720:40+30*sin(t*1.3):300+25*sin(t*0.9),noise=alls=5:allf=t"
 
@@ -19,7 +18,7 @@ def run() -> list[Comparison]:
         faces.symlink_to(SHARED / "data/faces")
         portraits = filmed_portraits(Path(scratch, "portraits/data"))
         return [
-            compare("the shared faces", faces, *FACES),
+            compare("the shared faces", faces, *SHARED_FACES),
             compare(f"{PEOPLE} portraits as 720p clips of {FRAMES} frames", portraits),
         ]
 

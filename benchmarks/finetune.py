@@ -12,6 +12,7 @@ from torchvision.datasets import ImageFolder
 from torchvision.transforms import v2
 
 import padflow
+from benchmarks.projects import training_on
 from benchmarks.stills import make_pictures
 from benchmarks.timing import Comparison, timed
 from padflow.core.records import LABELS
@@ -20,7 +21,7 @@ from padflow.media.pictures import picture_of, save_picture
 from padflow.models import load_model
 from padflow.models.learning import augment
 from padflow.models.learning.examples import Examples
-from padflow.models.learning.records import Example, Training
+from padflow.models.learning.records import Example
 from padflow.models.networks.hardware import has_bfloat16, pick_device, use_threads
 from padflow.settings import Settings
 from padflow.store.pack import pack
@@ -56,16 +57,7 @@ def _ours(faces: list, folder: Path) -> Callable[[], object]:
     settings = Settings(training={"finetune": {"epochs": STEPS * BATCH / PICTURES, "batch_size": BATCH}})
     videos = [Example(str(number), bool(number % 2), "raw", "") for number in range(len(faces))]
     arrays = pack(([face] for face in faces), folder).arrays
-    training = Training(
-        train=Examples(videos, arrays),
-        dev=Examples(videos[:DEV_PICTURES], arrays[:DEV_PICTURES]),
-        seed=0,
-        folder=folder,
-        checkpoint=folder / "checkpoint",
-        feature_files={},
-        cached=None,
-        data_seed=0,
-    )
+    training = training_on(Examples(videos, arrays), Examples(videos[:DEV_PICTURES], arrays[:DEV_PICTURES]), folder)
     return lambda: load_model("finetune", settings).fit(training)
 
 

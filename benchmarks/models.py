@@ -15,11 +15,12 @@ from skimage.feature import local_binary_pattern
 from torch import nn
 
 import padflow
+from benchmarks.projects import training_on
 from benchmarks.timing import Comparison, Timing, timed
 from padflow.models import ONNX_INPUT, load_model
 from padflow.models.learning.cores import threads
 from padflow.models.learning.examples import Examples
-from padflow.models.learning.records import Example, Training
+from padflow.models.learning.records import Example
 from padflow.models.networks.hardware import has_bfloat16, use_threads
 from padflow.models.networks.weights import snapshot, write_weights
 from padflow.models.serving.textures import grey, orthogonal_planes
@@ -77,16 +78,7 @@ def training(folder: Path) -> list[Comparison]:
 
     def ours(precision: str) -> None:
         chosen = [f"training.precision={precision}", f"training.max_steps={STEPS}", "training.device=cpu"]
-        given = Training(
-            train=train,
-            dev=dev,
-            seed=0,
-            folder=folder,
-            checkpoint=folder / "checkpoint",
-            feature_files={},
-            cached=None,
-            data_seed=0,
-        )
+        given = training_on(train, dev, folder)
         assert load_model("sf", with_overrides(Settings(), chosen)).fit(given).history[-1].step == STEPS
         given.checkpoint.unlink(missing_ok=True)
 

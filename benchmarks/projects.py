@@ -13,12 +13,15 @@ from unittest.mock import patch
 import psutil
 
 from benchmarks.timing import SHARED, Timing, timed
+from padflow.models.learning.examples import Examples
+from padflow.models.learning.records import Training
 from tests.test_released import unpack_release
 
 WORKERS = 2
 LOOP_FRAMES = 150  # a longer clip repeats its first ones
 PADFLOW = [sys.executable, "-m", "padflow"]
 FEATURES_ONLY = ["variants.replay.per_video=0", "variants.bitrate.kbps=[]", "models=[]"]
+SHARED_FACES = ["datasets.main.table=index.csv", "datasets.main.default_label=bona_fide"]
 CLI, PYTHON, DVC = INTERFACES = ("`padflow run`", "Python", "`dvc repro`")
 
 FULL_HD = ("latentsync_demo1.mp4", "latentsync_demo3.mp4")
@@ -65,6 +68,14 @@ def new_project(data: Path, *assignments: str) -> Path:
     shutil.rmtree(project, ignore_errors=True)
     call(*PADFLOW, "init", project, "--data", data, *(word for value in assignments for word in ("--set", value)))
     return project
+
+
+def training_on(train: Examples, dev: Examples, folder: Path) -> Training:
+    """What `fit` is given, without a project, for a model that makes no data of its own."""
+    checkpoint = folder / "checkpoint"
+    return Training(
+        train=train, dev=dev, seed=0, folder=folder, checkpoint=checkpoint, feature_files={}, cached=None, data_seed=0
+    )
 
 
 def bring_up_to_date(project: Path, until: str, interface: str = CLI, workers: int = WORKERS) -> Measured:

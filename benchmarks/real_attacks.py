@@ -18,7 +18,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.projects import PADFLOW
+from benchmarks.projects import PADFLOW, SHARED_FACES
 from benchmarks.timing import SHARED
 
 BASELINE = runpy.run_path(str(SHARED / "baseline/real_attacks.py"))
@@ -58,12 +58,7 @@ def scores_of(real: Path, trained: Sequence[str], seeds: Sequence[int]) -> Itera
 def train(project: Path, models: Sequence[str], seed: int) -> Path:
     """With the default settings, less the bitrate copies, from which nothing learns."""
     if not project.exists():
-        settings = [
-            "datasets.main.table=index.csv",
-            "datasets.main.default_label=bona_fide",
-            "variants.bitrate.kbps=[]",
-        ]
-        settings += [f"models=[{', '.join(models)}]", f"seed={seed}"]
+        settings = [*SHARED_FACES, "variants.bitrate.kbps=[]", f"models=[{', '.join(models)}]", f"seed={seed}"]
         init = [*PADFLOW, "init", project, "--data", SHARED / "data/faces", *(f"--set={one}" for one in settings)]
         subprocess.run(init, check=True, stdout=sys.stderr)
     subprocess.run([*PADFLOW, "run", "--project", project, "--until", "evaluate"], check=True, stdout=sys.stderr)

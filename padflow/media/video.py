@@ -127,7 +127,7 @@ class VideoDecoder:
             planes = [self._reformatter.reformat(raw, format="rgb24", interpolation=_CAREFUL, threads=1).to_ndarray()]
         if size == self._displayed:
             return planes, layout
-        if layout.colour and not any(bars(size, self._displayed)):  # ten times as fast as scaling it in RGB
+        if layout.colour and not any(bars(size, self._displayed)):  # scaling the planes saves a conversion to RGB
             layout = replace(layout, width=self._displayed[0], height=self._displayed[1])
             (width, height), (across, down) = self._orientation.size(*self._displayed), layout.chroma_cell
             chroma_size = math.ceil(width / across), math.ceil(height / down)
